@@ -1,0 +1,11 @@
+/** The rdma-lite ops service, and the interface that drivers implement. */
+module org.hotverbs.core {
+  requires static org.jspecify;
+  requires static osgi.annotation;
+
+  exports org.hotverbs.rdma;
+  exports org.hotverbs.rdma.device;
+  exports org.hotverbs.spi;
+
+  uses org.hotverbs.spi.RdmaProvider;
+}

@@ -1,0 +1,57 @@
+package org.hotverbs.rdma;
+
+import java.net.InetAddress;
+import java.util.List;
+import java.util.ServiceLoader;
+import java.util.function.Consumer;
+import org.hotverbs.spi.RdmaProvider;
+import org.osgi.annotation.versioning.ProviderType;
+
+/**
+ * The devices of this host. In OSGi it is a service; elsewhere, call {@link #open()}. Thread-safe.
+ */
+@ProviderType
+public interface Rdma extends AutoCloseable {
+
+  /** Starts a device manager with the drivers on the module path or class path. */
+  static Rdma open() {
+    return ServiceLoader.load(RdmaProvider.class)
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new RdmaException(
+                    RdmaException.Kind.UNAVAILABLE,
+                    "no device manager found: add hotverbs-manager and a driver to the module path or class path; in OSGi, look up the Rdma service instead"))
+        .open();
+  }
+
+  /** Returns the devices that have a driver, sorted by name. */
+  List<RdmaDevice> devices();
+
+  /**
+   * Returns the device of that name.
+   *
+   * @throws RdmaException if there is none or it has no driver; the message says why
+   */
+  RdmaDevice device(String name);
+
+  /** Returns a kernel device with an active port if there is one, and else a software device. */
+  RdmaDevice defaultDevice();
+
+  /**
+   * Returns the device behind one of this host's IP addresses.
+   *
+   * @throws RdmaException if no device with a driver has that address
+   */
+  RdmaDevice deviceFor(InetAddress address);
+
+  /**
+   * Reports events from now on, in order and one at a time, on a thread that serves no other
+   * listener meanwhile. A listener that throws stays subscribed.
+   */
+  Subscription subscribe(Consumer<? super DeviceEvent> listener);
+
+  /** Closes all that was opened through this object, and stops the manager if it started one. */
+  @Override
+  void close();
+}

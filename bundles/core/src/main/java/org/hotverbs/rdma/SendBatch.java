@@ -1,0 +1,201 @@
+package org.hotverbs.rdma;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends, writes, reads and atomics to be posted. See {@link RequestBatch} for its rules. A request
+ * is signalled unless marked otherwise, and the marks apply to the request added last:
+ *
+ * <pre>{@code
+ * batch.clear()
+ *     .write(1, data, 0, 4096, remote, 0).unsignalled()
+ *     .send(2, header, 0, 16).immediate(7).inline();
+ * }</pre>
+ */
+public final class SendBatch extends RequestBatch {
+  /** Flag: success yields a completion. */
+  public static final int SIGNALLED = 1;
+
+  /** Flag: starts only when earlier reads and atomics have finished. */
+  public static final int FENCED = 2;
+
+  /** Flag: the data is copied during the post. */
+  public static final int INLINE = 4;
+
+  /** Flag: carries immediate data. */
+  public static final int IMMEDIATE = 8;
+
+  private static final int OPCODE = 0;
+  private static final int FLAGS = 1;
+  private static final int REMOTE_OFFSET = 2;
+  private static final int OPERAND = 3;
+  private static final int EXPECTED = 4;
+  private static final int WORDS = 5;
+
+  private long[] words = new long[INITIAL_CAPACITY * WORDS];
+  private @Nullable RemoteRegion[] remotes = new RemoteRegion[INITIAL_CAPACITY];
+
+  public SendBatch() {}
+
+  public SendBatch clear() {
+    removeAll();
+    return this;
+  }
+
+  /** Adds an empty send. */
+  public SendBatch send(long id) {
+    return describe(addRequest(id), Opcode.SEND, null, 0, 0, 0);
+  }
+
+  /** Adds a send, which fills the peer's oldest receive. */
+  public SendBatch send(long id, LocalMemory from, long offset, int length) {
+    return describe(addRequest(id, from, offset, length), Opcode.SEND, null, 0, 0, 0);
+  }
+
+  /** Adds a write into the peer's memory. */
+  public SendBatch write(
+      long id, LocalMemory from, long offset, int length, RemoteRegion to, long remoteOffset) {
+    return describe(addRequest(id, from, offset, length), Opcode.WRITE, to, remoteOffset, 0, 0);
+  }
+
+  /** Adds a read from the peer's memory. */
+  public SendBatch read(
+      long id, LocalMemory into, long offset, int length, RemoteRegion from, long remoteOffset) {
+    return describe(addRequest(id, into, offset, length), Opcode.READ, from, remoteOffset, 0, 0);
+  }
+
+  /**
+   * Adds a compare-and-swap of an aligned 64-bit word of the peer's. The word's old value lands in
+   * eight bytes of {@code result}, in native byte order.
+   */
+  public SendBatch compareAndSwap(
+      long id,
+      LocalMemory result,
+      long offset,
+      RemoteRegion target,
+      long remoteOffset,
+      long expected,
+      long update) {
+    return describe(
+        addRequest(id, result, offset, Long.BYTES),
+        Opcode.COMPARE_AND_SWAP,
+        target,
+        remoteOffset,
+        update,
+        expected);
+  }
+
+  /** Adds a fetch-and-add, whose result lands as that of {@link #compareAndSwap} does. */
+  public SendBatch fetchAndAdd(
+      long id,
+      LocalMemory result,
+      long offset,
+      RemoteRegion target,
+      long remoteOffset,
+      long addend) {
+    return describe(
+        addRequest(id, result, offset, Long.BYTES),
+        Opcode.FETCH_AND_ADD,
+        target,
+        remoteOffset,
+        addend,
+        0);
+  }
+
+  /** Adds memory to the last send, write or read, after what it already has. */
+  public SendBatch segment(LocalMemory memory, long offset, int length) {
+    if (opcode(last()) != Opcode.READ) {
+      requireSendOrWrite("more segments");
+    }
+    addSegment(memory, offset, length);
+    return this;
+  }
+
+  /**
+   * Gives the last send or write a value for the peer's completion. A write then uses up a receive.
+   */
+  public SendBatch immediate(int value) {
+    requireSendOrWrite("immediate data");
+    words[last() * WORDS + OPERAND] = value;
+    return mark(IMMEDIATE);
+  }
+
+  /**
+   * Has the last send or write copied during the post; see {@link QueuePairOptions#inlineBytes()}.
+   */
+  public SendBatch inline() {
+    requireSendOrWrite("inline data");
+    return mark(INLINE);
+  }
+
+  /** Makes the last request wait for earlier reads and atomics. */
+  public SendBatch fenced() {
+    return mark(FENCED);
+  }
+
+  /** Makes the last request yield no completion unless it fails. */
+  public SendBatch unsignalled() {
+    words[last() * WORDS + FLAGS] &= ~SIGNALLED;
+    return this;
+  }
+
+  public Opcode opcode(int request) {
+    return Opcode.of((int) words[request * WORDS + OPCODE]);
+  }
+
+  public int flags(int request) {
+    return (int) words[request * WORDS + FLAGS];
+  }
+
+  public @Nullable RemoteRegion remote(int request) {
+    return remotes[request];
+  }
+
+  public long remoteOffset(int request) {
+    return words[request * WORDS + REMOTE_OFFSET];
+  }
+
+  /** Returns a request's immediate data, addend, or the value that it swaps in. */
+  public long operand(int request) {
+    return words[request * WORDS + OPERAND];
+  }
+
+  /** Returns the value that a compare-and-swap expects. */
+  public long expected(int request) {
+    return words[request * WORDS + EXPECTED];
+  }
+
+  private SendBatch describe(
+      int request,
+      Opcode opcode,
+      @Nullable RemoteRegion remote,
+      long remoteOffset,
+      long operand,
+      long expected) {
+    if (request == remotes.length) {
+      remotes = Arrays.copyOf(remotes, request * 2);
+      words = Arrays.copyOf(words, request * 2 * WORDS);
+    }
+    int at = request * WORDS;
+    words[at + OPCODE] = opcode.ordinal();
+    words[at + FLAGS] = SIGNALLED;
+    words[at + REMOTE_OFFSET] = remoteOffset;
+    words[at + OPERAND] = operand;
+    words[at + EXPECTED] = expected;
+    remotes[request] = remote;
+    return this;
+  }
+
+  private SendBatch mark(int flag) {
+    words[last() * WORDS + FLAGS] |= flag;
+    return this;
+  }
+
+  private void requireSendOrWrite(String what) {
+    Opcode opcode = opcode(last());
+    if (opcode != Opcode.SEND && opcode != Opcode.WRITE) {
+      throw new IllegalArgumentException("this request cannot have " + what + ": opcode=" + opcode);
+    }
+  }
+}

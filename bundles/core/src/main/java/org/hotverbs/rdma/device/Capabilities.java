@@ -1,0 +1,33 @@
+package org.hotverbs.rdma.device;
+
+import java.util.Set;
+
+/**
+ * What a device can do with its current driver.
+ *
+ * @param apiVersion of the library under the driver: major × 65536 + minor × 256 + patch
+ * @param maxQueueDepth requests in one send, receive or shared receive queue
+ * @param maxCompletions entries in one completion queue
+ * @param maxSegments pieces of local memory in one request
+ * @param maxInlineBytes the most that a queue pair can be made to send inline; 0 for none
+ * @param maxMessageBytes the length of one request
+ * @param maxReadDepth reads and atomics under way at once on one queue pair
+ */
+public record Capabilities(
+    int apiVersion,
+    Set<Feature> features,
+    int maxQueueDepth,
+    int maxCompletions,
+    int maxSegments,
+    int maxInlineBytes,
+    long maxMessageBytes,
+    int maxReadDepth) {
+
+  public Capabilities {
+    features = Set.copyOf(features);
+  }
+
+  public boolean has(Feature feature) {
+    return features.contains(feature);
+  }
+}

@@ -1,0 +1,17 @@
+package org.hotverbs.rdma.device;
+
+/** Something that a device may or may not be able to do. What it lacks is refused in Java. */
+public enum Feature {
+  SEND,
+  WRITE,
+  READ,
+  /** Immediate data on sends and writes. */
+  IMMEDIATE,
+  COMPARE_AND_SWAP,
+  FETCH_AND_ADD,
+  SHARED_RECEIVE,
+  /** The service level can be changed on a connected queue pair. */
+  LIVE_SERVICE_LEVEL,
+  /** A context can be told that the process was restored from a checkpoint. */
+  PROCESS_RESTORE
+}

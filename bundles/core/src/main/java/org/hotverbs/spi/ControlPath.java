@@ -1,0 +1,109 @@
+package org.hotverbs.spi;
+
+import java.nio.ByteBuffer;
+import java.util.Set;
+import org.hotverbs.rdma.Access;
+import org.hotverbs.rdma.ConnectOptions;
+import org.hotverbs.rdma.QueueAddress;
+import org.hotverbs.rdma.RdmaContext;
+import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.rdma.RegionDescriptor;
+import org.hotverbs.rdma.device.Capabilities;
+import org.hotverbs.rdma.device.Feature;
+import org.hotverbs.rdma.device.Gid;
+import org.osgi.annotation.versioning.ConsumerType;
+
+/**
+ * Creates, connects and destroys. The manager has checked every argument against the device's
+ * {@link Capabilities}, passes only live handles, and destroys children before their parents. It
+ * runs no data-path call on an object that a call here changes, nor on its completion queues.
+ */
+@ConsumerType
+public interface ControlPath {
+  /**
+   * Opens a context. The source's index is only a hint: find its address anew for each connection.
+   */
+  long openContext(int port, Gid source);
+
+  void closeContext(long context);
+
+  /** Creates a completion queue. The manager never lets more than its capacity be outstanding. */
+  long createCompletionQueue(long context, int capacity);
+
+  void destroyCompletionQueue(long queue);
+
+  /** Creates a shared receive queue, if the device has {@link Feature#SHARED_RECEIVE}. */
+  default long createSharedReceiveQueue(
+      long context, long completionQueue, int depth, int maxSegments) {
+    throw undeclared(Feature.SHARED_RECEIVE);
+  }
+
+  default void destroySharedReceiveQueue(long queue) {
+    throw undeclared(Feature.SHARED_RECEIVE);
+  }
+
+  /** Creates a queue pair that takes receives at once. */
+  long createQueuePair(long context, QueuePairSpec spec);
+
+  /** Returns a positive number that no other live queue pair of the device has. */
+  int queuePairNumber(long queuePair);
+
+  /** Returns the address, which stays the same until a reset. */
+  QueueAddress address(long queuePair);
+
+  /**
+   * Connects an unconnected queue pair.
+   *
+   * @throws IllegalArgumentException if the peer's address, which nobody has checked, is unusable
+   */
+  void connect(long queuePair, QueueAddress peer, ConnectOptions options, int serviceLevel);
+
+  /** Changes a connected queue pair, if the device has {@link Feature#LIVE_SERVICE_LEVEL}. */
+  default void setServiceLevel(long queuePair, int level) {
+    throw undeclared(Feature.LIVE_SERVICE_LEVEL);
+  }
+
+  /**
+   * Stops a queue pair in any state, so that the device no longer touches its requests' memory. It
+   * need not flush them: the manager does. A shared receive that it had begun to fill must
+   * complete.
+   */
+  void halt(long queuePair);
+
+  /** Makes a halted queue pair empty and unconnected, with the same number. */
+  void reset(long queuePair);
+
+  /** Destroys a halted queue pair, whose completion queues have been drained. */
+  void destroyQueuePair(long queuePair);
+
+  /** Registers all of a direct buffer, which the manager keeps alive. It may be read-only. */
+  Registration register(long context, ByteBuffer buffer, Set<Access> access);
+
+  /** Registers writable memory that the application vouches for. */
+  Registration register(long context, long address, long length, Set<Access> access);
+
+  /** Returns what a peer needs to reach a part of a region. */
+  RegionDescriptor describeRegion(Registration region, long offset, long length);
+
+  /** Deregisters a region, which the device must never touch again, though requests may name it. */
+  void deregister(long region);
+
+  /**
+   * Imports a peer's region.
+   *
+   * @throws IllegalArgumentException if the descriptor, which nobody has checked, is unusable
+   */
+  Registration importRegion(long context, RegionDescriptor descriptor);
+
+  void unimportRegion(long region);
+
+  /** Serves {@link RdmaContext#restoreSnapshot()}. A swap never calls it. */
+  default void processRestored(long context) {
+    throw undeclared(Feature.PROCESS_RESTORE);
+  }
+
+  private static RdmaException undeclared(Feature feature) {
+    return new RdmaException(
+        RdmaException.Kind.UNSUPPORTED, "the driver does not implement " + feature);
+  }
+}

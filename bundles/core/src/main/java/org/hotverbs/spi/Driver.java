@@ -1,0 +1,41 @@
+package org.hotverbs.spi;
+
+import java.util.Optional;
+import java.util.ServiceLoader;
+import org.hotverbs.rdma.device.DeviceInfo;
+import org.osgi.annotation.versioning.ConsumerType;
+
+/**
+ * A driver, published as an OSGi service and through {@link ServiceLoader}. Any thread may call it.
+ * It keeps no state of any device: that is the {@link Session}'s.
+ */
+@ConsumerType
+public interface Driver {
+  /** The bid of a driver that does not serve the device. */
+  int NO_BID = 0;
+
+  /** The bid of a driver that serves a whole class of devices. */
+  int GENERIC_BID = 10;
+
+  /** The bid of a driver that was written for this device. */
+  int SPECIFIC_BID = 100;
+
+  /** Returns the name that operators use. Two drivers of one name are versions of each other. */
+  String name();
+
+  /**
+   * Tries what the driver needs, such as its library, and says what is missing and how to get it.
+   */
+  default Optional<String> unavailableReason() {
+    return Optional.empty();
+  }
+
+  /** Says how well the driver suits a device, from its description alone. The highest bid wins. */
+  int bid(DeviceInfo device);
+
+  /**
+   * Makes an idle session, without touching the device, which another driver may be serving. Do all
+   * slow work here (load classes, look up symbols, start threads) so that none falls into a pause.
+   */
+  Session newSession(DeviceInfo device);
+}

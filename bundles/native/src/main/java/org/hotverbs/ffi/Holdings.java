@@ -1,0 +1,141 @@
+package org.hotverbs.ffi;
+
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.hotverbs.rdma.RdmaException;
+
+/**
+ * The native things that one open device holds, each with the C function that releases it. Being
+ * plain data, they pass from driver to driver by {@link #id()}, and can be released when no driver
+ * is left. Closing releases them newest first. Thread-safe.
+ */
+public final class Holdings implements AutoCloseable {
+  private static final int CACHE_LINE = 64;
+  private static final CallSite ALIGNED_ALLOC = SharedLibrary.libc().function("aligned_alloc");
+  private static final CallSite FREE = SharedLibrary.libc().function("free");
+  private static final CallSite CLOSE = SharedLibrary.libc().function("close");
+  private static final Map<Long, Holdings> OPEN = new ConcurrentHashMap<>();
+  private static final AtomicLong IDS = new AtomicLong();
+
+  private sealed interface Held {
+    int release();
+  }
+
+  private record Owned(CallSite destructor, long argument) implements Held {
+    @Override
+    public int release() {
+      return (int) destructor.call(argument);
+    }
+  }
+
+  private record Watch(int descriptor) implements Held {
+    @Override
+    public int release() {
+      Poller.forget(descriptor);
+      return 0;
+    }
+  }
+
+  private final long id = IDS.incrementAndGet();
+  private final Set<Held> held = new LinkedHashSet<>();
+
+  private Holdings() {}
+
+  public static Holdings create() {
+    Holdings holdings = new Holdings();
+    OPEN.put(holdings.id, holdings);
+    return holdings;
+  }
+
+  /**
+   * Returns the open holdings with an id from a snapshot.
+   *
+   * @throws RdmaException if there are none, in which case the snapshot's addresses are stale
+   */
+  public static Holdings find(long id) {
+    Holdings holdings = OPEN.get(id);
+    if (holdings == null) {
+      throw new RdmaException(
+          RdmaException.Kind.CLOSED,
+          "the snapshot's resources are not open in this process: id=" + id);
+    }
+    return holdings;
+  }
+
+  public long id() {
+    return id;
+  }
+
+  /** Notes that {@code destructor(object)} must be called, and returns the object. */
+  public synchronized long hold(CallSite destructor, long object) {
+    held.add(new Owned(destructor, object));
+    return object;
+  }
+
+  /** Calls the destructor now and returns its result, or returns 0 if the object is not held. */
+  public int release(CallSite destructor, long object) {
+    return release(new Owned(destructor, object));
+  }
+
+  /** Returns zeroed memory that starts on a cache line and shares none. */
+  public long allocate(int bytes) {
+    long rounded = ((long) Math.max(bytes, 1) + CACHE_LINE - 1) & -CACHE_LINE;
+    long address =
+        Errno.checkPointer(
+            "allocating " + bytes + " bytes", ALIGNED_ALLOC.create(CACHE_LINE, rounded, 0));
+    Raw.clear(address, bytes);
+    return hold(FREE, address);
+  }
+
+  public void free(long address) {
+    release(FREE, address);
+  }
+
+  /** Says whether {@link #allocate} gave this address, so that a snapshot's can be trusted. */
+  public synchronized boolean isAllocated(long address) {
+    return held.contains(new Owned(FREE, address));
+  }
+
+  /** Takes over a file descriptor, and returns it. */
+  public int holdDescriptor(int descriptor) {
+    hold(CLOSE, descriptor);
+    return descriptor;
+  }
+
+  public void closeDescriptor(int descriptor) {
+    release(CLOSE, descriptor);
+  }
+
+  /**
+   * Makes a descriptor non-blocking and ready for {@link Poller#whenReadable}. Call it after
+   * holding whatever owns the descriptor, so that the watch ends first.
+   */
+  public synchronized void watch(int descriptor) {
+    Poller.watch(descriptor);
+    held.add(new Watch(descriptor));
+  }
+
+  public void unwatch(int descriptor) {
+    release(new Watch(descriptor));
+  }
+
+  @Override
+  public synchronized void close() {
+    OPEN.remove(id);
+    List<Held> oldestFirst = new ArrayList<>(held);
+    held.clear();
+    // Results are ignored: a vanished device answers EIO, yet each call must be made.
+    for (int i = oldestFirst.size() - 1; i >= 0; i--) {
+      oldestFirst.get(i).release();
+    }
+  }
+
+  private synchronized int release(Held one) {
+    return held.remove(one) ? one.release() : 0;
+  }
+}

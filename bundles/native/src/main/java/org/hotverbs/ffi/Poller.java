@@ -1,0 +1,168 @@
+package org.hotverbs.ffi;
+
+import java.lang.System.Logger.Level;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import org.hotverbs.spi.Threads;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Waits on descriptors for the whole process, so that no thread has to wait in a driver's frame.
+ * Its thread runs only while something is watched; see {@link Holdings#watch}. Thread-safe.
+ */
+public final class Poller {
+  private static final System.Logger LOG = System.getLogger(Poller.class.getName());
+
+  private static final int O_NONBLOCK = 0x800;
+  private static final int O_CLOEXEC = 0x80000;
+  private static final int F_GETFL = 3;
+  private static final int F_SETFL = 4;
+  private static final int EPOLL_CTL_ADD = 1;
+  private static final int EPOLL_CTL_DEL = 2;
+  private static final int EPOLL_CTL_MOD = 3;
+  private static final int EPOLLIN = 1;
+  private static final int EPOLLONESHOT = 1 << 30;
+
+  // struct epoll_event is packed on x86-64 only.
+  private static final int EVENT_DATA = "amd64".equals(System.getProperty("os.arch")) ? 4 : 8;
+  private static final int EVENT_BYTES = EVENT_DATA + Long.BYTES;
+  private static final int EVENTS_PER_WAIT = 64;
+
+  private static final CallSite FCNTL = SharedLibrary.libc().function("fcntl");
+  private static final CallSite CLOSE = SharedLibrary.libc().function("close");
+  private static final CallSite EVENTFD = SharedLibrary.libc().function("eventfd");
+  private static final CallSite EVENTFD_WRITE = SharedLibrary.libc().function("eventfd_write");
+  private static final CallSite EPOLL_CREATE = SharedLibrary.libc().function("epoll_create1");
+  private static final CallSite EPOLL_CTL = SharedLibrary.libc().function("epoll_ctl");
+  private static final CallSite EPOLL_WAIT = SharedLibrary.libc().function("epoll_wait");
+
+  private static final Runnable UNARMED = () -> {};
+  private static final Object LOCK = new Object();
+  private static @Nullable Poller running;
+
+  private final int epoll;
+  private final int stop;
+  private final ByteBuffer change =
+      ByteBuffer.allocateDirect(EVENT_BYTES).order(ByteOrder.nativeOrder());
+  private final long changeAddress = Raw.addressOf(change);
+  // By descriptor; null where it is not watched.
+  private @Nullable Runnable[] wakeups = new Runnable[0];
+  private int watched;
+
+  private Poller() {
+    epoll = Errno.check("epoll_create1", EPOLL_CREATE.system(O_CLOEXEC, 0, 0));
+    stop = EVENTFD.system(0, O_CLOEXEC, 0);
+    if (stop < 0) {
+      CLOSE.call(epoll);
+      throw Errno.failure("eventfd", stop);
+    }
+    control(EPOLL_CTL_ADD, stop, EPOLLIN);
+  }
+
+  /**
+   * Runs a quick task once when a watched descriptor is readable or broken, in place of any task
+   * given before. The task should be the manager's wake-up: one of a driver's own would keep that
+   * driver's classes alive. Does nothing if the descriptor is not watched.
+   */
+  public static void whenReadable(int descriptor, Runnable wakeup) {
+    synchronized (LOCK) {
+      if (running != null && running.watches(descriptor)) {
+        running.wakeups[descriptor] = wakeup;
+        running.control(EPOLL_CTL_MOD, descriptor, EPOLLIN | EPOLLONESHOT);
+      }
+    }
+  }
+
+  static void watch(int descriptor) {
+    int flags = Errno.check("fcntl", FCNTL.system(descriptor, F_GETFL, 0));
+    Errno.check("fcntl", FCNTL.system(descriptor, F_SETFL, flags | O_NONBLOCK));
+    synchronized (LOCK) {
+      Poller poller = running;
+      if (poller == null) {
+        poller = new Poller();
+        Threads.daemon("poller", poller::run).start();
+        running = poller;
+      }
+      poller.add(descriptor);
+    }
+  }
+
+  static void forget(int descriptor) {
+    synchronized (LOCK) {
+      if (running != null && running.watches(descriptor)) {
+        running.remove(descriptor);
+      }
+    }
+  }
+
+  private boolean watches(int descriptor) {
+    return descriptor < wakeups.length && wakeups[descriptor] != null;
+  }
+
+  private void add(int descriptor) {
+    int result = control(EPOLL_CTL_ADD, descriptor, EPOLLONESHOT);
+    if (result < 0) {
+      stopIfIdle();
+      throw Errno.failure("epoll_ctl", result);
+    }
+    if (descriptor >= wakeups.length) {
+      wakeups = Arrays.copyOf(wakeups, descriptor * 2 + 1);
+    }
+    wakeups[descriptor] = UNARMED;
+    watched++;
+  }
+
+  private void remove(int descriptor) {
+    control(EPOLL_CTL_DEL, descriptor, 0);
+    wakeups[descriptor] = null;
+    watched--;
+    stopIfIdle();
+  }
+
+  private void stopIfIdle() {
+    if (watched == 0) {
+      running = null;
+      EVENTFD_WRITE.call(stop, 1);
+    }
+  }
+
+  private int control(int operation, int descriptor, int events) {
+    change.putInt(0, events).putLong(EVENT_DATA, descriptor);
+    return EPOLL_CTL.system(epoll, operation, descriptor, changeAddress, 0, 0);
+  }
+
+  private void run() {
+    try (Scratch events = new Scratch(EVENTS_PER_WAIT * EVENT_BYTES)) {
+      while (true) {
+        long count = EPOLL_WAIT.system(epoll, events.address(), EVENTS_PER_WAIT, -1, 0, 0);
+        for (long i = 0; i < count; i++) {
+          int descriptor = Raw.getInt(events.address() + i * EVENT_BYTES + EVENT_DATA);
+          if (descriptor == stop) {
+            return;
+          }
+          wake(descriptor);
+        }
+      }
+    } finally {
+      CLOSE.call(stop);
+      CLOSE.call(epoll);
+    }
+  }
+
+  private void wake(int descriptor) {
+    Runnable wakeup;
+    synchronized (LOCK) {
+      wakeup = wakeups[descriptor];
+      if (wakeup == null) {
+        return;
+      }
+      wakeups[descriptor] = UNARMED;
+    }
+    try {
+      wakeup.run();
+    } catch (RuntimeException e) {
+      LOG.log(Level.WARNING, "a wake-up failed", e);
+    }
+  }
+}
