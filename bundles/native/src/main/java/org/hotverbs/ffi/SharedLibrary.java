@@ -72,6 +72,8 @@ public final class SharedLibrary {
 
   private static SharedLibrary open(String name, int flags) {
     try (Scratch text = Scratch.of(name)) {
+      // The JVM links a native method on first use, with a dlsym that frees dlerror's text.
+      Raw.getString(text.address());
       long handle = DLOPEN.call(text.address(), flags);
       if (handle == 0) {
         long reason = DLERROR.call();
