@@ -19,6 +19,9 @@
   <modules>
     <module>bundles/core</module>
     <module>bundles/native</module>
+    <module>bundles/ibverbs</module>
+    <module>drivers/verbs</module>
+    <module>drivers/rxe</module>
   </modules>
 
   <properties>

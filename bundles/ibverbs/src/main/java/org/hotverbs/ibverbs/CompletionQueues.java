@@ -1,0 +1,140 @@
+package org.hotverbs.ibverbs;
+
+import org.hotverbs.ffi.Errno;
+import org.hotverbs.ffi.Poller;
+import org.hotverbs.ffi.Raw;
+import org.hotverbs.ibverbs.Records.Cq;
+import org.hotverbs.ibverbs.abi.Ibv;
+import org.hotverbs.ibverbs.abi.IbvCompChannel;
+import org.hotverbs.ibverbs.abi.IbvContext;
+import org.hotverbs.ibverbs.abi.IbvDeviceAttr;
+import org.hotverbs.ibverbs.abi.IbvWc;
+import org.hotverbs.rdma.Completions;
+import org.hotverbs.rdma.Opcode;
+import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.rdma.Status;
+import org.hotverbs.spi.CompletionSink;
+import org.hotverbs.spi.Requests;
+
+/** Completion queues. Each costs a file descriptor, as a channel cannot be attached later. */
+final class CompletionQueues {
+  private CompletionQueues() {}
+
+  static long create(OpenDevice device, int capacity) {
+    Libibverbs verbs = device.verbs;
+    long queue = device.holdings.allocate(Cq.COMPLETIONS + Requests.MAX_BATCH * IbvWc.SIZEOF);
+    try {
+      long channel = verbs.createCompChannel.create(device.context, 0, 0);
+      if (channel < 0) {
+        throw Errno.failure(
+            "ibv_create_comp_channel",
+            (int) channel,
+            "each completion queue takes a file descriptor: share queues, or raise ulimit -n");
+      }
+      Raw.putLong(queue + Cq.IBV_CHANNEL, device.holdings.hold(verbs.destroyCompChannel, channel));
+      int descriptor = descriptor(channel);
+      device.holdings.watch(descriptor);
+      // A halted queue pair's flushes may arrive after the manager has stopped counting them.
+      long entries = Math.min(2L * capacity, device.attribute(IbvDeviceAttr.MAX_CQE));
+      // Descriptors are handed out in order, which spreads the queues over the interrupt vectors.
+      int vector =
+          descriptor % Math.max(1, Raw.getInt(device.context + IbvContext.NUM_COMP_VECTORS));
+      long cq = verbs.createCq.create(device.context, entries, 0, channel, vector, 0);
+      if (cq < 0) {
+        throw Errno.failure(
+            "ibv_create_cq",
+            (int) cq,
+            "capacity=" + capacity + "; try a smaller queue, or raise ulimit -l");
+      }
+      Raw.putLong(queue + Cq.IBV_CQ, device.holdings.hold(verbs.destroyCq, cq));
+      return queue;
+    } catch (RuntimeException e) {
+      destroy(device, queue);
+      throw e;
+    }
+  }
+
+  static void destroy(OpenDevice device, long queue) {
+    device.destroy("ibv_destroy_cq", device.verbs.destroyCq, cq(queue));
+    long channel = Raw.getLong(queue + Cq.IBV_CHANNEL);
+    if (channel != 0) {
+      device.holdings.unwatch(descriptor(channel));
+      device.destroy("ibv_destroy_comp_channel", device.verbs.destroyCompChannel, channel);
+    }
+    device.holdings.free(queue);
+  }
+
+  static long cq(long queue) {
+    return Raw.getLong(queue + Cq.IBV_CQ);
+  }
+
+  static int poll(OpenDevice device, long queue, CompletionSink sink, int max) {
+    long wc = queue + Cq.COMPLETIONS;
+    int count = (int) device.pollCq.call(cq(queue), Math.min(max, Requests.MAX_BATCH), wc);
+    if (count < 0) {
+      throw new RdmaException(RdmaException.Kind.FAILED, "ibv_poll_cq failed: result=" + count);
+    }
+    for (int i = 0; i < count; i++, wc += IbvWc.SIZEOF) {
+      deliver(wc, sink);
+    }
+    return count;
+  }
+
+  static boolean arm(OpenDevice device, long queue, Runnable wakeup) {
+    long channel = Raw.getLong(queue + Cq.IBV_CHANNEL);
+    // Each arming yields at most one event, so taking one each time keeps up.
+    int taken =
+        device.verbs.getCqEvent.system(channel, queue + Cq.EVENT_CQ, queue + Cq.EVENT_CONTEXT);
+    if (taken == 0) {
+      // At once, because ibv_destroy_cq waits for every event to be acknowledged.
+      device.verbs.ackCqEvents.call(cq(queue), 1);
+    } else if (taken != -Errno.EAGAIN && taken != -Errno.EINTR) {
+      return false;
+    }
+    if ((int) device.reqNotifyCq.call(cq(queue), 0) != 0) {
+      return false;
+    }
+    Poller.whenReadable(descriptor(channel), wakeup);
+    return true;
+  }
+
+  private static void deliver(long wc, CompletionSink sink) {
+    long token = Raw.getLong(wc + IbvWc.WR_ID);
+    int status = Raw.getInt(wc + IbvWc.STATUS);
+    int opcode = Raw.getInt(wc + IbvWc.OPCODE);
+    if (status != Ibv.WC_SUCCESS) {
+      sink.failed(token, Raw.getInt(wc + IbvWc.QP_NUM), statusOf(status));
+    } else if ((opcode & Ibv.WC_RECV) == 0) {
+      sink.sent(token);
+    } else {
+      sink.received(
+          token,
+          Raw.getInt(wc + IbvWc.QP_NUM),
+          opcode == Ibv.WC_RECV_RDMA_WITH_IMM ? Opcode.RECEIVE_WRITE : Opcode.RECEIVE,
+          Raw.getInt(wc + IbvWc.BYTE_LEN),
+          (Raw.getInt(wc + IbvWc.WC_FLAGS) & Ibv.WC_WITH_IMM) == 0
+              ? Completions.NO_IMMEDIATE
+              : Integer.toUnsignedLong(Integer.reverseBytes(Raw.getInt(wc + IbvWc.IMM_DATA))));
+    }
+  }
+
+  private static Status statusOf(int status) {
+    return switch (status) {
+      case Ibv.WC_WR_FLUSH_ERR -> Status.FLUSHED;
+      case Ibv.WC_LOC_LEN_ERR -> Status.LOCAL_LENGTH_ERROR;
+      case Ibv.WC_LOC_PROT_ERR, Ibv.WC_LOC_ACCESS_ERR -> Status.LOCAL_PROTECTION_ERROR;
+      case Ibv.WC_LOC_QP_OP_ERR -> Status.LOCAL_OPERATION_ERROR;
+      case Ibv.WC_REM_ACCESS_ERR -> Status.REMOTE_ACCESS_ERROR;
+      case Ibv.WC_REM_INV_REQ_ERR -> Status.REMOTE_INVALID_REQUEST;
+      case Ibv.WC_REM_OP_ERR, Ibv.WC_REM_ABORT_ERR -> Status.REMOTE_OPERATION_ERROR;
+      case Ibv.WC_BAD_RESP_ERR -> Status.BAD_RESPONSE;
+      case Ibv.WC_RETRY_EXC_ERR, Ibv.WC_RESP_TIMEOUT_ERR -> Status.RETRIES_EXCEEDED;
+      case Ibv.WC_RNR_RETRY_EXC_ERR -> Status.RECEIVER_NOT_READY;
+      default -> Status.DEVICE_ERROR;
+    };
+  }
+
+  private static int descriptor(long channel) {
+    return Raw.getInt(channel + IbvCompChannel.FD);
+  }
+}

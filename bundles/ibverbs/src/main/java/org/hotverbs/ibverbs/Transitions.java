@@ -1,0 +1,159 @@
+package org.hotverbs.ibverbs;
+
+import java.security.SecureRandom;
+import org.hotverbs.ffi.Errno;
+import org.hotverbs.ffi.Raw;
+import org.hotverbs.ffi.Scratch;
+import org.hotverbs.ibverbs.Records.Pair;
+import org.hotverbs.ibverbs.abi.Ibv;
+import org.hotverbs.ibverbs.abi.IbvQpAttr;
+import org.hotverbs.ibverbs.abi.IbvQpInitAttr;
+import org.hotverbs.rdma.ConnectOptions;
+import org.hotverbs.rdma.VerbsEndpoint;
+
+/** Takes queue pairs through the states of the verbs specification. */
+final class Transitions {
+  private static final int PSN_LIMIT = 1 << 24;
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  private static final int TO_INIT =
+      Ibv.QP_STATE | Ibv.QP_PKEY_INDEX | Ibv.QP_PORT | Ibv.QP_ACCESS_FLAGS;
+  private static final int TO_RTR =
+      Ibv.QP_STATE
+          | Ibv.QP_AV
+          | Ibv.QP_PATH_MTU
+          | Ibv.QP_DEST_QPN
+          | Ibv.QP_RQ_PSN
+          | Ibv.QP_MAX_DEST_RD_ATOMIC
+          | Ibv.QP_MIN_RNR_TIMER;
+  private static final int TO_RTS =
+      Ibv.QP_STATE
+          | Ibv.QP_TIMEOUT
+          | Ibv.QP_RETRY_CNT
+          | Ibv.QP_RNR_RETRY
+          | Ibv.QP_SQ_PSN
+          | Ibv.QP_MAX_QP_RD_ATOMIC;
+
+  private Transitions() {}
+
+  /** Lets a new or reset queue pair take receives, and fixes its address. */
+  static void initialize(OpenDevice device, long pair) {
+    int portNumber = Domains.port(Raw.getLong(pair + Pair.DOMAIN));
+    Port port = Port.query(device, portNumber);
+    try (Scratch scratch = new Scratch(IbvQpAttr.SIZEOF)) {
+      long attr = scratch.address();
+      Raw.putByte(attr + IbvQpAttr.PORT_NUM, portNumber);
+      // Each region's own rights decide what a peer may do.
+      Raw.putInt(
+          attr + IbvQpAttr.QP_ACCESS_FLAGS,
+          Ibv.ACCESS_REMOTE_READ
+              | Ibv.ACCESS_REMOTE_WRITE
+              | (Limits.hasAtomics(device) ? Ibv.ACCESS_REMOTE_ATOMIC : 0));
+      Libibverbs.check("ibv_modify_qp to INIT", modify(device, pair, attr, Ibv.QPS_INIT, TO_INIT));
+    }
+    Raw.putInt(pair + Pair.PSN, RANDOM.nextInt(PSN_LIMIT));
+    Raw.putInt(pair + Pair.LID, port.lid());
+    Raw.putInt(pair + Pair.MTU, port.mtu());
+  }
+
+  static VerbsEndpoint endpoint(OpenDevice device, long pair) {
+    return new VerbsEndpoint(
+        Raw.getInt(pair + Pair.LID),
+        QueuePairs.number(pair),
+        Raw.getInt(pair + Pair.PSN),
+        Domains.address(Raw.getLong(pair + Pair.DOMAIN)),
+        Raw.getInt(pair + Pair.MTU),
+        Limits.readsServed(device));
+  }
+
+  static void connect(
+      OpenDevice device,
+      long pair,
+      VerbsEndpoint peer,
+      ConnectOptions options,
+      int serviceLevel,
+      Quirks quirks) {
+    long domain = Raw.getLong(pair + Pair.DOMAIN);
+    Port port = Port.query(device, Domains.port(domain));
+    VerbsEndpoint own = endpoint(device, pair);
+    Route route = Route.between(port, own, peer, options, Limits.readsStarted(device), quirks);
+    try (Scratch scratch = new Scratch(IbvQpAttr.SIZEOF)) {
+      long attr = scratch.address();
+      if (route.global()) {
+        Raw.putByte(attr + IbvQpAttr.AH_ATTR__IS_GLOBAL, 1);
+        Raw.putBytes(attr + IbvQpAttr.AH_ATTR__GRH__DGID, peer.gid().toBytes());
+        Raw.putByte(
+            attr + IbvQpAttr.AH_ATTR__GRH__SGID_INDEX, Domains.findGidIndex(device, domain, port));
+        Raw.putByte(attr + IbvQpAttr.AH_ATTR__GRH__HOP_LIMIT, options.hopLimit());
+        Raw.putByte(attr + IbvQpAttr.AH_ATTR__GRH__TRAFFIC_CLASS, options.trafficClass());
+      }
+      Raw.putShort(attr + IbvQpAttr.AH_ATTR__DLID, port.ethernet() ? 0 : peer.lid());
+      Raw.putByte(attr + IbvQpAttr.AH_ATTR__SL, serviceLevel);
+      Raw.putByte(attr + IbvQpAttr.AH_ATTR__PORT_NUM, Domains.port(domain));
+      Raw.putInt(attr + IbvQpAttr.PATH_MTU, Port.mtuCode(route.mtu()));
+      Raw.putInt(attr + IbvQpAttr.DEST_QP_NUM, peer.queuePair());
+      Raw.putInt(attr + IbvQpAttr.RQ_PSN, peer.psn());
+      Raw.putByte(attr + IbvQpAttr.MAX_DEST_RD_ATOMIC, own.readDepth());
+      Raw.putByte(attr + IbvQpAttr.MIN_RNR_TIMER, options.rnrTimer());
+      int errno = modify(device, pair, attr, Ibv.QPS_RTR, TO_RTR);
+      if (errno != 0) {
+        // On RoCE this is where the kernel looks up the route and the neighbour.
+        throw Errno.failure(
+            "ibv_modify_qp to RTR",
+            errno,
+            "check that the port is up and can reach the peer: source="
+                + own.gid()
+                + " peer="
+                + peer.gid());
+      }
+      Raw.putInt(attr + IbvQpAttr.SQ_PSN, own.psn());
+      Raw.putByte(attr + IbvQpAttr.TIMEOUT, options.ackTimeout());
+      Raw.putByte(attr + IbvQpAttr.RETRY_CNT, options.retries());
+      Raw.putByte(attr + IbvQpAttr.RNR_RETRY, options.rnrRetries());
+      Raw.putByte(attr + IbvQpAttr.MAX_RD_ATOMIC, route.readDepth());
+      errno = modify(device, pair, attr, Ibv.QPS_RTS, TO_RTS);
+      if (errno != 0) {
+        throw Errno.failure(
+            "ibv_modify_qp to RTS", errno, "reset the queue pair before connecting it again");
+      }
+    }
+  }
+
+  static void halt(OpenDevice device, long pair, Quirks quirks) {
+    if (state(device, QueuePairs.qp(pair)) == Ibv.QPS_RESET) {
+      return;
+    }
+    Libibverbs.checkUnlessGone("ibv_modify_qp to ERR", enter(device, pair, Ibv.QPS_ERR));
+    // A reset would drop a shared receive that is half filled, where the error state completes it.
+    if (quirks.stopsOnlyOnReset() && Raw.getLong(pair + Pair.RECEIVE_QUEUE) != 0) {
+      Libibverbs.checkUnlessGone("ibv_modify_qp to RESET", enter(device, pair, Ibv.QPS_RESET));
+    }
+  }
+
+  static void reset(OpenDevice device, long pair) {
+    Libibverbs.check("ibv_modify_qp to RESET", enter(device, pair, Ibv.QPS_RESET));
+    initialize(device, pair);
+  }
+
+  /** Asks the device for the state of an {@code ibv_qp}; no answer counts as the error state. */
+  static int state(OpenDevice device, long qp) {
+    try (Scratch attr = new Scratch(IbvQpAttr.SIZEOF + IbvQpInitAttr.SIZEOF)) {
+      int errno =
+          (int)
+              device.verbs.queryQp.call(
+                  qp, attr.address(), Ibv.QP_STATE, attr.address() + IbvQpAttr.SIZEOF);
+      return errno == 0 ? Raw.getInt(attr.address() + IbvQpAttr.QP_STATE) : Ibv.QPS_ERR;
+    }
+  }
+
+  private static int enter(OpenDevice device, long pair, int state) {
+    try (Scratch attr = new Scratch(IbvQpAttr.SIZEOF)) {
+      return modify(device, pair, attr.address(), state, Ibv.QP_STATE);
+    }
+  }
+
+  private static int modify(OpenDevice device, long pair, long attr, int state, int mask) {
+    Raw.putInt(attr + IbvQpAttr.QP_STATE, state);
+    return (int) device.verbs.modifyQp.call(QueuePairs.qp(pair), attr, mask);
+  }
+}

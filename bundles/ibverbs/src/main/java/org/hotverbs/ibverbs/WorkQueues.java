@@ -1,0 +1,127 @@
+package org.hotverbs.ibverbs;
+
+import org.hotverbs.ffi.CallSite;
+import org.hotverbs.ffi.Errno;
+import org.hotverbs.ffi.Holdings;
+import org.hotverbs.ffi.Raw;
+import org.hotverbs.ibverbs.Records.WorkQueue;
+import org.hotverbs.ibverbs.abi.Ibv;
+import org.hotverbs.ibverbs.abi.IbvRecvWr;
+import org.hotverbs.ibverbs.abi.IbvSendWr;
+import org.hotverbs.ibverbs.abi.IbvSge;
+import org.hotverbs.rdma.Opcode;
+import org.hotverbs.rdma.SendBatch;
+import org.hotverbs.spi.Requests;
+
+/**
+ * Writes a batch into its queue's own memory as a chain of work requests, and posts it in one call.
+ */
+final class WorkQueues {
+  private WorkQueues() {}
+
+  /** Returns a record with room for the largest batch that the queue can take. */
+  static long allocate(Holdings holdings, int requestBytes, int depth, int maxSegments) {
+    return holdings.allocate(
+        WorkQueue.REQUESTS
+            + Math.min(depth, Requests.MAX_BATCH) * (requestBytes + maxSegments * IbvSge.SIZEOF));
+  }
+
+  static int postSends(CallSite post, long queue, Requests requests) {
+    int count = requests.size();
+    long wr = queue + WorkQueue.REQUESTS;
+    for (int i = 0; i < count; i++) {
+      long next = putSegments(wr + IbvSendWr.SIZEOF, requests, i);
+      Raw.putLong(wr + IbvSendWr.WR_ID, requests.token(i));
+      Raw.putLong(wr + IbvSendWr.NEXT, i + 1 < count ? next : 0);
+      Raw.putLong(wr + IbvSendWr.SG_LIST, wr + IbvSendWr.SIZEOF);
+      Raw.putInt(wr + IbvSendWr.NUM_SGE, requests.segments(i));
+      Raw.putInt(wr + IbvSendWr.SEND_FLAGS, sendFlags(requests.flags(i)));
+      Raw.putInt(wr + IbvSendWr.OPCODE, putOperation(wr, requests, i));
+      wr = next;
+    }
+    return submit("ibv_post_send", post, queue, count, IbvSendWr.NEXT);
+  }
+
+  static int postReceives(String call, CallSite post, long queue, Requests requests) {
+    int count = requests.size();
+    long wr = queue + WorkQueue.REQUESTS;
+    for (int i = 0; i < count; i++) {
+      long next = putSegments(wr + IbvRecvWr.SIZEOF, requests, i);
+      Raw.putLong(wr + IbvRecvWr.WR_ID, requests.token(i));
+      Raw.putLong(wr + IbvRecvWr.NEXT, i + 1 < count ? next : 0);
+      Raw.putLong(wr + IbvRecvWr.SG_LIST, wr + IbvRecvWr.SIZEOF);
+      Raw.putInt(wr + IbvRecvWr.NUM_SGE, requests.segments(i));
+      wr = next;
+    }
+    return submit(call, post, queue, count, IbvRecvWr.NEXT);
+  }
+
+  /** Returns the address after the last segment. */
+  private static long putSegments(long first, Requests requests, int request) {
+    long sge = first;
+    for (int i = 0, count = requests.segments(request); i < count; i++, sge += IbvSge.SIZEOF) {
+      Raw.putLong(sge + IbvSge.ADDR, requests.segmentAddress(request, i));
+      Raw.putInt(sge + IbvSge.LENGTH, requests.segmentLength(request, i));
+      Raw.putInt(sge + IbvSge.LKEY, (int) requests.segmentKey(request, i));
+    }
+    return sge;
+  }
+
+  private static int sendFlags(int flags) {
+    return ((flags & SendBatch.SIGNALLED) != 0 ? Ibv.SEND_SIGNALED : 0)
+        | ((flags & SendBatch.FENCED) != 0 ? Ibv.SEND_FENCE : 0)
+        | ((flags & SendBatch.INLINE) != 0 ? Ibv.SEND_INLINE : 0);
+  }
+
+  /** Writes the fields that depend on the operation, and returns its verbs opcode. */
+  private static int putOperation(long wr, Requests requests, int i) {
+    Opcode opcode = requests.opcode(i);
+    if (opcode == Opcode.COMPARE_AND_SWAP || opcode == Opcode.FETCH_AND_ADD) {
+      boolean swap = opcode == Opcode.COMPARE_AND_SWAP;
+      Raw.putLong(wr + IbvSendWr.WR__ATOMIC__REMOTE_ADDR, requests.remoteAddress(i));
+      Raw.putLong(
+          wr + IbvSendWr.WR__ATOMIC__COMPARE_ADD,
+          swap ? requests.expected(i) : requests.operand(i));
+      Raw.putLong(wr + IbvSendWr.WR__ATOMIC__SWAP, swap ? requests.operand(i) : 0);
+      Raw.putInt(wr + IbvSendWr.WR__ATOMIC__RKEY, (int) requests.remoteKey(i));
+      return swap ? Ibv.WR_ATOMIC_CMP_AND_SWP : Ibv.WR_ATOMIC_FETCH_AND_ADD;
+    }
+    boolean immediate = (requests.flags(i) & SendBatch.IMMEDIATE) != 0;
+    Raw.putInt(
+        wr + IbvSendWr.IMM_DATA, immediate ? Integer.reverseBytes((int) requests.operand(i)) : 0);
+    if (opcode == Opcode.SEND) {
+      return immediate ? Ibv.WR_SEND_WITH_IMM : Ibv.WR_SEND;
+    }
+    Raw.putLong(wr + IbvSendWr.WR__RDMA__REMOTE_ADDR, requests.remoteAddress(i));
+    Raw.putInt(wr + IbvSendWr.WR__RDMA__RKEY, (int) requests.remoteKey(i));
+    if (opcode == Opcode.READ) {
+      return Ibv.WR_RDMA_READ;
+    }
+    return immediate ? Ibv.WR_RDMA_WRITE_WITH_IMM : Ibv.WR_RDMA_WRITE;
+  }
+
+  private static int submit(String call, CallSite post, long queue, int count, int nextOffset) {
+    if (count == 0) {
+      return 0;
+    }
+    long first = queue + WorkQueue.REQUESTS;
+    int errno =
+        (int)
+            post.call(Raw.getLong(queue + WorkQueue.TARGET), first, queue + WorkQueue.BAD_REQUEST);
+    if (errno == 0) {
+      return count;
+    }
+    long bad = Raw.getLong(queue + WorkQueue.BAD_REQUEST);
+    Raw.putLong(queue + WorkQueue.BAD_REQUEST, 0);
+    int accepted = 0;
+    for (long wr = first; wr != bad && wr != 0; wr = Raw.getLong(wr + nextOffset)) {
+      accepted++;
+    }
+    // With no request to blame, the doorbell failed.
+    boolean broken = accepted == count || (accepted == 0 && Math.abs(errno) != Errno.ENOMEM);
+    if (broken) {
+      throw Errno.failure(call, errno);
+    }
+    return accepted;
+  }
+}
