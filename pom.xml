@@ -22,6 +22,7 @@
     <module>bundles/ibverbs</module>
     <module>drivers/verbs</module>
     <module>drivers/rxe</module>
+    <module>drivers/soft</module>
   </modules>
 
   <properties>

@@ -1,0 +1,24 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>org.hotverbs</groupId>
+    <artifactId>hotverbs-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>hotverbs-driver-soft</artifactId>
+  <description>Reliable-connection RoCEv2 in Java over UDP: needs no root, module or NIC</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-native</artifactId>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,108 @@
+package org.hotverbs.driver.soft;
+
+import static org.hotverbs.driver.soft.Words.increase;
+import static org.hotverbs.driver.soft.Words.load;
+import static org.hotverbs.driver.soft.Words.store;
+
+import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import org.hotverbs.ffi.Holdings;
+import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.rdma.device.GidAddress;
+import org.hotverbs.spi.Snapshot;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A session's way to the off-heap state. Handing a device over is handing over these two values.
+ */
+final class DeviceState {
+  static final String SNAPSHOT_FORMAT = "soft";
+  static final int SNAPSHOT_VERSION = 1;
+  private static final int SNAPSHOT_BYTES = 2 * Long.BYTES;
+  private static final long MAGIC = 0x736f_6674_726f_6f74L; // "softroot"
+
+  private @Nullable Holdings holdings;
+  private long root;
+
+  /** Makes the state of a device with no queues and no socket. */
+  void create(Holdings owner, GidAddress gid, int udpPort, int mtu, int windowBytes) {
+    root = owner.allocate(Root.BYTES);
+    holdings = owner;
+    store(root, Root.MAGIC, MAGIC);
+    store(root, Root.GID_PREFIX, gid.prefix());
+    store(root, Root.GID_INTERFACE, gid.interfaceId());
+    store(root, Root.UDP_PORT, udpPort);
+    store(root, Root.MTU, mtu);
+    store(root, Root.WINDOW, windowBytes);
+  }
+
+  Snapshot snapshot() {
+    return new Snapshot(
+        SNAPSHOT_FORMAT,
+        SNAPSHOT_VERSION,
+        ByteBuffer.allocate(SNAPSHOT_BYTES).putLong(holdings().id()).putLong(root).array());
+  }
+
+  void restore(Snapshot snapshot) {
+    ByteBuffer payload = snapshot.payload(SNAPSHOT_FORMAT, SNAPSHOT_VERSION);
+    if (payload.remaining() != SNAPSHOT_BYTES) {
+      throw new RdmaException(
+          RdmaException.Kind.FAILED, "the snapshot is damaged: length=" + payload.remaining());
+    }
+    Holdings owner = Holdings.find(payload.getLong());
+    long address = payload.getLong();
+    if (!owner.isAllocated(address) || load(address, Root.MAGIC) != MAGIC) {
+      throw new RdmaException(
+          RdmaException.Kind.FAILED,
+          "the snapshot does not lead to a software device: root=0x" + Long.toHexString(address));
+    }
+    holdings = owner;
+    root = address;
+  }
+
+  Holdings holdings() {
+    if (holdings == null) {
+      throw new RdmaException(
+          RdmaException.Kind.WRONG_STATE, "the session has no device: open or restore it first");
+    }
+    return holdings;
+  }
+
+  long root() {
+    return root;
+  }
+
+  GidAddress gid() {
+    return new GidAddress(load(root, Root.GID_PREFIX), load(root, Root.GID_INTERFACE));
+  }
+
+  int udpPort() {
+    return (int) load(root, Root.UDP_PORT);
+  }
+
+  int mtu() {
+    return (int) load(root, Root.MTU);
+  }
+
+  int socket() {
+    return (int) load(root, Root.SOCKET);
+  }
+
+  boolean isIpv4() {
+    return load(root, Root.GID_PREFIX) == 0 && load(root, Root.GID_INTERFACE) >>> 32 == 0xffff;
+  }
+
+  void count(Counter counter) {
+    increase(root, counter.field(), 1);
+  }
+
+  Map<String, Long> counters() {
+    Map<String, Long> values = new LinkedHashMap<>();
+    for (Counter counter : Counter.values()) {
+      values.put(counter.name().toLowerCase(Locale.ROOT), load(root, counter.field()));
+    }
+    return values;
+  }
+}

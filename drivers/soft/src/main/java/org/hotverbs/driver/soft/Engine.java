@@ -1,0 +1,305 @@
+package org.hotverbs.driver.soft;
+
+import java.lang.System.Logger.Level;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import org.hotverbs.ffi.Holdings;
+import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.spi.Threads;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which thread runs the transport: one that posts or polls, if nobody else is, and
+ * otherwise the progress thread. Work is done in short steps under one lock.
+ *
+ * <p>The lock is a monitor, since waiting for one allocates nothing. {@link #users} counts who
+ * holds or wants it, which gives the data path a way to try it without waiting.
+ */
+final class Engine {
+  private static final System.Logger LOG = System.getLogger(Engine.class.getName());
+
+  /** How soon the progress thread notices that polling has stopped, or that a pause has ended. */
+  private static final long STANDBY_NANOS = 500_000;
+
+  private static final long GIVE_WAY_NANOS = 10_000;
+
+  /** After traffic it wakes by itself this soon, so that a post need not wake it for its timer. */
+  private static final long LINGER_NANOS = 20_000_000;
+
+  private static final long IDLE_NANOS = 60_000_000_000L;
+  private static final long JOIN_MILLIS = 5_000;
+  private static final long AWAKE = Long.MIN_VALUE;
+
+  final Transport transport;
+  private final DeviceState state;
+  private final Holdings buffers;
+  private final Wire wire;
+  private final Alarm alarm;
+  private final Thread thread;
+  private final Pollers pollers = new Pollers();
+  private final Object lock = new Object();
+  private final AtomicInteger users = new AtomicInteger();
+
+  private volatile boolean serving;
+  private volatile boolean detached;
+  private volatile long sleepsUntil = AWAKE;
+  private volatile @Nullable String failure;
+  private long lastTraffic;
+
+  Engine(DeviceState state, String device) {
+    this.state = state;
+    buffers = Holdings.create();
+    try {
+      wire = new Wire(state, buffers);
+      transport = wire.transport;
+      alarm = new Alarm(buffers);
+      thread = Threads.daemon("soft-" + device, this::run);
+      thread.start();
+    } catch (RuntimeException | Error e) {
+      buffers.close();
+      throw e;
+    }
+  }
+
+  /** Wakes no fresh thread: on a busy machine that could take the core from the caller mid-swap. */
+  void resume() {
+    serving = failure == null && !detached;
+    rouse();
+  }
+
+  void pause() {
+    serving = false;
+    synchronized (lock) {
+      // Any step in flight has now ended, and later ones see the flag.
+      lastTraffic = 0;
+    }
+  }
+
+  void detach() {
+    pause();
+    detached = true;
+    alarm.close();
+    LockSupport.unpark(thread);
+    boolean interrupted = Thread.interrupted();
+    try {
+      thread.join(JOIN_MILLIS);
+    } catch (InterruptedException e) {
+      interrupted = true;
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  @Nullable String failure() {
+    return failure;
+  }
+
+  /** Runs a control-path action between two steps. */
+  <T> T call(Supplier<T> action) {
+    users.incrementAndGet();
+    try {
+      synchronized (lock) {
+        if (detached) {
+          throw new RdmaException(RdmaException.Kind.CLOSED, "the session is detached");
+        }
+        try {
+          return action.get();
+        } finally {
+          if (failure == null) {
+            wire.flush();
+          }
+          handOver(System.nanoTime());
+        }
+      }
+    } finally {
+      leave();
+    }
+  }
+
+  void execute(Runnable action) {
+    call(
+        () -> {
+          action.run();
+          return this;
+        });
+  }
+
+  void arm(long cq, Runnable wakeup) {
+    users.incrementAndGet();
+    try {
+      synchronized (lock) {
+        transport.completions.arm(cq, wakeup);
+      }
+    } finally {
+      leave();
+    }
+    pollers.armed();
+    if (sleepsUntil == AWAKE) {
+      LockSupport.unpark(thread);
+    }
+  }
+
+  void afterPost(long qp) {
+    transport.schedule.doorbells.ring(qp);
+    if (!users.compareAndSet(0, 1)) {
+      return;
+    }
+    try {
+      synchronized (lock) {
+        if (serving) {
+          long now = System.nanoTime();
+          boolean steady = pollers.areSteady(now);
+          wire.transmit(now);
+          if (steady) {
+            pollers.workedUntil(System.nanoTime());
+          }
+          handOver(now);
+        }
+      }
+    } catch (RuntimeException | InternalError e) {
+      fail(e);
+    } finally {
+      leave();
+    }
+  }
+
+  /** Takes a step on behalf of an empty completion queue. */
+  void beforePoll(long cq) {
+    long now = System.nanoTime();
+    pollers.polled(now);
+    if (users.get() != 0 || !users.compareAndSet(0, 1)) {
+      return;
+    }
+    try {
+      synchronized (lock) {
+        if (serving) {
+          pollStep(cq, now);
+        }
+      }
+    } catch (RuntimeException | InternalError e) {
+      fail(e);
+    } finally {
+      leave();
+    }
+  }
+
+  private void pollStep(long cq, long now) {
+    boolean owed = transport.schedule.hasWork();
+    boolean received = wire.receive(now);
+    // A steady poller gets its completions first. Its reply or its next poll takes the ACK along.
+    if (owed || Ring.isEmpty(cq) || !pollers.areSteady(now)) {
+      wire.transmit(now);
+    }
+    if (owed || received) {
+      pollers.workedUntil(System.nanoTime());
+    }
+    handOver(now);
+  }
+
+  /** Wakes the progress thread if it would oversleep, or should stop watching the socket. */
+  private void handOver(long now) {
+    long until = sleepsUntil;
+    if (until != AWAKE
+        && serving
+        && (transport.schedule.hasWork()
+            || transport.schedule.timers.earliest() < until
+            || pollers.areSteady(now))) {
+      rouse();
+    }
+  }
+
+  private void leave() {
+    users.decrementAndGet();
+    // A post that found the lock taken has left its work to whoever held it.
+    if (sleepsUntil != AWAKE && serving && transport.schedule.doorbells.anyRung()) {
+      rouse();
+    }
+    transport.wakeups.runDue();
+  }
+
+  private void rouse() {
+    if (sleepsUntil != AWAKE) {
+      sleepsUntil = AWAKE;
+      alarm.ring();
+    }
+  }
+
+  private void run() {
+    try {
+      while (!detached) {
+        if (!serving || pollers.areSteady(System.nanoTime())) {
+          LockSupport.parkNanos(failure == null ? STANDBY_NANOS : IDLE_NANOS);
+          // Nobody but detach may stop this thread, and a pending interrupt would make it spin.
+          Thread.interrupted();
+        } else {
+          serve();
+        }
+      }
+    } catch (RuntimeException | Error e) {
+      fail(e);
+      transport.wakeups.runDue();
+    } finally {
+      // No step can start any more, so nothing uses the buffers.
+      alarm.close();
+      buffers.close();
+    }
+  }
+
+  private void serve() {
+    long sleep = 0;
+    int socket = -1;
+    users.incrementAndGet();
+    try {
+      synchronized (lock) {
+        if (serving) {
+          socket = state.socket();
+          sleep = progressStep();
+        }
+      }
+    } catch (RuntimeException | InternalError e) {
+      fail(e);
+    } finally {
+      leave();
+    }
+    if (sleep > 0) {
+      alarm.await(socket, sleep);
+      sleepsUntil = AWAKE;
+    } else if (users.get() != 0) {
+      // Monitors are unfair: without this, a stream of packets would keep the control path out.
+      LockSupport.parkNanos(GIVE_WAY_NANOS);
+    }
+  }
+
+  /** Returns how long the thread may sleep unless a packet comes. */
+  private long progressStep() {
+    long now = System.nanoTime();
+    if (wire.receive(now)) {
+      lastTraffic = now;
+    }
+    wire.transmit(now);
+    long until =
+        Math.min(
+            transport.schedule.timers.earliest(),
+            now + (now - lastTraffic < LINGER_NANOS ? LINGER_NANOS : IDLE_NANOS));
+    if (until <= now || transport.schedule.hasWork()) {
+      return 0;
+    }
+    sleepsUntil = until;
+    return until - now;
+  }
+
+  /** A step broke off half-way, so the state cannot be trusted any more. */
+  private void fail(Throwable cause) {
+    LOG.log(Level.ERROR, "a software device has stopped", cause);
+    synchronized (lock) {
+      serving = false;
+      failure =
+          cause instanceof InternalError
+              ? "registered memory could not be accessed; do not shorten a file while it is mapped and registered"
+              : "the transport failed: " + cause;
+      transport.wakeups.fire(Wakeups.EVENTS);
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package org.hotverbs.driver.soft;
+
+import static org.hotverbs.driver.soft.Words.increase;
+import static org.hotverbs.driver.soft.Words.load;
+import static org.hotverbs.driver.soft.Words.store;
+
+import org.hotverbs.ffi.Holdings;
+import org.hotverbs.ffi.Raw;
+
+/** An array of {@code struct mmsghdr}, each with its own address, one buffer and control data. */
+final class Messages {
+  private static final int NAME = 0;
+  private static final int NAME_LENGTH = 8;
+  private static final int VECTOR = 16;
+  private static final int VECTOR_LENGTH = 24;
+  private static final int CONTROL = 32;
+  private static final int CONTROL_LENGTH = 40;
+  private static final int RECEIVED_LENGTH = 56;
+  private static final int HEADER_BYTES = 64;
+
+  // What a header points to: a sockaddr, a struct iovec and some struct cmsghdr.
+  private static final int BUFFER_ADDRESS = 32;
+  private static final int BUFFER_LENGTH = 40;
+  private static final int OPTIONS = 48;
+  private static final int OPTION_LEVEL = 8;
+  private static final int OPTION_TYPE = 12;
+  private static final int OPTION_VALUE = 16;
+  private static final int OPTION_BYTES = 24;
+  private static final int MAX_OPTIONS = 3;
+  private static final int BODY_BYTES = OPTIONS + MAX_OPTIONS * OPTION_BYTES;
+
+  private final long headers;
+  private final long bodies;
+
+  Messages(Holdings holdings, int count) {
+    headers = holdings.allocate(count * HEADER_BYTES);
+    bodies = holdings.allocate(count * BODY_BYTES);
+    for (int i = 0; i < count; i++) {
+      store(header(i), NAME, name(i));
+      store(header(i), NAME_LENGTH, Endpoint.SOCKADDR_BYTES);
+      store(header(i), VECTOR, name(i) + BUFFER_ADDRESS);
+      store(header(i), VECTOR_LENGTH, 1);
+      store(header(i), CONTROL, name(i) + OPTIONS);
+    }
+  }
+
+  long header(int message) {
+    return headers + (long) message * HEADER_BYTES;
+  }
+
+  long name(int message) {
+    return bodies + (long) message * BODY_BYTES;
+  }
+
+  /** Sets a message's bytes, and clears its options. */
+  void setBuffer(int message, long address, int length) {
+    store(name(message), BUFFER_ADDRESS, address);
+    store(name(message), BUFFER_LENGTH, length);
+    store(header(message), CONTROL_LENGTH, 0);
+  }
+
+  void addOption(int message, int level, int type, int value, int valueBytes) {
+    long option =
+        name(message)
+            + OPTIONS
+            + increase(header(message), CONTROL_LENGTH, OPTION_BYTES)
+            - OPTION_BYTES;
+    Raw.putLong(option, OPTION_VALUE + valueBytes);
+    Raw.putInt(option + OPTION_LEVEL, level);
+    Raw.putInt(option + OPTION_TYPE, type);
+    Raw.putInt(option + OPTION_VALUE, value);
+  }
+
+  /** Makes room for the one option that the socket has asked for. */
+  void expectOption(int message) {
+    store(header(message), CONTROL_LENGTH, OPTION_BYTES);
+  }
+
+  /** Returns the value of the option that was received, or 0. */
+  int receivedOption(int message) {
+    return load(header(message), CONTROL_LENGTH) == 0
+        ? 0
+        : Raw.getInt(name(message) + OPTIONS + OPTION_VALUE);
+  }
+
+  int receivedLength(int message) {
+    return Raw.getInt(header(message) + RECEIVED_LENGTH);
+  }
+}

@@ -1,0 +1,155 @@
+package org.hotverbs.driver.soft;
+
+import static org.hotverbs.driver.soft.Words.load;
+
+import java.nio.ByteBuffer;
+import org.hotverbs.ffi.Raw;
+
+/**
+ * The packets of one step, on their way to the socket. Neighbours of one size and destination form
+ * a train, which crosses the network stack once and is then split by the kernel or the NIC.
+ */
+final class Outbox {
+  /** A step has two shares, so that neither requests nor responses can crowd the others out. */
+  private static final int SHARE_PACKETS = 128;
+
+  private static final int SHARE_DATA_BYTES = 128 * 1024;
+  private static final int MAX_HEADER_BYTES = 48;
+  static final int MAX_TRAINS = 2 * SHARE_PACKETS;
+  static final int BYTES =
+      2 * (SHARE_DATA_BYTES + Limits.MAX_MTU + SHARE_PACKETS * MAX_HEADER_BYTES);
+
+  private static final int TRAIN_PACKETS = 64;
+  private static final int TRAIN_BYTES = 65_000;
+
+  /** Packets that lie side by side. All have one length, but the last may be shorter. */
+  static final class Train {
+    final Endpoint to = new Endpoint();
+    int trafficClass;
+    int hopLimit;
+    int offset;
+    int bytes;
+    int packetBytes;
+    int packets;
+  }
+
+  private final DeviceState state;
+  private final ByteBuffer buffer;
+  private final long address;
+  private final InvariantCrc crc;
+  private final Train[] trains = new Train[MAX_TRAINS];
+  private final Endpoint from = new Endpoint();
+  private final Endpoint to = new Endpoint();
+  private int trainCount;
+  private int end;
+  private int dataBytes;
+  private int packetsLeft;
+  private int dataBytesLeft;
+
+  /** Makes an outbox in a direct, big-endian buffer of {@link #BYTES}. */
+  Outbox(DeviceState state, ByteBuffer buffer) {
+    this.state = state;
+    this.buffer = buffer;
+    address = Raw.addressOf(buffer);
+    crc = new InvariantCrc(buffer.duplicate());
+    for (int i = 0; i < trains.length; i++) {
+      trains[i] = new Train();
+    }
+  }
+
+  void openShare() {
+    packetsLeft = SHARE_PACKETS;
+    dataBytesLeft = SHARE_DATA_BYTES;
+  }
+
+  boolean hasRoom() {
+    return packetsLeft > 0 && dataBytesLeft > 0;
+  }
+
+  boolean hasRoomAfter(int length) {
+    return packetsLeft > 1 && dataBytesLeft > length;
+  }
+
+  /** Starts a packet, in place of any that was not finished; returns where further headers go. */
+  ByteBuffer begin(long qp, int opcode, long psn, boolean requestAck, int length) {
+    dataBytes = length;
+    return buffer
+        .position(end)
+        .putInt(
+            opcode << Packet.OPCODE_SHIFT
+                | Packet.MIGRATED
+                | (-length & 3) << Packet.PAD_SHIFT
+                | Packet.DEFAULT_PARTITION)
+        .putInt((int) load(qp, Qp.PEER_NUMBER))
+        .putInt(((int) psn & Psn.MASK) | (requestAck ? Packet.ACK_REQUEST : 0));
+  }
+
+  /** Returns where the data goes, once all headers are written. */
+  long dataAddress() {
+    return address + buffer.position();
+  }
+
+  void finish(long qp) {
+    int dataEnd = buffer.position() + dataBytes;
+    buffer.putInt(dataEnd, 0);
+    int length = dataEnd + (-dataBytes & 3) + Packet.ICRC_BYTES - end;
+    Train train = trainFor(qp, length);
+    // Linux numbers a train's packets from 0, if the socket is unconnected and never fragments.
+    crc.seal(end, length, from.setToDevice(state), train.to, train.packets);
+    train.packets++;
+    train.bytes += length;
+    end += length;
+    packetsLeft--;
+    dataBytesLeft -= dataBytes;
+  }
+
+  int trainCount() {
+    return trainCount;
+  }
+
+  Train train(int index) {
+    return trains[index];
+  }
+
+  long address() {
+    return address;
+  }
+
+  void clear() {
+    trainCount = 0;
+    end = 0;
+  }
+
+  private Train trainFor(long qp, int length) {
+    to.setToPeer(qp);
+    int trafficClass = trafficClass(qp);
+    int hopLimit = (int) load(qp, Qp.HOP_LIMIT);
+    if (trainCount > 0 && load(state.root(), Root.SEGMENTATION) != 0) {
+      Train last = trains[trainCount - 1];
+      if (length <= last.packetBytes
+          && last.bytes == last.packets * last.packetBytes
+          && last.packets < TRAIN_PACKETS
+          && last.bytes + length <= TRAIN_BYTES
+          && last.to.sameAs(to)
+          && last.trafficClass == trafficClass
+          && last.hopLimit == hopLimit) {
+        return last;
+      }
+    }
+    Train train = trains[trainCount++];
+    train.to.setToPeer(qp);
+    train.trafficClass = trafficClass;
+    train.hopLimit = hopLimit;
+    train.offset = end;
+    train.bytes = 0;
+    train.packetBytes = length;
+    train.packets = 0;
+    return train;
+  }
+
+  /** With no traffic class of its own, a service level goes out as a DSCP class selector. */
+  private static int trafficClass(long qp) {
+    int chosen = (int) load(qp, Qp.TRAFFIC_CLASS);
+    return chosen != 0 ? chosen : ((int) load(qp, Qp.SERVICE_LEVEL) & 7) << 5;
+  }
+}

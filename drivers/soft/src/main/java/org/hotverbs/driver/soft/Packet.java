@@ -1,0 +1,221 @@
+package org.hotverbs.driver.soft;
+
+import java.nio.ByteBuffer;
+import org.hotverbs.ffi.Raw;
+import org.hotverbs.rdma.Completions;
+
+/** The wire format, and a reusable view of one received packet. */
+final class Packet {
+  // Kinds.
+  static final int SEND = 1;
+  static final int WRITE = 2;
+  static final int READ = 3;
+  static final int ATOMIC = 4;
+  static final int READ_RESPONSE = 5;
+  static final int ATOMIC_RESPONSE = 6;
+  static final int ACKNOWLEDGE = 7;
+
+  // Opcodes of the reliable-connection service; see also dataOpcode and readResponseOpcode.
+  static final int OP_SEND_FIRST = 0;
+  static final int OP_WRITE_FIRST = 6;
+  static final int OP_READ = 12;
+  static final int OP_READ_RESPONSE_FIRST = 13;
+  static final int OP_READ_RESPONSE_MIDDLE = 14;
+  static final int OP_READ_RESPONSE_LAST = 15;
+  static final int OP_READ_RESPONSE_ONLY = 16;
+  static final int OP_ACKNOWLEDGE = 17;
+  static final int OP_ATOMIC_RESPONSE = 18;
+  static final int OP_COMPARE_AND_SWAP = 19;
+  static final int OP_FETCH_AND_ADD = 20;
+
+  // The base transport header, as three big-endian words.
+  static final int BTH_BYTES = 12;
+  static final int OPCODE_SHIFT = 24;
+  static final int MIGRATED = 1 << 22;
+  static final int PAD_SHIFT = 20;
+  static final int DEFAULT_PARTITION = 0xffff;
+  static final int ACK_REQUEST = 1 << 31;
+  private static final int VERSION_AND_PARTITION = 0xf7fff;
+
+  static final int ICRC_BYTES = 4;
+  private static final int RETH_BYTES = 16;
+  private static final int IMMEDIATE_BYTES = 4;
+  private static final int AETH_BYTES = 4;
+  private static final int ATOMIC_ETH_BYTES = 28;
+
+  /** The most that a packet with data adds to it. */
+  static final int MAX_OVERHEAD = BTH_BYTES + RETH_BYTES + IMMEDIATE_BYTES + ICRC_BYTES;
+
+  static final int MAX_BYTES = MAX_OVERHEAD + Limits.MAX_MTU;
+
+  private static final int KIND_MASK = 7;
+  private static final int FIRST = 8;
+  private static final int LAST = 16;
+  private static final int ONLY = FIRST | LAST;
+  private static final int DATA = 32;
+  private static final int RETH = 64;
+  private static final int IMMEDIATE = 128;
+  private static final int AETH = 256;
+
+  /** What each opcode is and carries. */
+  private static final int[] TRAITS = {
+    SEND | DATA | FIRST,
+    SEND | DATA,
+    SEND | DATA | LAST,
+    SEND | DATA | LAST | IMMEDIATE,
+    SEND | DATA | ONLY,
+    SEND | DATA | ONLY | IMMEDIATE,
+    WRITE | DATA | FIRST | RETH,
+    WRITE | DATA,
+    WRITE | DATA | LAST,
+    WRITE | DATA | LAST | IMMEDIATE,
+    WRITE | DATA | ONLY | RETH,
+    WRITE | DATA | ONLY | RETH | IMMEDIATE,
+    READ | ONLY | RETH,
+    READ_RESPONSE | DATA | FIRST | AETH,
+    READ_RESPONSE | DATA,
+    READ_RESPONSE | DATA | LAST | AETH,
+    READ_RESPONSE | DATA | ONLY | AETH,
+    ACKNOWLEDGE | ONLY | AETH,
+    ATOMIC_RESPONSE | ONLY | AETH,
+    ATOMIC | ONLY,
+    ATOMIC | ONLY
+  };
+
+  private final ByteBuffer bytes;
+  private final long address;
+  private int start;
+  private int opcode;
+  private int traits;
+  private int headerBytes;
+  private int dataBytes;
+
+  /** Makes a view of packets in a direct, big-endian buffer. */
+  Packet(ByteBuffer bytes) {
+    this.bytes = bytes;
+    address = Raw.addressOf(bytes);
+  }
+
+  static int dataOpcode(boolean write, boolean first, boolean last, boolean immediate) {
+    int base = write ? OP_WRITE_FIRST : OP_SEND_FIRST;
+    return last ? base + (first ? 4 : 2) + (immediate ? 1 : 0) : base + (first ? 0 : 1);
+  }
+
+  static int readResponseOpcode(boolean first, boolean last) {
+    if (first) {
+      return last ? OP_READ_RESPONSE_ONLY : OP_READ_RESPONSE_FIRST;
+    }
+    return last ? OP_READ_RESPONSE_LAST : OP_READ_RESPONSE_MIDDLE;
+  }
+
+  /** Turns to a packet; returns false if it is malformed, and then nothing else may be asked. */
+  boolean parse(int offset, int length) {
+    if (length < BTH_BYTES + ICRC_BYTES || length > MAX_BYTES || length % 4 != 0) {
+      return false;
+    }
+    int word = bytes.getInt(offset);
+    start = offset;
+    opcode = word >>> OPCODE_SHIFT;
+    if (opcode >= TRAITS.length
+        || (word & VERSION_AND_PARTITION) != (DEFAULT_PARTITION & VERSION_AND_PARTITION)) {
+      return false;
+    }
+    traits = TRAITS[opcode];
+    headerBytes =
+        BTH_BYTES
+            + (has(RETH) ? RETH_BYTES : 0)
+            + (has(IMMEDIATE) ? IMMEDIATE_BYTES : 0)
+            + (has(AETH) ? AETH_BYTES : 0)
+            + (kind() == ATOMIC ? ATOMIC_ETH_BYTES : 0)
+            + (kind() == ATOMIC_RESPONSE ? Long.BYTES : 0);
+    dataBytes = length - headerBytes - ICRC_BYTES - ((word >>> PAD_SHIFT) & 3);
+    return has(DATA) ? dataBytes >= 0 : dataBytes == 0;
+  }
+
+  int opcode() {
+    return opcode;
+  }
+
+  int kind() {
+    return traits & KIND_MASK;
+  }
+
+  boolean isRequest() {
+    return kind() <= ATOMIC;
+  }
+
+  boolean isFirst() {
+    return has(FIRST);
+  }
+
+  boolean isLast() {
+    return has(LAST);
+  }
+
+  boolean hasImmediate() {
+    return has(IMMEDIATE);
+  }
+
+  int queuePair() {
+    return bytes.getInt(start + 4) & Psn.MASK;
+  }
+
+  int psn() {
+    return bytes.getInt(start + 8) & Psn.MASK;
+  }
+
+  boolean requestsAck() {
+    return (bytes.getInt(start + 8) & ACK_REQUEST) != 0;
+  }
+
+  long remoteAddress() {
+    return bytes.getLong(start + BTH_BYTES);
+  }
+
+  long remoteKey() {
+    return unsigned(BTH_BYTES + 8);
+  }
+
+  long remoteLength() {
+    return unsigned(BTH_BYTES + 12);
+  }
+
+  long atomicOperand() {
+    return bytes.getLong(start + BTH_BYTES + 12);
+  }
+
+  long atomicExpected() {
+    return bytes.getLong(start + BTH_BYTES + 20);
+  }
+
+  int syndrome() {
+    return Byte.toUnsignedInt(bytes.get(start + BTH_BYTES));
+  }
+
+  long immediate() {
+    return hasImmediate() ? unsigned(headerBytes - IMMEDIATE_BYTES) : Completions.NO_IMMEDIATE;
+  }
+
+  long dataAddress() {
+    return address + start + headerBytes;
+  }
+
+  int dataBytes() {
+    return dataBytes;
+  }
+
+  /** Turns an atomic's result to native byte order where it lies, and returns its address. */
+  long nativeAtomicResult() {
+    int at = start + BTH_BYTES + AETH_BYTES;
+    Raw.putLong(address + at, bytes.getLong(at));
+    return address + at;
+  }
+
+  private boolean has(int trait) {
+    return (traits & trait) != 0;
+  }
+
+  private long unsigned(int offset) {
+    return Integer.toUnsignedLong(bytes.getInt(start + offset));
+  }
+}

@@ -1,0 +1,118 @@
+package org.hotverbs.driver.soft;
+
+/** The layout of a queue pair. Fields named SEQUENCE are PSNs widened so that they never wrap. */
+final class Qp {
+  // The values of STATE.
+  static final int UNCONNECTED = 0;
+  static final int CONNECTED = 1;
+
+  /** The responder has refused a request, and stops once it has said so. */
+  static final int REFUSING = 2;
+
+  static final int STOPPED = 3;
+
+  // Fixed for life.
+  static final int NUMBER = 0;
+  static final int CONTEXT = 8;
+  static final int SEND_RING = 16;
+  static final int RECEIVE_RING = 24;
+  static final int SEND_CQ = 32;
+  static final int RECEIVE_CQ = 40;
+  static final int SHARES_RECEIVES = 48;
+
+  /** A reset clears everything from here on. */
+  static final int CONNECTION = 64;
+
+  // Written by the thread that posts.
+  static final int POSTED_SEQUENCE = 64;
+  static final int RUNG = 72;
+  static final int NEXT_RUNG = 80;
+
+  // Set on connecting.
+  static final int STATE = 128;
+  static final int FIRST_PSN = 136;
+  static final int PEER_PREFIX = 144;
+  static final int PEER_INTERFACE = 152;
+  static final int PEER_PORT = 160;
+
+  /** The UDP port that packets must come from, or 0 if the peer picks one for each flow. */
+  static final int PEER_SOURCE_PORT = 168;
+
+  static final int PEER_NUMBER = 176;
+  static final int MTU = 184;
+  static final int TRAFFIC_CLASS = 192;
+  static final int SERVICE_LEVEL = 200;
+  static final int HOP_LIMIT = 208;
+  static final int ACK_TIMEOUT_NANOS = 216;
+  static final int RETRY_LIMIT = 224;
+  static final int RNR_RETRY_LIMIT = 232;
+  static final int RNR_TIMER = 240;
+  static final int READ_DEPTH = 248;
+
+  // The requester. UNACKED <= NEXT <= HIGHEST, and going back moves NEXT to UNACKED.
+  static final int UNACKED_SEQUENCE = 256;
+  static final int NEXT_SEQUENCE = 264;
+  static final int HIGHEST_SEQUENCE = 272;
+
+  /** The index in the send ring of the request that NEXT_SEQUENCE belongs to. */
+  static final int NEXT_REQUEST = 280;
+
+  static final int READS_UNDER_WAY = 288;
+  static final int RETRIES = 296;
+  static final int RNR_RETRIES = 304;
+  static final int AWAITS_RECEIVER = 312;
+
+  /** 1 from going back until the next progress, so that one loss is not repaired twice. */
+  static final int RECOVERING = 320;
+
+  static final int WINDOW = 328;
+  static final int WINDOW_THRESHOLD = 336;
+  static final int CHARGED = 344;
+  static final int DEADLINE = 352;
+  static final int TIMER_KEY = 360;
+
+  /** The position in the timer heap, from 1; or 0. */
+  static final int TIMER_POSITION = 368;
+
+  // The responder.
+  static final int EXPECTED_PSN = 376;
+
+  /** The PSN of the last send or write packet that was carried out. */
+  static final int ACK_PSN = 384;
+
+  static final int MESSAGES = 392;
+
+  /** The syndrome of the acknowledgement that is owed, or 0. */
+  static final int OWED_SYNDROME = 400;
+
+  static final int GAP_REPORTED = 408;
+
+  /** The kind of {@link Packet} whose message is half received, or 0. */
+  static final int INBOUND_KIND = 416;
+
+  static final int INBOUND_BYTES = 424;
+  static final int WRITE_ADDRESS = 432;
+  static final int WRITE_KEY = 440;
+  static final int WRITE_LENGTH = 448;
+  static final int HOLDS_RECEIVE = 456;
+  static final int REFUSAL = 464;
+  static final int REPLY_HEAD = 472;
+  static final int REPLY_TAIL = 480;
+  static final int ATOMICS_DONE = 488;
+
+  // Links of the device's lists: next, then previous.
+  static final int SENDER_LINKS = 496;
+  static final int RESPONDER_LINKS = 512;
+  static final int FAILURE_LINKS = 528;
+
+  /** The results of the latest atomics, each a PSN and a value. */
+  static final int ATOMIC_RESULTS = 544;
+
+  static final int ATOMIC_RESULT_BYTES = 16;
+  static final int REPLIES = ATOMIC_RESULTS + Limits.READ_DEPTH * ATOMIC_RESULT_BYTES;
+
+  /** A copy of the receive being filled, since a shared ring's slot may be reused meanwhile. */
+  static final int RECEIVE = REPLIES + Reply.CAPACITY * Reply.BYTES;
+
+  private Qp() {}
+}

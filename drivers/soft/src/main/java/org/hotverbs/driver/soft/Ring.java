@@ -1,0 +1,62 @@
+package org.hotverbs.driver.soft;
+
+import static org.hotverbs.driver.soft.Words.load;
+import static org.hotverbs.driver.soft.Words.store;
+
+import org.hotverbs.ffi.Holdings;
+import org.hotverbs.ffi.Raw;
+
+/**
+ * An off-heap queue with one producer and one consumer. It never checks for room: the manager
+ * counts what is outstanding.
+ */
+final class Ring {
+  private static final int MASK = 0;
+  private static final int STRIDE = 8;
+
+  /** A completion queue's number, or a shared receive queue's completion queue. */
+  static final int TAG = 16;
+
+  private static final int TAIL = 64;
+  private static final int HEAD = 128;
+  private static final int SLOTS = 192;
+
+  private Ring() {}
+
+  static long create(Holdings holdings, int capacity, int slotBytes) {
+    int slots = Integer.highestOneBit(2 * capacity - 1);
+    int stride = (slotBytes + Long.BYTES - 1) & -Long.BYTES;
+    long ring = holdings.allocate(SLOTS + slots * stride);
+    store(ring, MASK, slots - 1);
+    store(ring, STRIDE, stride);
+    return ring;
+  }
+
+  static int stride(long ring) {
+    return (int) load(ring, STRIDE);
+  }
+
+  static long slot(long ring, long index) {
+    return ring + SLOTS + (index & load(ring, MASK)) * load(ring, STRIDE);
+  }
+
+  static long head(long ring) {
+    return load(ring, HEAD);
+  }
+
+  static long tail(long ring) {
+    return Raw.getLongVolatile(ring + TAIL);
+  }
+
+  static boolean isEmpty(long ring) {
+    return head(ring) == tail(ring);
+  }
+
+  static void publish(long ring, long tail) {
+    Raw.putLongRelease(ring + TAIL, tail);
+  }
+
+  static void consume(long ring, long head) {
+    store(ring, HEAD, head);
+  }
+}

@@ -1,0 +1,43 @@
+package org.hotverbs.driver.soft;
+
+/**
+ * The layout of the record from which all of a device's state is reached. A change to it, or to any
+ * layout that it leads to, needs a new {@link DeviceState#SNAPSHOT_VERSION}.
+ */
+final class Root {
+  static final int MAGIC = 0;
+  static final int SOCKET = 8;
+  static final int GID_PREFIX = 16;
+  static final int GID_INTERFACE = 24;
+  static final int UDP_PORT = 32;
+  static final int MTU = 40;
+
+  /** 1 while the kernel splits a train of packets for us. */
+  static final int SEGMENTATION = 48;
+
+  static final int LAST_CONTEXT = 56;
+
+  /** The top of the stack of queue pairs with new posts; alone on its cache line. */
+  static final int DOORBELLS = 64;
+
+  /** How much of a socket's buffer the packets under way may take, and how much they do. */
+  static final int WINDOW = 128;
+
+  static final int CHARGED = 136;
+  static final int REGION_BUCKETS = 144;
+  static final int REGION_MASK = 152;
+  static final int REGION_COUNT = 160;
+  static final int TIMER_COUNT = 168;
+  // Each of these lists has a head and a tail.
+  static final int SENDERS = 176;
+  static final int RESPONDERS = 192;
+  static final int FAILURES = 208;
+  static final int COUNTERS = 256;
+  static final int TIMER_HEAP = 512;
+  // Each of these tables has a cursor and then its slots.
+  static final int QUEUE_PAIRS = TIMER_HEAP + Limits.QUEUE_PAIRS * Long.BYTES;
+  static final int COMPLETION_QUEUES = QUEUE_PAIRS + (1 + Limits.QUEUE_PAIRS) * Long.BYTES;
+  static final int BYTES = COMPLETION_QUEUES + (1 + Limits.COMPLETION_QUEUES) * Long.BYTES;
+
+  private Root() {}
+}

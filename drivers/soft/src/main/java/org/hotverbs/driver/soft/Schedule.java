@@ -1,0 +1,39 @@
+package org.hotverbs.driver.soft;
+
+import static org.hotverbs.driver.soft.Words.store;
+
+/** Which queue pairs have something to do, and when. Nothing ever looks at those that have not. */
+final class Schedule {
+  final Doorbells doorbells;
+  final QpList senders;
+  final QpList responders;
+
+  /** Those that stopped with no completion to show for it, until the manager has heard. */
+  final QpList failures;
+
+  final Timers timers;
+  final Windows windows;
+
+  Schedule(DeviceState state) {
+    doorbells = new Doorbells(state);
+    senders = new QpList(state, Root.SENDERS, Qp.SENDER_LINKS);
+    responders = new QpList(state, Root.RESPONDERS, Qp.RESPONDER_LINKS);
+    failures = new QpList(state, Root.FAILURES, Qp.FAILURE_LINKS);
+    timers = new Timers(state);
+    windows = new Windows(state);
+  }
+
+  boolean hasWork() {
+    return doorbells.anyRung()
+        || !responders.isEmpty()
+        || (!senders.isEmpty() && windows.deviceHasRoom());
+  }
+
+  void stop(long qp) {
+    store(qp, Qp.STATE, Qp.STOPPED);
+    senders.remove(qp);
+    responders.remove(qp);
+    timers.remove(qp);
+    windows.releaseAll(qp);
+  }
+}

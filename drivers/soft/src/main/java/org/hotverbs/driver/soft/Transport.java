@@ -1,0 +1,100 @@
+package org.hotverbs.driver.soft;
+
+import static org.hotverbs.driver.soft.Words.load;
+
+import java.nio.ByteBuffer;
+
+/**
+ * The protocol with no socket, clock or thread: packets come in through {@link #receive} and leave
+ * through an {@link Outbox}. One thread at a time may use it and its parts.
+ */
+final class Transport {
+  final Wakeups wakeups = new Wakeups();
+  final Schedule schedule;
+  final Regions regions;
+  final CompletionRings completions;
+  final QueuePairs queuePairs;
+
+  private final DeviceState state;
+  private final Outbox outbox;
+  private final Packet packet;
+  private final InvariantCrc crc;
+  private final Endpoint local = new Endpoint();
+  private final Requester requester;
+  private final Completer completer;
+  private final Responder responder;
+  private final Replier replier;
+
+  /** Makes a transport whose packets arrive in {@code inbox}, a direct, big-endian buffer. */
+  Transport(DeviceState state, ByteBuffer inbox, Outbox outbox) {
+    this.state = state;
+    this.outbox = outbox;
+    packet = new Packet(inbox);
+    crc = new InvariantCrc(inbox);
+    schedule = new Schedule(state);
+    regions = new Regions(state);
+    completions = new CompletionRings(state, wakeups);
+    queuePairs = new QueuePairs(state, schedule, completions);
+    completer = new Completer(state, schedule, regions, completions);
+    requester = new Requester(state, schedule, regions, outbox, completer);
+    replier = new Replier(state, schedule, regions, completions, outbox, wakeups);
+    responder = new Responder(state, regions, completions, replier);
+  }
+
+  /**
+   * Takes any bytes that anybody sent.
+   *
+   * @param position the packet's place in the train that it came in
+   */
+  void receive(int offset, int length, Endpoint source, int position, long now) {
+    state.count(Counter.RECEIVED_PACKETS);
+    if (!packet.parse(offset, length)) {
+      state.count(Counter.MALFORMED_PACKETS);
+      return;
+    }
+    long qp = queuePairs.find(packet.queuePair());
+    if (qp == 0 || load(qp, Qp.STATE) != Qp.CONNECTED) {
+      state.count(Counter.UNKNOWN_QUEUE_PACKETS);
+    } else if (!source.isPeerOf(qp)) {
+      state.count(Counter.WRONG_SOURCE_PACKETS);
+    } else if (!crc.verify(offset, length, source, local.setToDevice(state), position)) {
+      state.count(Counter.ICRC_ERRORS);
+    } else if (packet.isRequest()) {
+      responder.onRequest(qp, packet);
+    } else {
+      completer.onResponse(qp, packet, now);
+    }
+  }
+
+  /** Fills the empty outbox with what may be sent now. */
+  void transmit(long now) {
+    schedule.doorbells.drainInto(schedule.senders);
+    outbox.openShare();
+    while (outbox.hasRoom()) {
+      long qp = schedule.timers.takeExpired(now);
+      if (qp == 0) {
+        break;
+      }
+      if (completer.onDeadline(qp)) {
+        requester.sendNext(qp, now);
+      }
+    }
+    while (outbox.hasRoom() && !schedule.senders.isEmpty() && schedule.windows.deviceHasRoom()) {
+      requester.takeTurn(schedule.senders.take(), now);
+    }
+    // Acknowledgements come last: being short, one can end a train of data.
+    outbox.openShare();
+    while (outbox.hasRoom() && !schedule.responders.isEmpty()) {
+      replier.takeTurn(schedule.responders.take());
+    }
+  }
+
+  /** Halts a queue pair, after putting what it owes its peer into the empty outbox. */
+  void halt(long qp) {
+    if (load(qp, Qp.STATE) != Qp.STOPPED) {
+      outbox.openShare();
+      replier.takeTurn(qp);
+    }
+    queuePairs.halt(qp);
+  }
+}
