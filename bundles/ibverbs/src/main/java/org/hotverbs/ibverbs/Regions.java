@@ -63,7 +63,7 @@ final class Regions {
       case Errno.ENOMEM, Errno.EPERM ->
           "; all registered memory counts against that limit: raise it with ulimit -l, LimitMEMLOCK= (systemd) or --ulimit memlock= (containers)";
       case EFAULT ->
-          "; the range must be mapped memory that can be pinned, which a writable mapping of a file on disk may not be";
+          "; the range must be mapped memory that the kernel can pin, which a shared mapping of a file may not be (on Linux 6.1, not even a read-only one): map it with MapMode.PRIVATE, or copy it to a direct buffer";
       default -> "";
     };
   }
