@@ -23,6 +23,7 @@
     <module>drivers/verbs</module>
     <module>drivers/rxe</module>
     <module>drivers/soft</module>
+    <module>itests/kernel</module>
   </modules>
 
   <properties>
