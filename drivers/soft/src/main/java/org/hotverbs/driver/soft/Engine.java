@@ -29,12 +29,15 @@ final class Engine {
 
   private static final long IDLE_NANOS = 60_000_000_000L;
   private static final long JOIN_MILLIS = 5_000;
+  private static final long PAUSE_SPIN_NANOS = 50_000;
+  private static final int STREAMING_PACKETS = 8;
   private static final long AWAKE = Long.MIN_VALUE;
 
   final Transport transport;
   private final DeviceState state;
   private final Holdings buffers;
-  private final Wire wire;
+  private final Transmitter transmitter;
+  private final Inbox inbox;
   private final Alarm alarm;
   private final Thread thread;
   private final Pollers pollers = new Pollers();
@@ -51,8 +54,9 @@ final class Engine {
     this.state = state;
     buffers = Holdings.create();
     try {
-      wire = new Wire(state, buffers);
-      transport = wire.transport;
+      transmitter = new Transmitter(state, buffers, () -> serving);
+      transport = transmitter.transport;
+      inbox = new Inbox(state, transport, () -> serving);
       alarm = new Alarm(buffers);
       thread = Threads.daemon("soft-" + device, this::run);
       thread.start();
@@ -70,6 +74,11 @@ final class Engine {
 
   void pause() {
     serving = false;
+    // A step ends within a packet or two, which is sooner than a sleeping thread would wake.
+    long start = System.nanoTime();
+    while (users.get() != 0 && System.nanoTime() - start < PAUSE_SPIN_NANOS) {
+      Thread.onSpinWait();
+    }
     synchronized (lock) {
       // Any step in flight has now ended, and later ones see the flag.
       lastTraffic = 0;
@@ -108,7 +117,7 @@ final class Engine {
           return action.get();
         } finally {
           if (failure == null) {
-            wire.flush();
+            transmitter.flush();
           }
           handOver(System.nanoTime());
         }
@@ -143,6 +152,12 @@ final class Engine {
 
   void afterPost(long qp) {
     transport.schedule.doorbells.ring(qp);
+    // In a stream, the next poll sends many posts with one system call. The reads are only hints.
+    if (Windows.underWay(qp) >= STREAMING_PACKETS
+        && sleepsUntil == AWAKE
+        && pollers.areSteady(System.nanoTime())) {
+      return;
+    }
     if (!users.compareAndSet(0, 1)) {
       return;
     }
@@ -151,7 +166,7 @@ final class Engine {
         if (serving) {
           long now = System.nanoTime();
           boolean steady = pollers.areSteady(now);
-          wire.transmit(now);
+          transmitter.transmit(now);
           if (steady) {
             pollers.workedUntil(System.nanoTime());
           }
@@ -187,10 +202,10 @@ final class Engine {
 
   private void pollStep(long cq, long now) {
     boolean owed = transport.schedule.hasWork();
-    boolean received = wire.receive(now);
+    boolean received = inbox.deliver(now);
     // A steady poller gets its completions first. Its reply or its next poll takes the ACK along.
     if (owed || Ring.isEmpty(cq) || !pollers.areSteady(now)) {
-      wire.transmit(now);
+      transmitter.transmit(now);
     }
     if (owed || received) {
       pollers.workedUntil(System.nanoTime());
@@ -275,10 +290,10 @@ final class Engine {
   /** Returns how long the thread may sleep unless a packet comes. */
   private long progressStep() {
     long now = System.nanoTime();
-    if (wire.receive(now)) {
+    if (inbox.deliver(now)) {
       lastTraffic = now;
     }
-    wire.transmit(now);
+    transmitter.transmit(now);
     long until =
         Math.min(
             transport.schedule.timers.earliest(),

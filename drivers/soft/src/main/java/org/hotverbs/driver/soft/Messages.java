@@ -4,7 +4,6 @@ import static org.hotverbs.driver.soft.Words.increase;
 import static org.hotverbs.driver.soft.Words.load;
 import static org.hotverbs.driver.soft.Words.store;
 
-import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.Raw;
 
 /** An array of {@code struct mmsghdr}, each with its own address, one buffer and control data. */
@@ -31,10 +30,20 @@ final class Messages {
 
   private final long headers;
   private final long bodies;
+  private final int count;
 
-  Messages(Holdings holdings, int count) {
-    headers = holdings.allocate(count * HEADER_BYTES);
-    bodies = holdings.allocate(count * BODY_BYTES);
+  /** Makes a view of {@link #bytes} of memory, which {@link #initialize} must have been run on. */
+  Messages(long address, int count) {
+    headers = address;
+    bodies = address + (long) count * HEADER_BYTES;
+    this.count = count;
+  }
+
+  static int bytes(int count) {
+    return count * (HEADER_BYTES + BODY_BYTES);
+  }
+
+  void initialize() {
     for (int i = 0; i < count; i++) {
       store(header(i), NAME, name(i));
       store(header(i), NAME_LENGTH, Endpoint.SOCKADDR_BYTES);

@@ -3,6 +3,7 @@ package org.hotverbs.driver.soft;
 import static org.hotverbs.driver.soft.Words.load;
 
 import java.nio.ByteBuffer;
+import java.util.function.BooleanSupplier;
 import org.hotverbs.ffi.Raw;
 
 /**
@@ -34,6 +35,7 @@ final class Outbox {
   }
 
   private final DeviceState state;
+  private final BooleanSupplier serving;
   private final ByteBuffer buffer;
   private final long address;
   private final InvariantCrc crc;
@@ -46,8 +48,13 @@ final class Outbox {
   private int packetsLeft;
   private int dataBytesLeft;
 
-  /** Makes an outbox in a direct, big-endian buffer of {@link #BYTES}. */
-  Outbox(DeviceState state, ByteBuffer buffer) {
+  /**
+   * Makes an outbox in a direct, big-endian buffer of {@link #BYTES}.
+   *
+   * @param serving turns false when a pause is waiting, which cuts the step short
+   */
+  Outbox(DeviceState state, ByteBuffer buffer, BooleanSupplier serving) {
+    this.serving = serving;
     this.state = state;
     this.buffer = buffer;
     address = Raw.addressOf(buffer);
@@ -99,7 +106,8 @@ final class Outbox {
     train.packets++;
     train.bytes += length;
     end += length;
-    packetsLeft--;
+    // One more packet is let in, so that it can ask for an acknowledgement.
+    packetsLeft = serving.getAsBoolean() ? packetsLeft - 1 : Math.min(packetsLeft - 1, 1);
     dataBytesLeft -= dataBytes;
   }
 

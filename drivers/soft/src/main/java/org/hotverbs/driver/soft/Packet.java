@@ -84,7 +84,9 @@ final class Packet {
 
   private final ByteBuffer bytes;
   private final long address;
+  private final InvariantCrc crc;
   private int start;
+  private int totalBytes;
   private int opcode;
   private int traits;
   private int headerBytes;
@@ -94,6 +96,7 @@ final class Packet {
   Packet(ByteBuffer bytes) {
     this.bytes = bytes;
     address = Raw.addressOf(bytes);
+    crc = new InvariantCrc(bytes);
   }
 
   static int dataOpcode(boolean write, boolean first, boolean last, boolean immediate) {
@@ -115,6 +118,7 @@ final class Packet {
     }
     int word = bytes.getInt(offset);
     start = offset;
+    totalBytes = length;
     opcode = word >>> OPCODE_SHIFT;
     if (opcode >= TRAITS.length
         || (word & VERSION_AND_PARTITION) != (DEFAULT_PARTITION & VERSION_AND_PARTITION)) {
@@ -130,6 +134,11 @@ final class Packet {
             + (kind() == ATOMIC_RESPONSE ? Long.BYTES : 0);
     dataBytes = length - headerBytes - ICRC_BYTES - ((word >>> PAD_SHIFT) & 3);
     return has(DATA) ? dataBytes >= 0 : dataBytes == 0;
+  }
+
+  /** Checks the invariant CRC, given the packet's place in the train that it came in. */
+  boolean isIntact(Endpoint from, Endpoint to, int position) {
+    return crc.verify(start, totalBytes, from, to, position);
   }
 
   int opcode() {

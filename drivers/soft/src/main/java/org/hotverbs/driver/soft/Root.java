@@ -32,6 +32,7 @@ final class Root {
   static final int SENDERS = 176;
   static final int RESPONDERS = 192;
   static final int FAILURES = 208;
+  static final int INBOX = 224;
   static final int COUNTERS = 256;
   static final int TIMER_HEAP = 512;
   // Each of these tables has a cursor and then its slots.

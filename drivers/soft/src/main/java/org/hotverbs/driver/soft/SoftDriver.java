@@ -18,6 +18,7 @@ public final class SoftDriver implements Driver {
   private static final List<Class<?>> DATA_PATH =
       List.of(
           Words.class,
+          Packet.class,
           Ring.class,
           Reply.class,
           WorkRings.class,

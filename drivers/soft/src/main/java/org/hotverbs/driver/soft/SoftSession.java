@@ -90,6 +90,7 @@ final class SoftSession implements Session {
           socket.port(),
           binding.mtu(),
           Math.min(MAX_WINDOW_BYTES, socket.bufferBytes() / 2));
+      store(state.root(), Root.INBOX, Inbox.create(holdings));
       store(state.root(), Root.SOCKET, socket.descriptor());
       store(state.root(), Root.SEGMENTATION, socket.segments() ? 1 : 0);
     } catch (RuntimeException e) {

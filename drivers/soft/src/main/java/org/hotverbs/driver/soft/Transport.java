@@ -2,8 +2,6 @@ package org.hotverbs.driver.soft;
 
 import static org.hotverbs.driver.soft.Words.load;
 
-import java.nio.ByteBuffer;
-
 /**
  * The protocol with no socket, clock or thread: packets come in through {@link #receive} and leave
  * through an {@link Outbox}. One thread at a time may use it and its parts.
@@ -17,20 +15,17 @@ final class Transport {
 
   private final DeviceState state;
   private final Outbox outbox;
-  private final Packet packet;
-  private final InvariantCrc crc;
+
   private final Endpoint local = new Endpoint();
   private final Requester requester;
   private final Completer completer;
   private final Responder responder;
   private final Replier replier;
 
-  /** Makes a transport whose packets arrive in {@code inbox}, a direct, big-endian buffer. */
-  Transport(DeviceState state, ByteBuffer inbox, Outbox outbox) {
+  Transport(DeviceState state, Outbox outbox) {
     this.state = state;
     this.outbox = outbox;
-    packet = new Packet(inbox);
-    crc = new InvariantCrc(inbox);
+
     schedule = new Schedule(state);
     regions = new Regions(state);
     completions = new CompletionRings(state, wakeups);
@@ -44,9 +39,10 @@ final class Transport {
   /**
    * Takes any bytes that anybody sent.
    *
+   * @param packet a view of the buffer that holds them
    * @param position the packet's place in the train that it came in
    */
-  void receive(int offset, int length, Endpoint source, int position, long now) {
+  void receive(Packet packet, int offset, int length, Endpoint source, int position, long now) {
     state.count(Counter.RECEIVED_PACKETS);
     if (!packet.parse(offset, length)) {
       state.count(Counter.MALFORMED_PACKETS);
@@ -57,7 +53,7 @@ final class Transport {
       state.count(Counter.UNKNOWN_QUEUE_PACKETS);
     } else if (!source.isPeerOf(qp)) {
       state.count(Counter.WRONG_SOURCE_PACKETS);
-    } else if (!crc.verify(offset, length, source, local.setToDevice(state), position)) {
+    } else if (!packet.isIntact(source, local.setToDevice(state), position)) {
       state.count(Counter.ICRC_ERRORS);
     } else if (packet.isRequest()) {
       responder.onRequest(qp, packet);

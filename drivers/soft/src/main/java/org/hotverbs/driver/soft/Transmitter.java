@@ -3,16 +3,17 @@ package org.hotverbs.driver.soft;
 import static org.hotverbs.driver.soft.Words.increase;
 import static org.hotverbs.driver.soft.Words.store;
 
-import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.function.BooleanSupplier;
 import org.hotverbs.ffi.Errno;
 import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.Raw;
 
-/** Moves packets between a transport and the device's socket, many to a system call. */
-final class Wire {
-  private static final int TRAINS_PER_RECEIVE = 8;
-  private static final int MAX_TRAIN_BYTES = 1 << 16;
+/**
+ * Sends what a transport has to send through the device's socket, many packets to a system call.
+ */
+final class Transmitter {
+
   private static final int IP_TOS = 1;
   private static final int IP_TTL = 2;
   private static final int IPV6_HOPLIMIT = 52;
@@ -21,46 +22,20 @@ final class Wire {
   final Transport transport;
   private final DeviceState state;
   private final Outbox outbox;
-  private final Messages incoming;
+
   private final Messages outgoing;
-  private final Endpoint source = new Endpoint();
 
   /** Takes its buffers, which hold nothing between steps, from the session's own holdings. */
-  Wire(DeviceState state, Holdings buffers) {
+  Transmitter(DeviceState state, Holdings buffers, BooleanSupplier serving) {
     this.state = state;
-    ByteBuffer inbox = allocate(buffers, TRAINS_PER_RECEIVE * MAX_TRAIN_BYTES);
-    outbox = new Outbox(state, allocate(buffers, Outbox.BYTES));
-    transport = new Transport(state, inbox, outbox);
-    incoming = new Messages(buffers, TRAINS_PER_RECEIVE);
-    outgoing = new Messages(buffers, Outbox.MAX_TRAINS);
-    for (int i = 0; i < TRAINS_PER_RECEIVE; i++) {
-      incoming.setBuffer(i, Raw.addressOf(inbox) + (long) i * MAX_TRAIN_BYTES, MAX_TRAIN_BYTES);
-      incoming.expectOption(i);
-    }
-  }
-
-  /** Hands the transport a batch of what has arrived; returns false if nothing had. */
-  boolean receive(long now) {
-    int trains =
-        (int) Libc.RECVMMSG.call(state.socket(), incoming.header(0), TRAINS_PER_RECEIVE, 0, 0, 0);
-    for (int i = 0; i < trains; i++) {
-      int bytes = incoming.receivedLength(i);
-      int packetBytes = incoming.receivedOption(i) > 0 ? incoming.receivedOption(i) : bytes;
-      incoming.expectOption(i);
-      source.readFrom(incoming.name(i));
-      int offset = 0;
-      int position = 0;
-      do {
-        transport.receive(
-            i * MAX_TRAIN_BYTES + offset,
-            Math.min(packetBytes, bytes - offset),
-            source,
-            position++,
-            now);
-        offset += packetBytes;
-      } while (offset < bytes);
-    }
-    return trains > 0;
+    outbox =
+        new Outbox(
+            state,
+            Raw.view(buffers.allocate(Outbox.BYTES), Outbox.BYTES).order(ByteOrder.BIG_ENDIAN),
+            serving);
+    transport = new Transport(state, outbox);
+    outgoing = new Messages(buffers.allocate(Messages.bytes(Outbox.MAX_TRAINS)), Outbox.MAX_TRAINS);
+    outgoing.initialize();
   }
 
   void transmit(long now) {
@@ -110,9 +85,5 @@ final class Wire {
     if (errno == Errno.EIO && train.packets > 1) {
       store(state.root(), Root.SEGMENTATION, 0);
     }
-  }
-
-  private static ByteBuffer allocate(Holdings buffers, int bytes) {
-    return Raw.view(buffers.allocate(bytes), bytes).order(ByteOrder.BIG_ENDIAN);
   }
 }

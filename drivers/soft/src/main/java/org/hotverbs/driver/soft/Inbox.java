@@ -1,0 +1,111 @@
+package org.hotverbs.driver.soft;
+
+import static org.hotverbs.driver.soft.Words.increase;
+import static org.hotverbs.driver.soft.Words.load;
+import static org.hotverbs.driver.soft.Words.store;
+
+import java.nio.ByteOrder;
+import java.util.function.BooleanSupplier;
+import org.hotverbs.ffi.Holdings;
+import org.hotverbs.ffi.Raw;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Receives trains of packets, many to a system call, and hands them to the transport one by one. It
+ * is part of the device's state, so that a pause can come between any two packets and lose none.
+ */
+final class Inbox {
+  private static final int MAX_TRAINS = 8;
+  private static final int MAX_TRAIN_BYTES = 1 << 16;
+
+  private static final int TRAINS = 0;
+  private static final int NEXT_TRAIN = 8;
+  private static final int NEXT_PACKET = 16;
+  private static final int MESSAGES = 64;
+  private static final int DATA = 2048;
+  private static final int DATA_BYTES = MAX_TRAINS * MAX_TRAIN_BYTES;
+
+  private record View(long inbox, Messages messages, Packet packet) {}
+
+  private final DeviceState state;
+  private final Transport transport;
+  private final BooleanSupplier serving;
+  private final Endpoint source = new Endpoint();
+  private @Nullable View view;
+
+  Inbox(DeviceState state, Transport transport, BooleanSupplier serving) {
+    this.state = state;
+    this.transport = transport;
+    this.serving = serving;
+  }
+
+  static long create(Holdings holdings) {
+    long inbox = holdings.allocate(DATA + DATA_BYTES);
+    Messages messages = new Messages(inbox + MESSAGES, MAX_TRAINS);
+    messages.initialize();
+    for (int i = 0; i < MAX_TRAINS; i++) {
+      messages.setBuffer(i, inbox + DATA + (long) i * MAX_TRAIN_BYTES, MAX_TRAIN_BYTES);
+      messages.expectOption(i);
+    }
+    return inbox;
+  }
+
+  /** Delivers a batch of what has arrived; returns false if nothing had. */
+  boolean deliver(long now) {
+    View current = view();
+    long inbox = current.inbox;
+    if (load(inbox, NEXT_TRAIN) == load(inbox, TRAINS)) {
+      int trains =
+          (int) Libc.RECVMMSG.call(state.socket(), current.messages.header(0), MAX_TRAINS, 0, 0, 0);
+      if (trains <= 0) {
+        return false;
+      }
+      store(inbox, TRAINS, trains);
+      store(inbox, NEXT_TRAIN, 0);
+    }
+    while (load(inbox, NEXT_TRAIN) < load(inbox, TRAINS)
+        && deliverTrain(current, (int) load(inbox, NEXT_TRAIN), now)) {
+      increase(inbox, NEXT_TRAIN, 1);
+    }
+    return true;
+  }
+
+  /** Returns false if a pause came first. */
+  private boolean deliverTrain(View current, int train, long now) {
+    Messages messages = current.messages;
+    int bytes = messages.receivedLength(train);
+    int packetBytes = messages.receivedOption(train) > 0 ? messages.receivedOption(train) : bytes;
+    int position = (int) load(current.inbox, NEXT_PACKET);
+    source.readFrom(messages.name(train));
+    do {
+      if (!serving.getAsBoolean()) {
+        store(current.inbox, NEXT_PACKET, position);
+        return false;
+      }
+      int offset = position * packetBytes;
+      transport.receive(
+          current.packet,
+          train * MAX_TRAIN_BYTES + offset,
+          Math.min(packetBytes, bytes - offset),
+          source,
+          position++,
+          now);
+    } while (position * packetBytes < bytes);
+    store(current.inbox, NEXT_PACKET, 0);
+    messages.expectOption(train);
+    return true;
+  }
+
+  /** Makes the view on first use, which keeps that work out of a swap's pause. */
+  private View view() {
+    long inbox = load(state.root(), Root.INBOX);
+    if (view == null || view.inbox != inbox) {
+      view =
+          new View(
+              inbox,
+              new Messages(inbox + MESSAGES, MAX_TRAINS),
+              new Packet(Raw.view(inbox + DATA, DATA_BYTES).order(ByteOrder.BIG_ENDIAN)));
+    }
+    return view;
+  }
+}
