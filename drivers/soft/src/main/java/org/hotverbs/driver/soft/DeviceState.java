@@ -26,10 +26,14 @@ final class DeviceState {
   private @Nullable Holdings holdings;
   private long root;
 
+  /** It never changes, so a swap's rehearsal leaves the pause next to nothing to do. */
+  private @Nullable Snapshot snapshot;
+
   /** Makes the state of a device with no queues and no socket. */
   void create(Holdings owner, GidAddress gid, int udpPort, int mtu, int windowBytes) {
     root = owner.allocate(Root.BYTES);
     holdings = owner;
+    snapshot = null;
     store(root, Root.MAGIC, MAGIC);
     store(root, Root.GID_PREFIX, gid.prefix());
     store(root, Root.GID_INTERFACE, gid.interfaceId());
@@ -39,14 +43,23 @@ final class DeviceState {
   }
 
   Snapshot snapshot() {
-    return new Snapshot(
-        SNAPSHOT_FORMAT,
-        SNAPSHOT_VERSION,
-        ByteBuffer.allocate(SNAPSHOT_BYTES).putLong(holdings().id()).putLong(root).array());
+    if (snapshot == null) {
+      snapshot =
+          new Snapshot(
+              SNAPSHOT_FORMAT,
+              SNAPSHOT_VERSION,
+              ByteBuffer.allocate(SNAPSHOT_BYTES).putLong(holdings().id()).putLong(root).array());
+    }
+    return snapshot;
   }
 
-  void restore(Snapshot snapshot) {
-    ByteBuffer payload = snapshot.payload(SNAPSHOT_FORMAT, SNAPSHOT_VERSION);
+  void restore(Snapshot given) {
+    if (given.equals(snapshot)) {
+      // Throws if the device was closed since.
+      holdings = Holdings.find(holdings().id());
+      return;
+    }
+    ByteBuffer payload = given.payload(SNAPSHOT_FORMAT, SNAPSHOT_VERSION);
     if (payload.remaining() != SNAPSHOT_BYTES) {
       throw new RdmaException(
           RdmaException.Kind.FAILED, "the snapshot is damaged: length=" + payload.remaining());
@@ -60,6 +73,7 @@ final class DeviceState {
     }
     holdings = owner;
     root = address;
+    snapshot = given;
   }
 
   Holdings holdings() {
