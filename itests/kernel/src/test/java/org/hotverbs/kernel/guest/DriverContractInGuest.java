@@ -18,6 +18,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.hotverbs.driver.rxe.RxeDriver;
 import org.hotverbs.driver.verbs.VerbsDriver;
+import org.hotverbs.kernel.Program;
 import org.hotverbs.kernel.guest.DriverRig.Done;
 import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.ConnectOptions;
@@ -237,5 +238,25 @@ class DriverContractInGuest {
       rig.expect(Done.failed(2, Status.LOCAL_PROTECTION_ERROR));
       assertEquals(42, mapping.get(0));
     }
+  }
+
+  @Test
+  void closingTheResourcesGivesBackEveryDescriptor() throws Exception {
+    long before = rdmaDescriptors();
+    try (DriverRig other =
+        new DriverRig(new VerbsDriver(), "rxe1", DriverRig.ipv4(1, 0x0a4d0002))) {
+      other.queuePair(
+          OptionalLong.of(other.session.createSharedReceiveQueue(other.context, other.cq, 1, 1)));
+      // The device, its events and one completion channel.
+      assertEquals(before + 3, rdmaDescriptors());
+    }
+    assertEquals(before, rdmaDescriptors());
+  }
+
+  private static long rdmaDescriptors() {
+    return Program.run("ls -l /proc/" + ProcessHandle.current().pid() + "/fd")
+        .lines()
+        .filter(line -> line.contains("infiniband"))
+        .count();
   }
 }
