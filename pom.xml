@@ -24,6 +24,9 @@
     <module>drivers/rxe</module>
     <module>drivers/soft</module>
     <module>itests/kernel</module>
+    <module>bundles/discovery</module>
+    <module>bundles/manager</module>
+    <module>itests/conformance</module>
   </modules>
 
   <properties>
@@ -96,20 +99,9 @@
         <version>${jna.version}</version>
       </dependency>
       <dependency>
-        <groupId>net.java.dev.jna</groupId>
-        <artifactId>jna-platform-jpms</artifactId>
-        <version>${jna.version}</version>
-      </dependency>
-      <dependency>
         <groupId>com.github.oshi</groupId>
-        <artifactId>oshi-core</artifactId>
+        <artifactId>oshi-common</artifactId>
         <version>${oshi.version}</version>
-        <exclusions>
-          <exclusion>
-            <groupId>net.java.dev.jna</groupId>
-            <artifactId>*</artifactId>
-          </exclusion>
-        </exclusions>
       </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>
