@@ -6,7 +6,7 @@ import org.hotverbs.rdma.device.DeviceInfo;
 import org.osgi.annotation.versioning.ProviderType;
 
 /**
- * A device that has a driver. It stays the same object through swaps, and is dead once the device
+ * A device that has a driver. It stays valid through swaps, and is dead once the device
  * has been removed or unbound. In OSGi each is a service. Thread-safe.
  */
 @ProviderType
@@ -23,7 +23,7 @@ public interface RdmaDevice {
   /** Service property: the NUMA node, as an {@code Integer}, if known. */
   String NUMA_PROPERTY = "rdma.numa";
 
-  /** Service property: the numbers of the active ports, as an {@code int[]}. */
+  /** Service property: the numbers of the active ports, as a list of {@code Integer}. */
   String ACTIVE_PORTS_PROPERTY = "rdma.ports.active";
 
   String name();

@@ -1,0 +1,128 @@
+package org.hotverbs.manager;
+
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The manager's settings, as {@code docs/settings.md} lists them. Immutable. */
+public final class Settings {
+  public static final String SYSFS = "hotverbs.sysfs";
+  public static final String DEV = "hotverbs.dev";
+  public static final String SOFTWARE_DEVICES = "hotverbs.software.devices";
+  public static final String GRACE_MILLIS = "hotverbs.grace.millis";
+  public static final String MAX_PAUSE_MILLIS = "hotverbs.swap.max.pause.millis";
+  public static final String DRIVER_TIMEOUT_MILLIS = "hotverbs.driver.timeout.millis";
+  public static final String RESCAN_MILLIS = "hotverbs.rescan.millis";
+
+  private static final long MAX_MILLIS = Duration.ofDays(1).toMillis();
+
+  private final Path sysfs;
+  private final Path dev;
+  private final Map<String, InetSocketAddress> softwareDevices;
+  private final Duration grace;
+  private final Duration maxPause;
+  private final Duration driverTimeout;
+  private final Duration rescanInterval;
+
+  private Settings(Function<String, @Nullable String> values) {
+    sysfs = read(values, SYSFS, "/sys", Path::of);
+    dev = read(values, DEV, "/dev", Path::of);
+    softwareDevices = read(values, SOFTWARE_DEVICES, "soft0=127.0.0.1:0", Settings::devices);
+    grace = read(values, GRACE_MILLIS, "10000", Settings::millis);
+    // A peer with default timers gives up on a silent software device after about 540 ms.
+    maxPause = read(values, MAX_PAUSE_MILLIS, "400", Settings::millis);
+    driverTimeout = read(values, DRIVER_TIMEOUT_MILLIS, "20000", Settings::millis);
+    rescanInterval = read(values, RESCAN_MILLIS, "5000", Settings::millis);
+  }
+
+  /**
+   * Reads settings by key; a null value means the default.
+   *
+   * @throws IllegalArgumentException naming the key of a bad value
+   */
+  public static Settings from(Function<String, @Nullable String> values) {
+    return new Settings(values);
+  }
+
+  /** Takes these values, then system properties, then the defaults. */
+  public static Settings of(Map<String, String> values) {
+    return from(key -> values.containsKey(key) ? values.get(key) : System.getProperty(key));
+  }
+
+  public Path sysfs() {
+    return sysfs;
+  }
+
+  public Path dev() {
+    return dev;
+  }
+
+  /** Returns the software devices that are plugged in at the start. */
+  public Map<String, InetSocketAddress> softwareDevices() {
+    return softwareDevices;
+  }
+
+  /** Returns how long calls wait for a driver to come back. */
+  public Duration grace() {
+    return grace;
+  }
+
+  /** Returns how long a swap may keep the gates closed before it gives up. */
+  public Duration maxPause() {
+    return maxPause;
+  }
+
+  /** Returns how long a driver may take to start, or to open or leave a device. */
+  public Duration driverTimeout() {
+    return driverTimeout;
+  }
+
+  public Duration rescanInterval() {
+    return rescanInterval;
+  }
+
+  private static <T> T read(
+      Function<String, @Nullable String> values,
+      String key,
+      String fallback,
+      Function<String, T> parser) {
+    String text = Objects.requireNonNullElse(values.apply(key), fallback).strip();
+    try {
+      return parser.apply(text);
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(
+          "bad setting " + key + "=" + text + ": " + e.getMessage(), e);
+    }
+  }
+
+  private static Duration millis(String text) {
+    long millis = text.matches("\\d{1,9}") ? Long.parseLong(text) : 0;
+    if (millis < 1 || millis > MAX_MILLIS) {
+      throw new IllegalArgumentException("give whole milliseconds from 1 to " + MAX_MILLIS);
+    }
+    return Duration.ofMillis(millis);
+  }
+
+  private static Map<String, InetSocketAddress> devices(String text) {
+    Map<String, InetSocketAddress> devices = new LinkedHashMap<>();
+    for (String entry : text.split(",", -1)) {
+      if (entry.isBlank()) {
+        continue;
+      }
+      String[] parts = entry.split("=", 2);
+      if (parts.length < 2
+          || devices.put(parts[0].strip(), Addresses.parse(parts[1], Addresses.ROCE_PORT))
+              != null) {
+        throw new IllegalArgumentException(
+            "list each device once, as NAME=ADDRESS[:PORT], with commas between");
+      }
+    }
+    return Collections.unmodifiableMap(devices);
+  }
+}

@@ -1,0 +1,80 @@
+package org.hotverbs.manager.internal;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.manager.Settings;
+import org.hotverbs.manager.internal.handles.Owner;
+import org.hotverbs.manager.internal.lifecycle.DriverEntry;
+import org.hotverbs.manager.internal.lifecycle.DriverLoader;
+import org.hotverbs.manager.internal.lifecycle.Facilities;
+import org.hotverbs.manager.internal.lifecycle.Lifecycle;
+import org.hotverbs.manager.internal.lifecycle.Swapper;
+import org.hotverbs.rdma.Rdma;
+import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.spi.Driver;
+import org.hotverbs.spi.RdmaProvider;
+
+/** Starts a manager on a plain module path or class path. */
+public final class PlainProvider implements RdmaProvider {
+  public PlainProvider() {}
+
+  @Override
+  public Rdma open() {
+    return start(Settings.from(System::getProperty), installedDrivers());
+  }
+
+  public static List<Driver> installedDrivers() {
+    return ServiceLoader.load(Driver.class).stream().map(ServiceLoader.Provider::get).toList();
+  }
+
+  public static DeviceManager start(Settings settings, List<? extends Driver> drivers) {
+    Lifecycle lifecycle = new Lifecycle(new Facilities(settings));
+    try {
+      drivers.forEach(
+          driver -> lifecycle.addDriver(new DriverEntry(driver, originOf(driver.getClass()))));
+      lifecycle.start();
+    } catch (RuntimeException e) {
+      lifecycle.close();
+      throw e;
+    }
+    Owner owner = new Owner("application");
+    return new ManagerView(
+        lifecycle,
+        new Swapper(lifecycle, new FixedCode()),
+        owner,
+        () -> {
+          lifecycle.close();
+          owner.stop();
+        });
+  }
+
+  private static DriverEntry.Origin originOf(Class<?> type) {
+    return new DriverEntry.Origin(
+        Optional.ofNullable(type.getModule().getDescriptor())
+            .flatMap(module -> module.rawVersion())
+            .orElse(null),
+        null,
+        0);
+  }
+
+  /** Without OSGi, a swap to the current driver starts a new session of the same classes. */
+  private static final class FixedCode implements DriverLoader {
+    @Override
+    public List<DriverEntry> load(Path jar) {
+      throw new RdmaException(
+          RdmaException.Kind.UNSUPPORTED,
+          "loading a jar needs OSGi; here, name a driver that is on the path");
+    }
+
+    @Override
+    public List<DriverEntry> copy(DriverEntry original) {
+      return List.of();
+    }
+
+    @Override
+    public void unload(DriverEntry entry) {}
+  }
+}

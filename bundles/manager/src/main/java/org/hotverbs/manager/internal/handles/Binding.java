@@ -1,0 +1,169 @@
+package org.hotverbs.manager.internal.handles;
+
+import java.lang.System.Logger.Level;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.hotverbs.manager.Resource;
+import org.hotverbs.manager.internal.concurrent.Workers;
+import org.hotverbs.rdma.ContextOptions;
+import org.hotverbs.rdma.RdmaContext;
+import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.rdma.device.Capabilities;
+import org.hotverbs.rdma.device.DeviceInfo;
+import org.hotverbs.rdma.device.Feature;
+import org.hotverbs.spi.Session;
+
+/** A device from the moment a driver takes it until it is lost, with all that was opened on it. */
+public final class Binding {
+  private static final System.Logger LOG = System.getLogger(Binding.class.getName());
+
+  /** What handles need from the life cycle. Any thread may call it. */
+  public interface Supervisor {
+    DeviceInfo info();
+
+    String driverName();
+
+    Map<String, Long> counters(int port);
+
+    void queueFailed(String detail);
+  }
+
+  final Gatehouse gatehouse = new Gatehouse();
+  final Supervisor supervisor;
+  final Workers workers;
+  // Changed under the control lock; concurrent so that listing needs no lock.
+  final Set<ContextHandle> contexts = ConcurrentHashMap.newKeySet();
+  final Map<Integer, QueuePairHandle> queuePairs = new ConcurrentHashMap<>();
+  private volatile Capabilities capabilities;
+  private int contextsOpened;
+
+  public Binding(
+      Supervisor supervisor, Workers workers, Session session, Capabilities capabilities) {
+    this.supervisor = supervisor;
+    this.workers = workers;
+    this.capabilities = capabilities;
+    gatehouse.openGates(session);
+  }
+
+  public Gatehouse gatehouse() {
+    return gatehouse;
+  }
+
+  public Capabilities capabilities() {
+    return capabilities;
+  }
+
+  public void setCapabilities(Capabilities ofNewDriver) {
+    capabilities = ofNewDriver;
+  }
+
+  public DeviceInfo info() {
+    return supervisor.info();
+  }
+
+  public String driverName() {
+    return supervisor.driverName();
+  }
+
+  /** Returns something that keeps all registered memory alive. */
+  public Object everythingOpen() {
+    return contexts.stream().flatMap(context -> context.children(Child.class)).toList();
+  }
+
+  public boolean isInUse() {
+    return !contexts.isEmpty();
+  }
+
+  public List<Resource> resources() {
+    return contexts.stream()
+        .sorted(Comparator.comparingInt(ContextHandle::number))
+        .flatMap(ContextHandle::resources)
+        .toList();
+  }
+
+  /** Wakes all who wait, so that they carry on with whatever driver there is now. */
+  public void wakeAll() {
+    gatehouse.wakeCallers();
+    completionQueues().forEach(CompletionQueueHandle::wake);
+  }
+
+  public void failQueuePairSoon(int number, String cause) {
+    QueuePairHandle queuePair = queuePairs.get(number);
+    if (queuePair != null) {
+      workers.run(queuePair.failureOfThisConnection(cause));
+    }
+  }
+
+  /** Saves the completions that the device still holds. The gates are closed and empty. */
+  public void salvage(Session session) {
+    completionQueues()
+        .forEach(
+            queue ->
+                releasing(
+                    "draining a completion queue",
+                    () -> Gatehouse.inside(List.of(queue.gate), () -> queue.drain(session))));
+  }
+
+  /**
+   * Flushes every queue and lets go of all handles. The caller holds the control lock, and the
+   * device has been released, so that the memory is the application's again.
+   */
+  public void lose(String cause) {
+    for (ContextHandle context : contexts) {
+      context.lose(cause);
+    }
+    gatehouse.lose(cause);
+    wakeAll();
+    contexts.forEach(ContextHandle::forget);
+    queuePairs.clear();
+  }
+
+  RdmaContext open(Owner owner, ContextOptions options) {
+    return gatehouse.control(
+        session -> {
+          Source source = Source.choose(supervisor.info(), options);
+          ContextHandle context =
+              new ContextHandle(
+                  this, owner, ++contextsOpened, session.openContext(source.port(), source.gid()));
+          contexts.add(context);
+          owner.adopt(context);
+          return context;
+        });
+  }
+
+  void require(Feature feature) {
+    if (!capabilities.has(feature)) {
+      throw unsupported(feature);
+    }
+  }
+
+  RdmaException unsupported(Feature feature) {
+    return new RdmaException(
+        RdmaException.Kind.UNSUPPORTED,
+        supervisor.info().name()
+            + " with driver "
+            + supervisor.driverName()
+            + " cannot do "
+            + feature
+            + "; check capabilities() first");
+  }
+
+  /**
+   * Makes a call that releases something. A failure cannot be helped, and must not stop the rest.
+   */
+  void releasing(String what, Runnable call) {
+    try {
+      call.run();
+    } catch (RuntimeException e) {
+      LOG.log(Level.WARNING, supervisor.info().name() + ": " + what + " failed", e);
+    }
+  }
+
+  private Stream<CompletionQueueHandle> completionQueues() {
+    return contexts.stream().flatMap(context -> context.children(CompletionQueueHandle.class));
+  }
+}

@@ -1,0 +1,73 @@
+package org.hotverbs.manager.internal.handles;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Set;
+import org.hotverbs.rdma.Access;
+import org.hotverbs.rdma.RdmaException;
+
+/** Makes buffers for devices, and refuses those that a device could not use safely. */
+final class Buffers {
+  private static final int PAGE = 4096;
+  static final int MAX_ALLOCATION = Integer.MAX_VALUE - 2 * PAGE;
+  private static final int FIRST_JDK_WITH_ARENAS = 21;
+
+  private Buffers() {}
+
+  static ByteBuffer allocatePages(int length) {
+    if (length < 1 || length > MAX_ALLOCATION) {
+      throw new IllegalArgumentException(
+          "length must be from 1 to "
+              + MAX_ALLOCATION
+              + "; register larger memory by its address: length="
+              + length);
+    }
+    try {
+      // Whole pages, since some devices open a region's pages to the peer in full.
+      return ByteBuffer.allocateDirect(((length + PAGE - 1) & -PAGE) + PAGE - 1)
+          .alignedSlice(PAGE)
+          .slice(0, length);
+    } catch (OutOfMemoryError e) {
+      throw new RdmaException(
+          RdmaException.Kind.EXHAUSTED,
+          "cannot allocate " + length + " bytes; raise -XX:MaxDirectMemorySize: " + e.getMessage(),
+          e);
+    }
+  }
+
+  /** Returns a private view of the bytes that remain in a caller's buffer. */
+  static ByteBuffer registrable(ByteBuffer buffer, Set<Access> rights) {
+    ByteBuffer view = buffer.slice().order(ByteOrder.nativeOrder());
+    if (!view.isDirect()) {
+      throw new IllegalArgumentException(
+          "a heap buffer moves, and cannot be registered: use ByteBuffer.allocateDirect or allocate()");
+    }
+    if (view.capacity() == 0) {
+      throw new IllegalArgumentException(
+          "the buffer has no bytes between its position and its limit");
+    }
+    if (view.isReadOnly()
+        && (rights.contains(Access.REMOTE_WRITE) || rights.contains(Access.REMOTE_ATOMIC))) {
+      throw new IllegalArgumentException(
+          "a read-only buffer cannot be opened to writes or atomics: access=" + rights);
+    }
+    if (Runtime.version().feature() >= FIRST_JDK_WITH_ARENAS && belongsToCloseableArena(view)) {
+      throw new IllegalArgumentException(
+          "the buffer's arena could be closed under the device: use Arena.ofAuto(), or registerUnsafe()");
+    }
+    return view;
+  }
+
+  // No public method tells these arenas from the automatic ones, so this goes by the scope's class.
+  private static boolean belongsToCloseableArena(ByteBuffer buffer) {
+    try {
+      Class<?> segmentType = Class.forName("java.lang.foreign.MemorySegment");
+      Object segment =
+          segmentType.getMethod("ofBuffer", java.nio.Buffer.class).invoke(null, buffer);
+      String scope = segmentType.getMethod("scope").invoke(segment).getClass().getSimpleName();
+      return scope.equals("ConfinedSession") || scope.equals("SharedSession");
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("java.lang.foreign is not as in JDK 21", e);
+    }
+  }
+}

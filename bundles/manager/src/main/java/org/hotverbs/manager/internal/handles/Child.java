@@ -1,0 +1,59 @@
+package org.hotverbs.manager.internal.handles;
+
+import org.hotverbs.manager.Resource;
+import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.spi.Session;
+import org.jspecify.annotations.Nullable;
+
+/** Something that a context owns. */
+abstract class Child implements AutoCloseable {
+  final ContextHandle context;
+  final Gatehouse gatehouse;
+
+  /** The driver's name for it, the same under every driver that takes over. */
+  final long handle;
+
+  private volatile boolean closed;
+
+  Child(ContextHandle context, long handle) {
+    this.context = context;
+    this.gatehouse = context.binding.gatehouse;
+    this.handle = handle;
+  }
+
+  /** Releases it, under the control lock and once. The session is null if the device is lost. */
+  abstract void release(@Nullable Session session);
+
+  abstract Resource describe();
+
+  /** Flushes it, under the control lock, after the device has been released. */
+  void lose(String cause) {}
+
+  @Override
+  public final void close() {
+    if (!closed) {
+      gatehouse.controlEvenIfLost(
+          session -> {
+            if (!closed) {
+              closed = true;
+              release(session);
+              context.remove(this);
+            }
+          });
+    }
+  }
+
+  final boolean isClosed() {
+    return closed;
+  }
+
+  final void requireOpen(String what) {
+    if (closed) {
+      throw closed(what);
+    }
+  }
+
+  static RdmaException closed(String what) {
+    return new RdmaException(RdmaException.Kind.CLOSED, "the " + what + " is closed");
+  }
+}

@@ -1,0 +1,306 @@
+package org.hotverbs.manager.internal.handles;
+
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicReference;
+import org.hotverbs.manager.Resource;
+import org.hotverbs.manager.internal.concurrent.Deadline;
+import org.hotverbs.manager.internal.concurrent.Gate;
+import org.hotverbs.manager.internal.concurrent.Mailbox;
+import org.hotverbs.manager.internal.concurrent.Signal;
+import org.hotverbs.rdma.CompletionQueue;
+import org.hotverbs.rdma.Completions;
+import org.hotverbs.rdma.Opcode;
+import org.hotverbs.rdma.Status;
+import org.hotverbs.spi.CompletionSink;
+import org.hotverbs.spi.Requests;
+import org.hotverbs.spi.Session;
+import org.jspecify.annotations.Nullable;
+
+/** The application's completion queue: it matches what the driver reports against the ledgers. */
+final class CompletionQueueHandle extends Child implements CompletionQueue {
+  /** How often a device that cannot notify is polled for those who wait. */
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(1);
+
+  final Gate gate;
+  // Inside the gate.
+  final Backlog backlog = new Backlog();
+  private final LedgerTable ledgers = new LedgerTable();
+  private final Collector collector = new Collector();
+  // Under the control lock.
+  private final Set<Child> users = new LinkedHashSet<>();
+  private int reserved;
+
+  private final int capacity;
+  private final Queue<QueuePairHandle> toStop = new ConcurrentLinkedQueue<>();
+  private volatile boolean hasQueuesToStop;
+  private final Signal woken = new Signal();
+  private final Runnable wakeup = this::wake;
+  private final AtomicReference<@Nullable Runnable> readyTask = new AtomicReference<>();
+  private final Mailbox readyTasks;
+
+  CompletionQueueHandle(ContextHandle context, long handle, int capacity) {
+    super(context, handle);
+    this.capacity = capacity;
+    this.gate = gatehouse.newGate();
+    this.readyTasks = new Mailbox(context.binding.workers);
+  }
+
+  @Override
+  public int poll(Completions into) {
+    return poll(into, true);
+  }
+
+  @Override
+  public int pollBrief(Completions into) {
+    return poll(into, false);
+  }
+
+  private int poll(Completions into, boolean detailed) {
+    into.clear();
+    do {
+      Session session = gatehouse.enter(gate);
+      if (session == null) {
+        return pollLost(into);
+      }
+      collectAndLeave(session, into, detailed);
+    } while (stopFailedQueues() && into.size() == 0);
+    return into.size();
+  }
+
+  @Override
+  public int await(Completions into, Duration timeout) throws InterruptedException {
+    into.clear();
+    long end = System.nanoTime() + Deadline.nanosOf(timeout);
+    while (!Thread.interrupted()) {
+      long seen = woken.count();
+      long left = end - System.nanoTime();
+      if (pollIfOpen(into) > 0 || left <= 0) {
+        return into.size();
+      }
+      boolean notifies = arm();
+      if (pollIfOpen(into) > 0) {
+        return into.size();
+      }
+      woken.await(seen, notifies ? left : Math.min(left, POLL_INTERVAL.toNanos()));
+    }
+    throw new InterruptedException();
+  }
+
+  @Override
+  public void whenReady(Runnable task) {
+    requireOpen("completion queue");
+    readyTask.set(Objects.requireNonNull(task, "task"));
+    boolean notifies = arm();
+    if (isReady()) {
+      wake();
+    } else if (!notifies) {
+      context.binding.workers.later(POLL_INTERVAL, wakeup);
+    }
+  }
+
+  void wake() {
+    woken.raise();
+    Runnable task = readyTask.getAndSet(null);
+    if (task != null) {
+      readyTasks.post(task);
+    }
+  }
+
+  private int pollIfOpen(Completions into) {
+    Session session = gatehouse.enterIfOpen(gate);
+    if (session == null) {
+      return gatehouse.isLost() ? pollLost(into) : 0;
+    }
+    collectAndLeave(session, into, true);
+    stopFailedQueues(); // Its flush raises the signal.
+    return into.size();
+  }
+
+  /** Returns false if no wake-up will come. While the gates are closed, their opening is one. */
+  private boolean arm() {
+    Session session = gatehouse.enterIfOpen(gate);
+    if (session == null) {
+      return true;
+    }
+    try {
+      return isClosed() || session.arm(handle, wakeup);
+    } finally {
+      gate.leave();
+    }
+  }
+
+  private boolean isReady() {
+    Session session = gatehouse.enterIfOpen(gate);
+    if (session == null) {
+      return gatehouse.isLost();
+    }
+    try {
+      if (isClosed()) {
+        return true;
+      }
+      if (backlog.isEmpty()) {
+        drain(session);
+      }
+      return !backlog.isEmpty() || hasQueuesToStop;
+    } finally {
+      gate.leave();
+    }
+  }
+
+  private void collectAndLeave(Session session, Completions into, boolean detailed) {
+    try {
+      requireOpen("completion queue");
+      if (!backlog.isEmpty()) {
+        backlog.moveTo(into);
+        return;
+      }
+      if (collector.target != into) { // Storing a reference dirties a card that queues would share.
+        collector.target = into;
+      }
+      int asked;
+      do {
+        asked = Math.min(into.capacity() - into.size(), Requests.MAX_BATCH);
+      } while (asked > 0 && session.poll(handle, collector, asked, detailed) == asked);
+    } finally {
+      gate.leave();
+    }
+  }
+
+  private int pollLost(Completions into) {
+    requireOpen("completion queue");
+    Gatehouse.hold(gate);
+    try {
+      if (backlog.isEmpty()) {
+        throw gatehouse.lost();
+      }
+      backlog.moveTo(into);
+      return into.size();
+    } finally {
+      gate.leave();
+    }
+  }
+
+  /**
+   * Stops and flushes the queue pairs whose failures were just seen. That needs the control lock.
+   */
+  private boolean stopFailedQueues() {
+    if (!hasQueuesToStop) {
+      return false;
+    }
+    hasQueuesToStop = false;
+    for (QueuePairHandle failed = toStop.poll(); failed != null; failed = toStop.poll()) {
+      failed.failAsReported();
+    }
+    return true;
+  }
+
+  /** Moves what the device holds into the backlog. The caller is inside the gate. */
+  void drain(Session session) {
+    collector.target = null;
+    // Other queues may keep adding, but what was there at the start is at most the capacity.
+    int left = capacity;
+    while (left > 0
+        && session.poll(handle, collector, Requests.MAX_BATCH, true) == Requests.MAX_BATCH) {
+      left -= Requests.MAX_BATCH;
+    }
+  }
+
+  void requireRoom(int entries) {
+    if (entries > capacity - reserved) {
+      throw new IllegalArgumentException(
+          "the completion queue could overflow; create it with a capacity of at least "
+              + ((long) reserved + entries)
+              + ", or use shallower queues: capacity="
+              + capacity
+              + " inUse="
+              + reserved
+              + " needed="
+              + entries);
+    }
+  }
+
+  void attach(Child user, Ledger ledger) {
+    Gatehouse.inside(List.of(gate), () -> ledgers.add(ledger));
+    users.add(user);
+    reserved += ledger.depth;
+  }
+
+  /** Forgets a flushed ledger. The caller is inside the gate. */
+  void detach(Child user, Ledger ledger) {
+    ledgers.remove(ledger);
+    users.remove(user);
+    reserved -= ledger.depth;
+  }
+
+  @Override
+  void release(@Nullable Session session) {
+    List.copyOf(users).forEach(Child::close);
+    if (session != null) {
+      Gatehouse.inside(
+          List.of(gate),
+          () ->
+              context.binding.releasing(
+                  "destroying a completion queue", () -> session.destroyCompletionQueue(handle)));
+    }
+    gatehouse.retire(gate);
+    wake();
+  }
+
+  @Override
+  Resource describe() {
+    return context.resource(Resource.Type.COMPLETION_QUEUE, null, (long) capacity, null);
+  }
+
+  /**
+   * Takes the driver's completions to their ledgers, and the ledgers' to the caller or the backlog.
+   */
+  final class Collector implements CompletionSink {
+    private @Nullable Completions target;
+
+    @Override
+    public void sent(long token) {
+      Ledger ledger = ledgers.find(token);
+      if (ledger != null) {
+        ledger.succeeded((int) token, this, 0, null, 0, Completions.NO_IMMEDIATE);
+      }
+    }
+
+    @Override
+    public void received(
+        long token, int queuePairNumber, Opcode opcode, int length, long immediate) {
+      Ledger ledger = ledgers.find(token);
+      if (ledger != null) {
+        ledger.succeeded((int) token, this, queuePairNumber, opcode, length, immediate);
+      }
+    }
+
+    @Override
+    public void failed(long token, int queuePairNumber, Status status) {
+      Ledger ledger = ledgers.find(token);
+      if (ledger != null) {
+        ledger.failed((int) token, this, queuePairNumber, status);
+      }
+    }
+
+    void add(long id, Status status, Opcode opcode, int queuePair, int length, long immediate) {
+      Completions out = target;
+      if (out != null && out.size() < out.capacity()) {
+        out.add(id, status, opcode, queuePair, length, immediate, null);
+      } else {
+        backlog.add(id, status, opcode, queuePair, length, immediate);
+      }
+    }
+
+    void stop(QueuePairHandle queuePair, Status status) {
+      queuePair.reportFailure(status);
+      toStop.add(queuePair);
+      hasQueuesToStop = true;
+    }
+  }
+}

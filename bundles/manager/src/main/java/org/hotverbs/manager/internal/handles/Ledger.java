@@ -1,0 +1,127 @@
+package org.hotverbs.manager.internal.handles;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import org.hotverbs.rdma.Opcode;
+import org.hotverbs.rdma.Status;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The requests that a queue has accepted and not yet retired, so that each can be completed even
+ * when the device or the driver never will. The poster adds entries inside the queue's gate, and
+ * the poller retires them inside the completion queue's.
+ *
+ * <p>A request's token is this ledger's tag in the high half, and a ticket in the low half.
+ */
+abstract sealed class Ledger permits OrderedLedger, SharedLedger {
+  private static final VarHandle COUNTERS = MethodHandles.arrayElementVarHandle(int[].class);
+  // The poster's and the poller's counters are a cache line from each other and from all else.
+  private static final int POSTED = 16;
+  private static final int RETIRED = 32;
+
+  static final int WANTED = 1 << 8;
+  static final int PRESENT = 1 << 9;
+  private static final int OPCODE_MASK = 0xff;
+
+  final int depth;
+  final int mask;
+  private final int[] counters = new int[48];
+  // For each slot: the application's id; then length, flags and opcode.
+  private final long[] entries;
+  private int tag;
+
+  Ledger(int depth) {
+    this.depth = depth;
+    int slots = depth == 1 ? 1 : Integer.highestOneBit(depth - 1) * 2;
+    this.mask = slots - 1;
+    this.entries = new long[slots * 2];
+  }
+
+  /** Returns the ticket of the request that is posted as number {@code sequence}. */
+  abstract int ticket(int sequence);
+
+  /**
+   * Retires a request that succeeded, and reports it if that is wanted. A stale ticket is ignored.
+   */
+  abstract void succeeded(
+      int ticket,
+      CompletionQueueHandle.Collector out,
+      int queuePair,
+      @Nullable Opcode received,
+      int length,
+      long immediate);
+
+  /** Takes note of a request that failed, and has its queue pair stopped. */
+  abstract void failed(
+      int ticket, CompletionQueueHandle.Collector out, int queuePair, Status status);
+
+  /** Retires every request with an error. The caller is inside both gates. */
+  abstract void flush(Backlog out, Status status, String cause);
+
+  final int tag() {
+    return tag;
+  }
+
+  final void setTag(int fromCompletionQueue) {
+    tag = fromCompletionQueue;
+  }
+
+  final int outstanding() {
+    int retired = retired();
+    return posted() - retired;
+  }
+
+  /** Writes the entry {@code ahead} places past the last one posted, and returns its token. */
+  final long prepare(int ahead, long id, Opcode opcode, int length, boolean wanted) {
+    int ticket = ticket(counters[POSTED] + ahead);
+    int at = (ticket & mask) * 2;
+    entries[at] = id;
+    entries[at + 1] = (long) length << 32 | PRESENT | (wanted ? WANTED : 0) | opcode.ordinal();
+    return (long) tag << 32 | Integer.toUnsignedLong(ticket);
+  }
+
+  /** Counts prepared entries as posted, before the driver sees them: they may complete at once. */
+  final void publish(int count) {
+    COUNTERS.setRelease(counters, POSTED, counters[POSTED] + count);
+  }
+
+  /** Takes back the last entries, which the driver did not accept. */
+  final void withdraw(int count) {
+    publish(-count);
+    for (int i = 0; i < count; i++) {
+      erase(ticket(counters[POSTED] + i));
+    }
+  }
+
+  final int posted() {
+    return (int) COUNTERS.getAcquire(counters, POSTED);
+  }
+
+  final int retired() {
+    return (int) COUNTERS.getAcquire(counters, RETIRED);
+  }
+
+  final void retireUpTo(int sequence) {
+    COUNTERS.setRelease(counters, RETIRED, sequence);
+  }
+
+  final long id(int ticket) {
+    return entries[(ticket & mask) * 2];
+  }
+
+  final int length(int ticket) {
+    return (int) (entries[(ticket & mask) * 2 + 1] >>> 32);
+  }
+
+  final Opcode opcode(int ticket) {
+    return Opcode.of((int) entries[(ticket & mask) * 2 + 1] & OPCODE_MASK);
+  }
+
+  final boolean has(int ticket, int flag) {
+    return (entries[(ticket & mask) * 2 + 1] & flag) != 0;
+  }
+
+  final void erase(int ticket) {
+    entries[(ticket & mask) * 2 + 1] = 0;
+  }
+}

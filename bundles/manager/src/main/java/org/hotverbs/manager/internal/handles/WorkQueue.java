@@ -1,0 +1,181 @@
+package org.hotverbs.manager.internal.handles;
+
+import java.util.Objects;
+import org.hotverbs.manager.internal.concurrent.Gate;
+import org.hotverbs.manager.internal.concurrent.Workers;
+import org.hotverbs.rdma.LocalMemory;
+import org.hotverbs.rdma.RequestBatch;
+import org.hotverbs.rdma.Status;
+import org.hotverbs.spi.Requests;
+import org.hotverbs.spi.Session;
+
+/**
+ * One queue that takes posts. It copies a batch while checking it, reading each value once, so that
+ * a thread that changes the batch meanwhile cannot get anything unchecked to the driver.
+ */
+abstract class WorkQueue<B extends RequestBatch> {
+  final Gate gate;
+  final Ledger ledger;
+  final CompletionQueueHandle completions;
+  final Requests requests;
+  final ContextHandle context;
+  private final Gatehouse gatehouse;
+  private final int batchLimit;
+  private final int maxSegments;
+  private final long maxMessageBytes;
+
+  WorkQueue(Child owner, Ledger ledger, CompletionQueueHandle completions, int maxSegments) {
+    this.context = owner.context;
+    this.gatehouse = owner.gatehouse;
+    this.gate = gatehouse.newGate();
+    this.ledger = ledger;
+    this.completions = completions;
+    this.maxSegments = maxSegments;
+    this.maxMessageBytes =
+        Math.min(Integer.MAX_VALUE, context.binding.capabilities().maxMessageBytes());
+    this.batchLimit = Math.min(ledger.depth, Requests.MAX_BATCH);
+    this.requests = new Requests(batchLimit, maxSegments);
+    completions.attach(owner, ledger);
+  }
+
+  /** Throws unless the queue takes posts now. */
+  abstract void requireReady();
+
+  /**
+   * Checks one request of the batch, and writes it at {@code place} in the requests and the ledger.
+   */
+  abstract void stage(B batch, int request, int place);
+
+  abstract int submit(Session session);
+
+  /** Stops the queue after its driver threw, outside the gate. */
+  abstract void broke(String cause);
+
+  final int post(B batch, int from) {
+    int size = batch.size();
+    Objects.checkIndex(from, size + 1);
+    Session session = gatehouse.enter(gate);
+    if (session == null) {
+      throw gatehouse.lost();
+    }
+    int next = from;
+    Throwable thrown = null;
+    try {
+      requireReady();
+      while (next < size) {
+        int room = Math.min(ledger.depth - ledger.outstanding(), batchLimit);
+        int staged = stageAll(batch, next, Math.min(size - next, room), next == from);
+        if (staged == 0) {
+          break;
+        }
+        requests.setSize(staged);
+        ledger.publish(staged);
+        next += staged;
+        int accepted;
+        try {
+          accepted = submit(session);
+        } catch (RuntimeException | LinkageError e) {
+          thrown = e; // Some may have reached the device, so all count as accepted and are flushed.
+          break;
+        }
+        if (accepted < staged) {
+          ledger.withdraw(staged - accepted);
+          next -= staged - accepted;
+          break;
+        }
+      }
+    } finally {
+      gate.leave();
+    }
+    if (thrown != null) {
+      broke(Workers.failure("the driver's post", thrown).getMessage());
+    }
+    return next - from;
+  }
+
+  private int stageAll(B batch, int first, int count, boolean noneAccepted) {
+    int place = 0;
+    try {
+      for (; place < count; place++) {
+        stage(batch, first + place, place);
+      }
+    } catch (RuntimeException invalid) {
+      if (noneAccepted && place == 0) {
+        throw invalid;
+      }
+    }
+    return place;
+  }
+
+  /**
+   * Copies a request's segments; returns their total length in the high half and their count in the
+   * low.
+   */
+  final long stageSegments(RequestBatch batch, int request, int place, boolean written) {
+    int first = batch.firstSegment(request);
+    int end = batch.firstSegment(request + 1);
+    if (end - first > maxSegments) {
+      throw new IllegalArgumentException(
+          "the request has too many segments; raise maxSegments: segments="
+              + (end - first)
+              + " maxSegments="
+              + maxSegments);
+    }
+    long total = 0;
+    int count = 0;
+    for (int segment = first; segment < end; segment++) {
+      LocalMemory memory = batch.memory(segment);
+      long offset = batch.offset(segment);
+      int length = batch.length(segment);
+      RegionHandle region;
+      long start;
+      long limit;
+      if (memory instanceof RegionHandle whole) {
+        region = whole;
+        start = 0;
+        limit = whole.length();
+      } else if (memory instanceof PoolHandle.Slice slice) {
+        region = slice.region();
+        start = slice.offset;
+        limit = slice.length();
+      } else {
+        throw new IllegalArgumentException("the memory was not registered with a context");
+      }
+      checkRegion(region, written);
+      Objects.checkFromIndexSize(offset, length, limit);
+      if (length > 0) {
+        requests.setSegment(place, count++, region.address + start + offset, length, region.key);
+        total += length;
+      }
+    }
+    if (total > maxMessageBytes) {
+      throw new IllegalArgumentException(
+          "the request is longer than the device allows: length="
+              + total
+              + " maxMessageBytes="
+              + maxMessageBytes);
+    }
+    return total << 32 | count;
+  }
+
+  private void checkRegion(RegionHandle region, boolean written) {
+    if (region.context != context) {
+      throw new IllegalArgumentException("the memory belongs to another context");
+    }
+    region.requireOpen("region");
+    if (written && !region.writable) {
+      throw new IllegalArgumentException("the request would write into a read-only buffer");
+    }
+  }
+
+  /** Flushes into the completion queue. The caller is inside both gates. */
+  final void flush(Status status, String cause) {
+    ledger.flush(completions.backlog, status, cause);
+  }
+
+  /** Lets go of the flushed queue. The caller holds the control lock and is inside both gates. */
+  final void detach(Child owner) {
+    completions.detach(owner, ledger);
+    gatehouse.retire(gate);
+  }
+}

@@ -1,0 +1,190 @@
+package org.hotverbs.manager.internal.lifecycle;
+
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.hotverbs.manager.internal.concurrent.Deadline;
+import org.hotverbs.manager.internal.handles.Binding;
+import org.hotverbs.manager.internal.handles.Gatehouse;
+import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.rdma.device.Capabilities;
+import org.hotverbs.rdma.device.DeviceInfo;
+import org.hotverbs.rdma.device.Feature;
+import org.hotverbs.spi.Session;
+import org.hotverbs.spi.Snapshot;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An open device and whichever driver holds it: one that serves, or none while a snapshot waits for
+ * the next. Changed under the life cycle's lock.
+ */
+final class Attachment {
+  private static final System.Logger LOG = System.getLogger(Attachment.class.getName());
+  // Memory that a device may still touch, because its driver would not stop, must never be
+  // collected.
+  private static final List<Object> QUARANTINE = new CopyOnWriteArrayList<>();
+
+  final Binding binding;
+  private final Facilities facilities;
+  private final Gatehouse gatehouse;
+  private final AutoCloseable resources;
+  private volatile @Nullable DriverEntry driver;
+  private @Nullable Session session;
+  private byte @Nullable [] parked;
+
+  Attachment(
+      Facilities facilities,
+      Binding.Supervisor supervisor,
+      DriverEntry driver,
+      Sessions.Opened opened) {
+    this.facilities = facilities;
+    this.binding =
+        new Binding(supervisor, facilities.workers(), opened.session(), opened.capabilities());
+    this.gatehouse = binding.gatehouse();
+    this.resources = opened.resources();
+    this.session = opened.session();
+    this.driver = driver;
+  }
+
+  /** Returns the driver, or null while suspended. */
+  @Nullable DriverEntry driver() {
+    return driver;
+  }
+
+  /**
+   * Asks the session something; there is no answer while it is suspended, busy for long, or broken.
+   */
+  <T> Optional<T> ask(String what, Function<Session, T> question) {
+    try {
+      return facilities.call(
+          what, () -> gatehouse.controlIfOpen(facilities.settings().maxPause(), question));
+    } catch (RdmaException e) {
+      LOG.log(Level.WARNING, e.getMessage());
+      return Optional.empty();
+    }
+  }
+
+  /**
+   * Gives the device to another driver, and returns the pause.
+   *
+   * @throws RdmaException with everything as it was
+   */
+  Duration handTo(DriverEntry successor, DeviceInfo device) {
+    Session old = session;
+    Session next = Sessions.create(facilities, successor, device);
+    long pauseNanos;
+    try {
+      pauseNanos = withControl(() -> takeOver(old, next));
+    } catch (RuntimeException e) {
+      Sessions.detach(facilities, next);
+      throw e;
+    }
+    session = next;
+    driver = successor;
+    parked = null;
+    if (old != null) {
+      Sessions.detach(facilities, old);
+    }
+    return Duration.ofNanos(pauseNanos);
+  }
+
+  private long takeOver(@Nullable Session old, Session next) {
+    // Without a pause, this finds most faults of the new driver and warms its code.
+    Snapshot snapshot =
+        Snapshot.fromBytes(
+            old == null
+                ? Objects.requireNonNull(parked)
+                : facilities.call("the old driver's snapshot", () -> old.snapshot().toBytes()));
+    Capabilities capabilities =
+        facilities.call(
+            "the new driver's restore",
+            () -> {
+              next.restore(snapshot);
+              return Objects.requireNonNull(next.capabilities());
+            });
+    List<Feature> missing =
+        binding.capabilities().features().stream()
+            .filter(feature -> !capabilities.has(feature))
+            .sorted()
+            .toList();
+    if (!missing.isEmpty()) {
+      throw new RdmaException(
+          RdmaException.Kind.UNSUPPORTED,
+          "it lacks " + missing + ", which applications may rely on");
+    }
+    long pauseNanos = 0;
+    if (old == null) {
+      facilities.run("the new driver's resume", next::resume);
+      gatehouse.openGates(next);
+    } else {
+      pauseNanos = HandOver.perform(facilities, gatehouse, old, next).pauseNanos();
+    }
+    binding.setCapabilities(capabilities);
+    return pauseNanos;
+  }
+
+  /**
+   * Takes a snapshot and lets the driver go, leaving the gates closed.
+   *
+   * @throws RdmaException with everything as it was
+   */
+  void suspend() {
+    Session old = Objects.requireNonNull(session);
+    parked =
+        withControl(() -> HandOver.perform(facilities, gatehouse, old, null)).snapshot().toBytes();
+    session = null;
+    driver = null;
+    Sessions.detach(facilities, old);
+  }
+
+  /**
+   * Releases the device, then flushes every queue.
+   *
+   * @throws RdmaException with everything as it was, if a thread is stuck in the driver
+   */
+  void release(String cause) {
+    withControl(
+        () -> {
+          Session last = session;
+          if (last != null) {
+            gatehouse.closeGates();
+            if (!Gatehouse.awaitCallsInFlight(
+                gatehouse.gates(), Deadline.after(facilities.settings().maxPause()))) {
+              gatehouse.openGates(last);
+              throw stuck();
+            }
+            binding.salvage(last);
+          }
+          if (!Sessions.close(facilities, last, resources)) {
+            QUARANTINE.add(binding.everythingOpen());
+          }
+          session = null;
+          driver = null;
+          binding.lose(cause);
+          return true;
+        });
+  }
+
+  private <T> T withControl(Supplier<T> action) {
+    if (!gatehouse.lock(facilities.settings().driverTimeout())) {
+      throw stuck();
+    }
+    try {
+      return action.get();
+    } finally {
+      gatehouse.unlock();
+      binding.wakeAll();
+    }
+  }
+
+  private static RdmaException stuck() {
+    return new RdmaException(
+        RdmaException.Kind.TIMEOUT,
+        "a thread is stuck inside the driver; a thread dump shows where");
+  }
+}

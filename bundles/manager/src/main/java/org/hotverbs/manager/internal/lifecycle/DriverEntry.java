@@ -1,0 +1,53 @@
+package org.hotverbs.manager.internal.lifecycle;
+
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
+import org.hotverbs.spi.Driver;
+import org.jspecify.annotations.Nullable;
+
+/** One loaded copy of a driver. Two entries are never equal, though they may share a name. */
+public final class DriverEntry {
+  /**
+   * Where a driver's code came from.
+   *
+   * @param ranking the service ranking, which decides between equal bids
+   */
+  public record Origin(@Nullable String version, @Nullable Long bundleId, int ranking) {}
+
+  private static final AtomicLong LOADS = new AtomicLong();
+
+  final Driver driver;
+  final long loadOrder = LOADS.incrementAndGet();
+  private final String name;
+  private final Origin origin;
+  private volatile boolean gone;
+
+  public DriverEntry(Driver driver, Origin origin) {
+    this.driver = driver;
+    this.name = Objects.requireNonNull(driver.name(), "the driver's name");
+    this.origin = origin;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public Origin origin() {
+    return origin;
+  }
+
+  boolean isGone() {
+    return gone;
+  }
+
+  void markGone() {
+    gone = true;
+  }
+
+  @Override
+  public String toString() {
+    return origin.bundleId() == null
+        ? name
+        : name + " " + origin.version() + " (bundle " + origin.bundleId() + ")";
+  }
+}

@@ -1,0 +1,367 @@
+package org.hotverbs.manager.internal.lifecycle;
+
+import java.lang.System.Logger.Level;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.hotverbs.discovery.Discovery;
+import org.hotverbs.discovery.Uevents;
+import org.hotverbs.manager.Addresses;
+import org.hotverbs.manager.DeviceStatus;
+import org.hotverbs.manager.DriverStatus;
+import org.hotverbs.manager.internal.handles.Binding;
+import org.hotverbs.rdma.DeviceEvent;
+import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.rdma.device.DeviceInfo;
+import org.hotverbs.rdma.device.PortInfo;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps the lists of devices and drivers, and has each device reconciled when either changes. */
+public final class Lifecycle implements AutoCloseable {
+  private static final Pattern DEVICE_NAME = Pattern.compile("\\w[\\w.-]{0,62}");
+  private static final String SOFTWARE_KEY = "software:";
+  // After a uevent, udev may still be creating the node or setting its mode.
+  private static final List<Duration> SCANS_AFTER_UEVENT =
+      List.of(Duration.ofMillis(200), Duration.ofSeconds(1));
+
+  final Facilities facilities;
+  // Both change under the lock, and may be read without it. Devices are by identity.
+  final List<DriverEntry> drivers = new CopyOnWriteArrayList<>();
+  private final Map<String, ManagedDevice> devices = new ConcurrentHashMap<>();
+  private final AtomicBoolean scanRequested = new AtomicBoolean();
+  private @Nullable Uevents uevents;
+  private volatile boolean closed;
+
+  public Lifecycle(Facilities facilities) {
+    this.facilities = facilities;
+  }
+
+  public Facilities facilities() {
+    return facilities;
+  }
+
+  /** Finds and binds the first devices. Add the drivers that are there before calling it. */
+  public void start() {
+    facilities.runLocked(
+        () -> {
+          listenToKernel();
+          scan();
+          facilities.settings().softwareDevices().forEach(this::plugIn);
+        });
+    scanAtIntervals();
+  }
+
+  public void addDriver(DriverEntry entry) {
+    facilities.runLocked(
+        () -> {
+          drivers.add(entry);
+          reconcileAll(entry);
+        });
+  }
+
+  /** Takes a driver's devices from it before returning, so that its bundle can stop. */
+  public void removeDriver(DriverEntry entry) {
+    entry.markGone();
+    facilities.runLocked(
+        () -> {
+          if (drivers.remove(entry)) {
+            reconcileAll(null);
+          }
+        });
+  }
+
+  public List<DeviceStatus> statuses() {
+    return devices().map(ManagedDevice::status).toList();
+  }
+
+  public DeviceStatus status(String device) {
+    return device(device).status();
+  }
+
+  public Map<String, Long> counters(String device, int port) {
+    return device(device).counters(port);
+  }
+
+  public List<DriverStatus> driverStatuses() {
+    return drivers.stream()
+        .sorted(Comparator.comparing(DriverEntry::name))
+        .map(this::statusOf)
+        .toList();
+  }
+
+  /** Returns the devices that applications can use, by name. A suspended one counts. */
+  public List<Binding> bindings() {
+    return devices().flatMap(device -> device.binding().stream()).toList();
+  }
+
+  public Binding binding(String name) {
+    ManagedDevice device = device(name);
+    return device
+        .binding()
+        .orElseThrow(
+            () ->
+                new RdmaException(
+                    RdmaException.Kind.UNAVAILABLE,
+                    name + " has no driver: " + device.status().reason()));
+  }
+
+  public Set<String> interfacesOf(DeviceInfo device, PortInfo port) {
+    return facilities.discovery().interfacesOf(device, port);
+  }
+
+  public void add(String name, InetSocketAddress address) {
+    InetSocketAddress resolved = Addresses.resolve(address);
+    change(
+        () -> {
+          ManagedDevice device = plugIn(name, resolved);
+          if (device.binding().isEmpty()) {
+            String reason = device.status().reason();
+            forget(SOFTWARE_KEY + name, "it could not be opened");
+            throw new RdmaException(
+                RdmaException.Kind.UNAVAILABLE, "cannot add " + name + ": " + reason);
+          }
+        });
+  }
+
+  public void remove(String name) {
+    change(
+        () -> {
+          ManagedDevice device = device(name);
+          if (devices.get(SOFTWARE_KEY + name) != device) {
+            throw new RdmaException(
+                RdmaException.Kind.UNSUPPORTED,
+                name
+                    + " is the kernel's, not a software device: unbind it, or use 'rdma link delete'");
+          }
+          device.releaseNow(name + " was removed");
+          forget(SOFTWARE_KEY + name, "by an operator");
+        });
+  }
+
+  public void bind(String name, String driver) {
+    change(
+        () -> {
+          ManagedDevice device = device(name);
+          try {
+            device.bind(bidder(device, driver));
+          } finally {
+            device.reconcile(drivers, null);
+          }
+        });
+  }
+
+  public void unbind(String name) {
+    change(() -> device(name).unbind());
+  }
+
+  public void rescan() {
+    change(
+        () -> {
+          devices().forEach(ManagedDevice::markAddressesStale);
+          scan();
+        });
+  }
+
+  @Override
+  public void close() {
+    facilities.runLocked(
+        () -> {
+          closed = true;
+          if (uevents != null) {
+            uevents.close();
+          }
+          devices().forEach(device -> device.release("the device manager has stopped"));
+          devices.clear();
+          drivers.clear();
+        });
+    facilities.workers().close();
+  }
+
+  ManagedDevice device(String name) {
+    requireRunning();
+    return devices()
+        .filter(device -> device.name().equals(name))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new RdmaException(
+                    RdmaException.Kind.UNAVAILABLE,
+                    "there is no device "
+                        + name
+                        + "; the devices are "
+                        + devices().map(ManagedDevice::name).toList()));
+  }
+
+  /** Returns the best copy of a driver for a device. The caller holds the lock. */
+  DriverEntry bidder(ManagedDevice device, String driver) {
+    List<DriverEntry> bidders = device.bidders(drivers);
+    return bidders.stream()
+        .filter(entry -> entry.name().equals(driver))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new RdmaException(
+                    RdmaException.Kind.UNAVAILABLE,
+                    (drivers.stream().anyMatch(entry -> entry.name().equals(driver))
+                            ? "driver " + driver + " does not serve " + device.name()
+                            : "there is no driver " + driver)
+                        + "; those for "
+                        + device.name()
+                        + " are "
+                        + bidders.stream().map(DriverEntry::name).distinct().toList()));
+  }
+
+  DriverStatus statusOf(DriverEntry entry) {
+    return new DriverStatus(
+        entry.name(),
+        entry.origin().version(),
+        entry.origin().bundleId(),
+        servedBy(entry),
+        Sessions.unavailableReason(facilities, entry).orElse(null));
+  }
+
+  List<String> servedBy(DriverEntry entry) {
+    return devices()
+        .filter(device -> device.driver().orElse(null) == entry)
+        .map(ManagedDevice::name)
+        .toList();
+  }
+
+  void reconcileAll(@Nullable DriverEntry arrival) {
+    devices().forEach(device -> device.reconcile(drivers, arrival));
+  }
+
+  private Stream<ManagedDevice> devices() {
+    return devices.values().stream().sorted(Comparator.comparing(ManagedDevice::name));
+  }
+
+  private void change(Runnable change) {
+    facilities.runLocked(
+        () -> {
+          requireRunning();
+          change.run();
+        });
+  }
+
+  private void requireRunning() {
+    if (closed) {
+      throw new RdmaException(RdmaException.Kind.CLOSED, "the device manager has stopped");
+    }
+  }
+
+  private ManagedDevice plugIn(String name, InetSocketAddress given) {
+    InetSocketAddress address = Addresses.resolve(given);
+    if (!DEVICE_NAME.matcher(name).matches()) {
+      throw new IllegalArgumentException(
+          "a device's name has 1 to 63 letters, digits, '_', '.' and '-', and starts with none of the last two");
+    }
+    if (address.getAddress().isAnyLocalAddress() || address.getAddress().isMulticastAddress()) {
+      throw new IllegalArgumentException(
+          "a software device needs one address of this host, at which peers reach it: address="
+              + address.getHostString());
+    }
+    if (devices().anyMatch(device -> device.name().equals(name))) {
+      throw new RdmaException(
+          RdmaException.Kind.WRONG_STATE,
+          "there is a device " + name + " already: choose another name");
+    }
+    ManagedDevice device =
+        adopt(
+            SOFTWARE_KEY + name,
+            DeviceInfo.builder(name, DeviceInfo.Subsystem.SOFTWARE)
+                .attribute(DeviceInfo.ADDRESS, address.getAddress().getHostAddress())
+                .attribute(DeviceInfo.UDP_PORT, Integer.toString(address.getPort()))
+                .build());
+    device.reconcile(drivers, null);
+    return device;
+  }
+
+  private ManagedDevice adopt(String key, DeviceInfo info) {
+    ManagedDevice device = new ManagedDevice(facilities, info, this::requestScan);
+    devices.put(key, device);
+    facilities
+        .events()
+        .add(
+            DeviceEvent.Kind.ADDED,
+            info.name(),
+            key.startsWith(SOFTWARE_KEY) ? "a software device" : "found in sysfs");
+    return device;
+  }
+
+  private void forget(String key, String detail) {
+    ManagedDevice device = Objects.requireNonNull(devices.remove(key));
+    device.release(device.name() + " was removed");
+    facilities.events().add(DeviceEvent.Kind.REMOVED, device.name(), detail);
+  }
+
+  private void scan() {
+    if (closed) {
+      return;
+    }
+    Map<String, DeviceInfo> found = new LinkedHashMap<>();
+    facilities
+        .discovery()
+        .scan(devices().flatMap(device -> device.stillValid().stream()).toList())
+        .forEach(info -> found.put(Discovery.identityOf(info), info));
+    // Removals come first: one may free a name, and the kernel may be waiting for it.
+    for (String key : List.copyOf(devices.keySet())) {
+      if (!key.startsWith(SOFTWARE_KEY) && !found.containsKey(key)) {
+        forget(key, "it left sysfs");
+      }
+    }
+    devices.forEach(
+        (key, device) ->
+            Optional.ofNullable(found.remove(key))
+                .ifPresentOrElse(device::update, device::describe));
+    found.forEach(this::adopt);
+    reconcileAll(null);
+  }
+
+  private void requestScan() {
+    if (scanRequested.compareAndSet(false, true)) {
+      facilities.laterLocked(
+          Duration.ZERO,
+          () -> {
+            scanRequested.set(false);
+            scan();
+          });
+    }
+  }
+
+  private void scanAtIntervals() {
+    facilities
+        .workers()
+        .later(
+            facilities.settings().rescanInterval(),
+            () -> {
+              scanAtIntervals();
+              requestScan();
+            });
+  }
+
+  private void listenToKernel() {
+    try {
+      uevents =
+          Uevents.listen(
+              () -> {
+                requestScan();
+                SCANS_AFTER_UEVENT.forEach(
+                    delay -> facilities.workers().later(delay, this::requestScan));
+              });
+    } catch (RdmaException e) {
+      System.getLogger(Lifecycle.class.getName())
+          .log(Level.INFO, "devices will be noticed only by scans: " + e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,107 @@
+package org.hotverbs.manager.internal.lifecycle;
+
+import java.lang.System.Logger.Level;
+import java.util.Objects;
+import java.util.Optional;
+import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.rdma.device.Capabilities;
+import org.hotverbs.rdma.device.DeviceInfo;
+import org.hotverbs.spi.Session;
+import org.jspecify.annotations.Nullable;
+
+/** The calls that start and end sessions, none of which may hang the manager. */
+final class Sessions {
+  private static final System.Logger LOG = System.getLogger(Sessions.class.getName());
+
+  /** A session that serves a device which it has just opened. */
+  record Opened(Session session, AutoCloseable resources, Capabilities capabilities) {}
+
+  private Sessions() {}
+
+  static Optional<String> unavailableReason(Facilities facilities, DriverEntry entry) {
+    try {
+      return facilities.call(
+          "its check", () -> Objects.requireNonNull(entry.driver.unavailableReason()));
+    } catch (RdmaException e) {
+      return Optional.of(e.getMessage());
+    }
+  }
+
+  static Session create(Facilities facilities, DriverEntry entry, DeviceInfo device) {
+    unavailableReason(facilities, entry)
+        .ifPresent(
+            reason -> {
+              throw new RdmaException(RdmaException.Kind.UNAVAILABLE, reason);
+            });
+    return facilities
+        .workers()
+        .call(
+            "starting a session",
+            facilities.settings().driverTimeout(),
+            () -> Objects.requireNonNull(entry.driver.newSession(device)),
+            Session::detach);
+  }
+
+  static Opened open(Facilities facilities, DriverEntry entry, DeviceInfo device) {
+    Session session = create(facilities, entry, device);
+    return facilities
+        .workers()
+        .call(
+            "opening the device",
+            facilities.settings().driverTimeout(),
+            () -> {
+              AutoCloseable resources = null;
+              try {
+                session.open();
+                resources = Objects.requireNonNull(session.resources());
+                Opened opened =
+                    new Opened(session, resources, Objects.requireNonNull(session.capabilities()));
+                session.resume();
+                return opened;
+              } catch (Throwable e) {
+                session.detach();
+                if (resources != null) {
+                  resources.close();
+                }
+                throw e;
+              }
+            },
+            late -> close(facilities, late.session(), late.resources()));
+  }
+
+  /**
+   * Ends a session, if any, and releases its device. Returns false if the device may still be
+   * active.
+   */
+  static boolean close(Facilities facilities, @Nullable Session session, AutoCloseable resources) {
+    // Releasing memory under a driver's thread that did not stop would crash the JVM.
+    return (session == null
+            || (quietly(facilities, "the driver's pause", session::pause)
+                && detach(facilities, session)))
+        && quietly(
+            facilities,
+            "releasing the device",
+            () -> {
+              try {
+                resources.close();
+              } catch (Exception e) {
+                throw new IllegalStateException(e);
+              }
+            });
+  }
+
+  static boolean detach(Facilities facilities, Session session) {
+    return quietly(facilities, "the driver's detach", session::detach);
+  }
+
+  /** Makes a call whose failure cannot be helped. Returns false if it is still running. */
+  static boolean quietly(Facilities facilities, String what, Runnable call) {
+    try {
+      facilities.run(what, call);
+      return true;
+    } catch (RdmaException e) {
+      LOG.log(Level.WARNING, e.getMessage());
+      return e.kind() != RdmaException.Kind.TIMEOUT;
+    }
+  }
+}

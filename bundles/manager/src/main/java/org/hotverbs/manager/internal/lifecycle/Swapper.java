@@ -1,0 +1,121 @@
+package org.hotverbs.manager.internal.lifecycle;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.hotverbs.manager.SwapReport;
+import org.hotverbs.rdma.RdmaException;
+
+/** An operator's swap: loads the new driver, hands the device over, and unloads whichever lost. */
+public final class Swapper {
+  private final Lifecycle lifecycle;
+  private final Facilities facilities;
+  private final DriverLoader loader;
+
+  public Swapper(Lifecycle lifecycle, DriverLoader loader) {
+    this.lifecycle = lifecycle;
+    this.facilities = lifecycle.facilities;
+    this.loader = loader;
+  }
+
+  public SwapReport swap(String name, String driver) {
+    ManagedDevice device = lifecycle.device(name);
+    DriverEntry current = currentDriver(device);
+    if (!current.name().equals(driver)) {
+      return swap(device, List.of(), () -> lifecycle.bidder(device, driver));
+    }
+    List<DriverEntry> copies =
+        load(device, "a fresh copy of " + driver, () -> loader.copy(current));
+    return swap(
+        device,
+        copies,
+        () ->
+            copies.stream().filter(copy -> copy.name().equals(driver)).findFirst().orElse(current));
+  }
+
+  public SwapReport swap(String name, Path jar) {
+    ManagedDevice device = lifecycle.device(name);
+    currentDriver(device);
+    List<DriverEntry> loaded = load(device, jar.toString(), () -> loader.load(jar));
+    return swap(
+        device,
+        loaded,
+        () ->
+            device.bidders(loaded).stream()
+                .findFirst()
+                .orElseThrow(
+                    () ->
+                        device.swapFailed(
+                            jar.toString(),
+                            new RdmaException(
+                                RdmaException.Kind.UNSUPPORTED,
+                                "it holds "
+                                    + loaded.stream().map(DriverEntry::name).toList()
+                                    + ", which does not serve this device"))));
+  }
+
+  private SwapReport swap(
+      ManagedDevice device, List<DriverEntry> loaded, Supplier<DriverEntry> choice) {
+    List<DriverEntry> unwanted = new ArrayList<>(loaded);
+    try {
+      return facilities.locked(
+          () -> {
+            DriverEntry from = currentDriver(device);
+            DriverEntry to = choice.get();
+            Duration pause = device.handTo(to);
+            device.prefer(to);
+            lifecycle.drivers.addAll(loaded);
+            unwanted.clear();
+            lifecycle.drivers.stream().filter(this::isSuperseded).forEach(unwanted::add);
+            lifecycle.drivers.removeAll(unwanted);
+            lifecycle.drivers.removeIf(DriverEntry::isGone);
+            lifecycle.reconcileAll(null);
+            return new SwapReport(
+                device.name(), lifecycle.statusOf(from), lifecycle.statusOf(to), pause);
+          });
+    } finally {
+      unwanted.forEach(loader::unload);
+    }
+  }
+
+  /**
+   * Says whether a driver serves no device, and nor do others in its bundle, while a newer copy is
+   * there.
+   */
+  private boolean isSuperseded(DriverEntry entry) {
+    return entry.origin().bundleId() != null
+        && lifecycle.drivers.stream()
+            .filter(
+                sibling -> Objects.equals(sibling.origin().bundleId(), entry.origin().bundleId()))
+            .allMatch(
+                sibling ->
+                    lifecycle.servedBy(sibling).isEmpty()
+                        && lifecycle.drivers.stream()
+                            .anyMatch(
+                                other ->
+                                    other.name().equals(sibling.name())
+                                        && other.loadOrder > sibling.loadOrder));
+  }
+
+  private static List<DriverEntry> load(
+      ManagedDevice device, String target, Supplier<List<DriverEntry>> loading) {
+    try {
+      return loading.get();
+    } catch (RdmaException e) {
+      throw device.swapFailed(target, e);
+    }
+  }
+
+  private static DriverEntry currentDriver(ManagedDevice device) {
+    return device
+        .driver()
+        .orElseThrow(
+            () ->
+                new RdmaException(
+                    RdmaException.Kind.WRONG_STATE,
+                    device.name() + " has no driver to replace: " + device.status().reason()));
+  }
+}
