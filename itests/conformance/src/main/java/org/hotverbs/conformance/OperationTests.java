@@ -12,6 +12,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -295,9 +296,16 @@ public abstract class OperationTests extends Fixture {
   @Test
   void aReadOnlyMappedFileCanBeSent(@TempDir Path folder) throws IOException {
     byte[] content = here.fill(0, 10_000);
-    try (FileChannel file = FileChannel.open(Files.write(folder.resolve("data"), content))) {
+    // Linux pins only private mappings of files for a device.
+    try (FileChannel file =
+        FileChannel.open(
+            Files.write(folder.resolve("data"), content),
+            StandardOpenOption.READ,
+            StandardOpenOption.WRITE)) {
       MemoryRegion mapped =
-          here.context().register(file.map(FileChannel.MapMode.READ_ONLY, 0, content.length));
+          here.context()
+              .register(
+                  file.map(FileChannel.MapMode.PRIVATE, 0, content.length).asReadOnlyBuffer());
       there.receive(1, 1, content.length);
       here.post(new SendBatch().send(2, mapped, 0, content.length));
       there.expect(1, Opcode.RECEIVE, content.length);

@@ -98,8 +98,12 @@ public final class Binding {
     }
   }
 
-  /** Saves the completions that the device still holds. The gates are closed and empty. */
+  /** Stops all queue pairs, and saves what they did finish. The gates are closed and empty. */
   public void salvage(Session session) {
+    queuePairs
+        .values()
+        .forEach(
+            queuePair -> releasing("stopping a queue pair", () -> session.halt(queuePair.handle)));
     completionQueues()
         .forEach(
             queue ->

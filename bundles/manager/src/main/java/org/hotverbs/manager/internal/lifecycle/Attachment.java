@@ -96,10 +96,10 @@ final class Attachment {
   private long takeOver(@Nullable Session old, Session next) {
     // Without a pause, this finds most faults of the new driver and warms its code.
     Snapshot snapshot =
-        Snapshot.fromBytes(
-            old == null
-                ? Objects.requireNonNull(parked)
-                : facilities.call("the old driver's snapshot", () -> old.snapshot().toBytes()));
+        old == null
+            ? Snapshot.fromBytes(Objects.requireNonNull(parked))
+            : facilities.call(
+                "the old driver's snapshot", () -> Objects.requireNonNull(old.snapshot()));
     Capabilities capabilities =
         facilities.call(
             "the new driver's restore",
