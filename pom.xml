@@ -19,14 +19,16 @@
   <modules>
     <module>bundles/core</module>
     <module>bundles/native</module>
-    <module>bundles/ibverbs</module>
-    <module>drivers/verbs</module>
-    <module>drivers/rxe</module>
-    <module>drivers/soft</module>
-    <module>itests/kernel</module>
     <module>bundles/discovery</module>
     <module>bundles/manager</module>
+    <module>bundles/ibverbs</module>
+    <module>bundles/shell</module>
+    <module>drivers/soft</module>
+    <module>drivers/verbs</module>
+    <module>drivers/rxe</module>
+    <module>runtime</module>
     <module>itests/conformance</module>
+    <module>itests/kernel</module>
   </modules>
 
   <properties>
@@ -123,6 +125,12 @@
         <groupId>org.apache.felix</groupId>
         <artifactId>org.apache.felix.framework</artifactId>
         <version>7.0.5</version>
+        <exclusions>
+          <exclusion>
+            <groupId>*</groupId>
+            <artifactId>*</artifactId>
+          </exclusion>
+        </exclusions>
       </dependency>
       <dependency>
         <groupId>org.apache.felix</groupId>

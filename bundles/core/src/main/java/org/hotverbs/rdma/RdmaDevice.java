@@ -6,8 +6,8 @@ import org.hotverbs.rdma.device.DeviceInfo;
 import org.osgi.annotation.versioning.ProviderType;
 
 /**
- * A device that has a driver. It stays valid through swaps, and is dead once the device
- * has been removed or unbound. In OSGi each is a service. Thread-safe.
+ * A device that has a driver. It stays valid through swaps, and is dead once the device has been
+ * removed or unbound. In OSGi each is a service. Thread-safe.
  */
 @ProviderType
 public interface RdmaDevice {

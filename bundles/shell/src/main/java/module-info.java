@@ -1,0 +1,14 @@
+/** The rdma commands, for Gogo and the command line. */
+module org.hotverbs.shell {
+  requires org.hotverbs.manager;
+  requires org.hotverbs.discovery;
+  requires info.picocli;
+  requires com.google.gson;
+  requires HdrHistogram;
+  requires static org.apache.felix.gogo.runtime;
+  requires static org.jspecify;
+  requires static org.osgi.service.component.annotations;
+
+  opens org.hotverbs.shell to
+      info.picocli;
+}

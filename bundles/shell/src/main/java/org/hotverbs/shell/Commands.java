@@ -1,0 +1,80 @@
+package org.hotverbs.shell;
+
+import java.io.IOException;
+import java.io.PrintStream;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.rdma.RdmaException;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+
+/** Parses one command's arguments and runs it. Gogo and the command line both come here. */
+final class Commands {
+  private static final Map<String, Supplier<RdmaCommand>> BY_NAME = new LinkedHashMap<>();
+
+  static {
+    BY_NAME.put("demo", DemoCommand::new);
+    BY_NAME.put("devices", DevicesCommand::new);
+    BY_NAME.put("drivers", DriversCommand::new);
+    BY_NAME.put("add", AddCommand::new);
+    BY_NAME.put("remove", RemoveCommand::new);
+    BY_NAME.put("bind", BindCommand::new);
+    BY_NAME.put("unbind", UnbindCommand::new);
+    BY_NAME.put("swap", SwapCommand::new);
+    BY_NAME.put("resources", ResourcesCommand::new);
+    BY_NAME.put("events", EventsCommand::new);
+    BY_NAME.put("pingpong", PingPongCommand::new);
+    BY_NAME.put("soak", SoakCommand::new);
+  }
+
+  private Commands() {}
+
+  static Set<String> names() {
+    return BY_NAME.keySet();
+  }
+
+  static CommandSpec specOf(String name) {
+    return CommandSpec.forAnnotatedObject(create(name));
+  }
+
+  /**
+   * Runs a command.
+   *
+   * @throws CommandFailed with the exit status, and a message that has not been printed
+   */
+  static void run(
+      DeviceManager manager, String name, String[] arguments, PrintStream out, PrintStream err) {
+    RdmaCommand command = create(name);
+    CommandLine parser = new CommandLine(command).setCommandName(name).setExpandAtFiles(false);
+    try {
+      if (parser.parseArgs(arguments).isUsageHelpRequested()) {
+        parser.usage(out, CommandLine.Help.Ansi.OFF);
+      } else {
+        command.run(manager, new Output(out, err, command.json));
+      }
+    } catch (CommandLine.ParameterException | IllegalArgumentException e) {
+      throw new CommandFailed(
+          CommandFailed.WRONG_USAGE, e.getMessage() + " (see '" + name + " --help')");
+    } catch (RdmaException | IOException e) {
+      throw new CommandFailed(CommandFailed.FAILURE, String.valueOf(e.getMessage()));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new CommandFailed(CommandFailed.FAILURE, "interrupted");
+    } finally {
+      out.flush();
+    }
+  }
+
+  private static RdmaCommand create(String name) {
+    Supplier<RdmaCommand> factory = BY_NAME.get(name);
+    if (factory == null) {
+      throw new CommandFailed(
+          CommandFailed.WRONG_USAGE,
+          "there is no command '" + name + "'; the commands are " + String.join(", ", names()));
+    }
+    return factory.get();
+  }
+}

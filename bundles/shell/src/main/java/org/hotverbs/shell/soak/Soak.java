@@ -1,0 +1,89 @@
+package org.hotverbs.shell.soak;
+
+import java.time.Duration;
+import java.util.function.Consumer;
+import org.HdrHistogram.Histogram;
+import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.manager.SwapReport;
+import org.hotverbs.rdma.RdmaContext;
+import org.hotverbs.rdma.RdmaDevice;
+import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.spi.Threads;
+
+/** Keeps verified traffic going on one thread, while the caller's swaps the driver. */
+public final class Soak {
+  public static final int MAX_CONNECTIONS = 2000;
+  public static final Duration DEFAULT_PATIENCE = Duration.ofSeconds(30);
+
+  private final DeviceManager manager;
+  private final RdmaDevice device;
+  private final RdmaDevice peer;
+  private final int connections;
+  private final Duration patience;
+
+  /** Prepares a soak; requests count as lost when traffic has stood still for {@code patience}. */
+  public Soak(
+      DeviceManager manager,
+      RdmaDevice device,
+      RdmaDevice peer,
+      int connections,
+      Duration patience) {
+    this.manager = manager;
+    this.device = device;
+    this.peer = peer;
+    this.connections = connections;
+    this.patience = patience;
+  }
+
+  /**
+   * Runs for at least {@code least}, with the swaps spread over that time and traffic between any
+   * two.
+   */
+  public SoakReport run(Duration least, int swaps, Consumer<SwapReport> onSwap)
+      throws InterruptedException {
+    Histogram pauses = new Histogram(3);
+    String error = null;
+    Traffic traffic;
+    try (RdmaContext here = device.open();
+        RdmaContext there = peer.open()) {
+      traffic = new Traffic(here, there, connections, patience);
+      Thread thread = Threads.daemon("soak", traffic);
+      thread.start();
+      long start = System.nanoTime();
+      try {
+        for (int stretch = 1;
+            traffic.awaitProgress(
+                    start + least.dividedBy(swaps + 1L).multipliedBy(stretch).toNanos())
+                && stretch <= swaps;
+            stretch++) {
+          SwapReport swap = manager.swap(device.name(), device.driver());
+          pauses.recordValue(swap.pause().toNanos() / 1000);
+          onSwap.accept(swap);
+        }
+      } catch (RdmaException e) {
+        error = e.getMessage();
+      } finally {
+        traffic.finish();
+        thread.join();
+      }
+    }
+    Tally tally = traffic.tally;
+    return new SoakReport(
+        device.name(),
+        device.driver(),
+        tally.completed,
+        tally.lost,
+        tally.duplicated,
+        tally.reordered,
+        tally.corrupt,
+        pauses.getTotalCount(),
+        pauses.getTotalCount() == 0
+            ? null
+            : new SoakReport.Pauses(
+                pauses.getValueAtPercentile(50),
+                pauses.getValueAtPercentile(99),
+                pauses.getMaxValue()),
+        traffic.longestGapNanos / 1000,
+        tally.error != null ? tally.error : error);
+  }
+}

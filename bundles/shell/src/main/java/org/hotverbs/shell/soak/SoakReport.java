@@ -1,0 +1,30 @@
+package org.hotverbs.shell.soak;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a soak found.
+ *
+ * @param pauses in microseconds; null if there was no swap
+ * @param longestGapMicros the longest time for which the traffic thread saw no completion
+ * @param error what cut the run short, if anything did
+ */
+public record SoakReport(
+    String device,
+    String driver,
+    long completed,
+    long lost,
+    long duplicated,
+    long reordered,
+    long corrupt,
+    long swaps,
+    @Nullable Pauses pauses,
+    long longestGapMicros,
+    @Nullable String error) {
+  /** How long the gates stayed closed. */
+  public record Pauses(long p50, long p99, long max) {}
+
+  public boolean passed() {
+    return lost + duplicated + reordered + corrupt == 0 && error == null;
+  }
+}
