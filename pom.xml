@@ -340,8 +340,8 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <!-- "exports" would have every user require the annotation modules. -->
-                    <arg>-Xlint:all,-exports,-requires-automatic,-requires-transitive-automatic,-processing</arg>
+                    <!-- "exports" and "classfile" would have every user require the annotation libraries. -->
+                    <arg>-Xlint:all,-exports,-classfile,-requires-automatic,-requires-transitive-automatic,-processing</arg>
                     <arg>-Xplugin:ErrorProne ${errorprone.options} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=org.hotverbs</arg>
                   </compilerArgs>
                 </configuration>
