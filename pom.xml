@@ -28,6 +28,7 @@
     <module>drivers/rxe</module>
     <module>runtime</module>
     <module>itests/conformance</module>
+    <module>itests/integration</module>
     <module>itests/kernel</module>
   </modules>
 

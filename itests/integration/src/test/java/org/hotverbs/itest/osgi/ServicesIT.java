@@ -1,0 +1,72 @@
+package org.hotverbs.itest.osgi;
+
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
+import org.hotverbs.conformance.End;
+import org.hotverbs.itest.Outstanding;
+import org.hotverbs.rdma.QueuePair;
+import org.hotverbs.rdma.RdmaDevice;
+import org.hotverbs.rdma.RdmaException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.osgi.framework.Bundle;
+import org.osgi.framework.BundleContext;
+
+/** What client bundles see. */
+@ExtendWith(InFelix.class)
+public class ServicesIT {
+  @Test
+  public void eachBoundDeviceIsAService(BundleContext context) throws Exception {
+    Framework felix = new Framework(context);
+    String filter = "(&(rdma.name=extra)(rdma.driver=soft)(rdma.guid=*)(rdma.ports.active=1))";
+    felix.manager.add("extra", new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+    await().until(() -> context.getServiceReferences(RdmaDevice.class, filter).size() == 1);
+    new Outstanding(
+            context.getService(
+                context.getServiceReferences(RdmaDevice.class, filter).iterator().next()))
+        .finish();
+    felix.manager.remove("extra");
+    await().until(() -> context.getServiceReferences(RdmaDevice.class, filter).isEmpty());
+  }
+
+  @Test
+  public void aClientThatStopsHasItsResourcesClosed(BundleContext context) throws Exception {
+    Framework felix = new Framework(context);
+    Manifest manifest =
+        new Manifest(
+            new ByteArrayInputStream(
+                "Manifest-Version: 1.0\nBundle-ManifestVersion: 2\nBundle-SymbolicName: client\n"
+                    .getBytes(StandardCharsets.UTF_8)));
+    ByteArrayOutputStream jar = new ByteArrayOutputStream();
+    new JarOutputStream(jar, manifest).close();
+    Bundle client = context.installBundle("client", new ByteArrayInputStream(jar.toByteArray()));
+    client.start();
+    RdmaDevice clients =
+        client.getBundleContext().getService(context.getServiceReference(RdmaDevice.class));
+    End left = End.open(clients, 8);
+    Outstanding others = new Outstanding(felix.device);
+    assertEquals(
+        4,
+        felix.manager.resources().stream()
+            .filter(resource -> resource.owner().startsWith("client ["))
+            .count());
+
+    client.stop();
+
+    assertEquals(QueuePair.State.CLOSED, left.queuePair().state());
+    assertEquals(
+        RdmaException.Kind.CLOSED, assertThrows(RdmaException.class, clients::open).kind());
+    others.finish();
+    assertEquals(List.of(), felix.manager.resources());
+  }
+}
