@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.hotverbs.manager.Resource;
+import org.hotverbs.manager.internal.concurrent.Gate;
 import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.CompletionQueue;
 import org.hotverbs.rdma.MemoryPool;
@@ -33,6 +34,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class ContextHandle implements RdmaContext {
   final Binding binding;
+
+  /** The gates of the queues that can name this context's memory; under the control lock. */
+  final Set<Gate> postingGates = new LinkedHashSet<>();
+
   private final Owner owner;
   private final int number;
   private final long handle;

@@ -198,8 +198,8 @@ public final class Gatehouse {
   }
 
   /** Waits until no call can still be using something that has just been marked as closed. */
-  void awaitCallsInFlight() {
-    if (!awaitCallsInFlight(gates(), Deadline.after(STUCK))) {
+  static void awaitCallsInFlight(Collection<Gate> gates) {
+    if (!awaitCallsInFlight(gates.toArray(new Gate[0]), Deadline.after(STUCK))) {
       throw stuck();
     }
   }

@@ -36,6 +36,7 @@ abstract class WorkQueue<B extends RequestBatch> {
     this.batchLimit = Math.min(ledger.depth, Requests.MAX_BATCH);
     this.requests = new Requests(batchLimit, maxSegments);
     completions.attach(owner, ledger);
+    context.postingGates.add(gate);
   }
 
   /** Throws unless the queue takes posts now. */
@@ -176,6 +177,7 @@ abstract class WorkQueue<B extends RequestBatch> {
   /** Lets go of the flushed queue. The caller holds the control lock and is inside both gates. */
   final void detach(Child owner) {
     completions.detach(owner, ledger);
+    context.postingGates.remove(gate);
     gatehouse.retire(gate);
   }
 }
