@@ -12,4 +12,11 @@ final class CommandFailed extends RuntimeException {
     super(Output.printable(message), null, false, false);
     this.status = status;
   }
+
+  /** Returns the line that the user sees; Gogo's console prints exceptions this way. */
+  @Override
+  @SuppressWarnings("OverrideThrowableToString")
+  public String toString() {
+    return "hotverbs: " + getMessage();
+  }
 }

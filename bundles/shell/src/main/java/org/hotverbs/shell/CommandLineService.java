@@ -42,7 +42,7 @@ public final class CommandLineService implements ToIntFunction<List<String>> {
       }
       return 0;
     } catch (CommandFailed e) {
-      System.err.println("hotverbs: " + e.getMessage());
+      System.err.println(e);
       return e.status;
     }
   }
