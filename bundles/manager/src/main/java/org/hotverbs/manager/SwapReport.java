@@ -5,6 +5,6 @@ import java.time.Duration;
 /**
  * A swap that succeeded.
  *
- * @param pause how long the gates stayed closed
+ * @param pause the longest time for which the gates stayed closed
  */
 public record SwapReport(String device, DriverStatus from, DriverStatus to, Duration pause) {}

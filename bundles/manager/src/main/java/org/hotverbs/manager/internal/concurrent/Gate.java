@@ -23,6 +23,10 @@ public final class Gate {
     WORDS.setRelease(words, PADDING, words[PADDING] + 1);
   }
 
+  public boolean isOccupied() {
+    return ((long) WORDS.getVolatile(words, PADDING) & 1) != 0;
+  }
+
   /** Enters, or returns false at the deadline. */
   public boolean enter(Deadline deadline) {
     for (int round = 0; !tryEnter(); round++) {

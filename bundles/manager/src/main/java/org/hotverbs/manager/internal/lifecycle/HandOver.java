@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.locks.LockSupport;
 import org.hotverbs.manager.Settings;
 import org.hotverbs.manager.internal.concurrent.Deadline;
 import org.hotverbs.manager.internal.concurrent.Gate;
@@ -38,6 +39,8 @@ final class HandOver implements Runnable {
   /** What a hand-over that succeeded leaves. */
   record Outcome(Snapshot snapshot, long pauseNanos) {}
 
+  private static final long ATTEMPT_NANOS = 50_000;
+
   private final Facilities facilities;
   private final Gatehouse gatehouse;
   private final Gate[] gates;
@@ -47,6 +50,8 @@ final class HandOver implements Runnable {
   private final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
   private Step step = Step.DRAIN;
   private boolean abandoned;
+  private long closedAt;
+  private long longestAttemptNanos;
 
   private HandOver(
       Facilities facilities, Gatehouse gatehouse, Session old, @Nullable Session next) {
@@ -98,9 +103,7 @@ final class HandOver implements Runnable {
   @Override
   public void run() {
     try {
-      Deadline deadline = Deadline.after(maxPause);
-      long start = System.nanoTime();
-      if (!closeGates() || !Gatehouse.awaitCallsInFlight(gates, deadline) || !advance(Step.PAUSE)) {
+      if (!emptyGates() || !advance(Step.PAUSE)) {
         return;
       }
       old.pause();
@@ -116,12 +119,53 @@ final class HandOver implements Runnable {
         }
       }
       if (finish()) {
-        long pause = System.nanoTime() - start;
+        long pause = Math.max(longestAttemptNanos, System.nanoTime() - closedAt);
         gatehouse.wakeCallers();
         outcome.complete(new Outcome(snapshot, pause));
       }
     } catch (Throwable e) {
       outcome.completeExceptionally(e);
+    }
+  }
+
+  /**
+   * Closes the gates and waits for calls in flight. A caller that has lost its core would keep all
+   * others waiting for a time slice, so at first the gates reopen if they do not empty at once.
+   */
+  private boolean emptyGates() {
+    Deadline giveUp = Deadline.after(maxPause);
+    Deadline lastAttempt = Deadline.after(maxPause.dividedBy(4));
+    while (closeGates()) {
+      if (lastAttempt.remainingNanos() <= 0) {
+        return Gatehouse.awaitCallsInFlight(gates, giveUp);
+      }
+      if (emptyAtOnce()) {
+        return true;
+      }
+      reopenGates();
+      LockSupport.parkNanos(ATTEMPT_NANOS);
+    }
+    return false;
+  }
+
+  // It spins: a thread that sleeps may not get its core back for milliseconds.
+  private boolean emptyAtOnce() {
+    for (Gate gate : gates) {
+      while (gate.isOccupied()) {
+        if (System.nanoTime() - closedAt > ATTEMPT_NANOS) {
+          return false;
+        }
+        Thread.onSpinWait();
+      }
+    }
+    return true;
+  }
+
+  private synchronized void reopenGates() {
+    if (!abandoned) {
+      gatehouse.openGates(old);
+      longestAttemptNanos = Math.max(longestAttemptNanos, System.nanoTime() - closedAt);
+      gatehouse.wakeCallers();
     }
   }
 
@@ -140,6 +184,7 @@ final class HandOver implements Runnable {
 
   private synchronized boolean closeGates() {
     if (!abandoned) {
+      closedAt = System.nanoTime();
       gatehouse.closeGates();
     }
     return !abandoned;
