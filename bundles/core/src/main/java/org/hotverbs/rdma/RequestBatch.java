@@ -70,6 +70,7 @@ public abstract sealed class RequestBatch permits SendBatch, ReceiveBatch {
 
   final int addRequest(long id, LocalMemory memory, long offset, int length) {
     checkSegment(memory, offset, length);
+    makeRoomForSegment(); // First, so that a full batch is left with no half of a request.
     int request = addRequest(id);
     append(memory, offset, length);
     return request;
@@ -77,16 +78,21 @@ public abstract sealed class RequestBatch permits SendBatch, ReceiveBatch {
 
   final void addSegment(LocalMemory memory, long offset, int length) {
     checkSegment(memory, offset, length);
+    makeRoomForSegment();
     append(memory, offset, length);
   }
 
-  private void append(LocalMemory memory, long offset, int length) {
-    int segment = bounds[last() + 1];
+  private void makeRoomForSegment() {
+    int segment = bounds[size];
     if (segment == memories.length) {
       memories = Arrays.copyOf(memories, doubled(segment));
       offsets = Arrays.copyOf(offsets, memories.length);
       lengths = Arrays.copyOf(lengths, memories.length);
     }
+  }
+
+  private void append(LocalMemory memory, long offset, int length) {
+    int segment = bounds[last() + 1];
     memories[segment] = memory;
     offsets[segment] = offset;
     lengths[segment] = length;
