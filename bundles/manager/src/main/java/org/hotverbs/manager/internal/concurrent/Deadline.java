@@ -6,7 +6,7 @@ import java.util.concurrent.locks.LockSupport;
 /** A moment on the {@link System#nanoTime()} clock at which a wait ends. */
 public record Deadline(long nanoTime) {
   private static final Duration LONGEST = Duration.ofDays(36_500);
-  private static final int SPINS = 200;
+  static final int SPINS = 200;
   private static final long MAX_NAP_NANOS = 1_000_000;
 
   public static Deadline after(Duration timeout) {

@@ -10,11 +10,19 @@ import java.lang.invoke.VarHandle;
 public final class Gate {
   private static final VarHandle WORDS = MethodHandles.arrayElementVarHandle(long[].class);
   private static final int PADDING = 8;
+  // Not 0 while a thread that has waited long claims the next turn. Without it, one that polls in a
+  // loop would be back inside before any waiter that naps could look.
+  private static final int CLAIM = PADDING + 1;
+  private static final int ROUNDS_BEFORE_CLAIM = Deadline.SPINS + 16;
 
   // Counts entries and exits, so it is odd while a call is inside.
-  private final long[] words = new long[2 * PADDING];
+  private final long[] words = new long[2 * PADDING + 1];
 
   public boolean tryEnter() {
+    return (long) WORDS.getOpaque(words, CLAIM) == 0 && pass();
+  }
+
+  private boolean pass() {
     long passes = (long) WORDS.getOpaque(words, PADDING);
     return (passes & 1) == 0 && WORDS.compareAndSet(words, PADDING, passes, passes + 1);
   }
@@ -30,11 +38,27 @@ public final class Gate {
   /** Enters, or returns false at the deadline. */
   public boolean enter(Deadline deadline) {
     for (int round = 0; !tryEnter(); round++) {
+      if (round >= ROUNDS_BEFORE_CLAIM && WORDS.compareAndSet(words, CLAIM, 0L, 1L)) {
+        return enterNext(deadline);
+      }
       if (!deadline.backOff(round)) {
         return false;
       }
     }
     return true;
+  }
+
+  private boolean enterNext(Deadline deadline) {
+    try {
+      for (int round = 0; !pass(); round++) {
+        if (!deadline.backOff(round)) {
+          return false;
+        }
+      }
+      return true;
+    } finally {
+      WORDS.setRelease(words, CLAIM, 0L);
+    }
   }
 
   /**

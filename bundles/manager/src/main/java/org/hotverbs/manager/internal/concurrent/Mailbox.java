@@ -23,8 +23,8 @@ public final class Mailbox {
   public synchronized void post(Runnable task) {
     tasks.add(task);
     if (!running) {
-      running = true;
       workers.run(this::runAll);
+      running = true; // Only now: if no thread could be had, the next post tries again.
     }
   }
 

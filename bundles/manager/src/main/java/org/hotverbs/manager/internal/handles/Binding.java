@@ -162,7 +162,7 @@ public final class Binding {
   void releasing(String what, Runnable call) {
     try {
       call.run();
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       LOG.log(Level.WARNING, supervisor.info().name() + ": " + what + " failed", e);
     }
   }

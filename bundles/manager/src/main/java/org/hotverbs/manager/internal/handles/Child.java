@@ -13,7 +13,9 @@ abstract class Child implements AutoCloseable {
   /** The driver's name for it, the same under every driver that takes over. */
   final long handle;
 
+  // Calls are refused from the start of a close, but every closer waits for its end.
   private volatile boolean closed;
+  private volatile boolean released;
 
   Child(ContextHandle context, long handle) {
     this.context = context;
@@ -21,7 +23,10 @@ abstract class Child implements AutoCloseable {
     this.handle = handle;
   }
 
-  /** Releases it, under the control lock and once. The session is null if the device is lost. */
+  /**
+   * Releases it, under the control lock; again only if it threw. The session is null if the device
+   * is lost.
+   */
   abstract void release(@Nullable Session session);
 
   abstract Resource describe();
@@ -31,12 +36,13 @@ abstract class Child implements AutoCloseable {
 
   @Override
   public final void close() {
-    if (!closed) {
+    if (!released) {
       gatehouse.controlEvenIfLost(
           session -> {
-            if (!closed) {
+            if (!released) {
               closed = true;
               release(session);
+              released = true;
               context.remove(this);
             }
           });

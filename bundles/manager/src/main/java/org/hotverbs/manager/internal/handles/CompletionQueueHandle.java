@@ -13,6 +13,7 @@ import org.hotverbs.manager.internal.concurrent.Deadline;
 import org.hotverbs.manager.internal.concurrent.Gate;
 import org.hotverbs.manager.internal.concurrent.Mailbox;
 import org.hotverbs.manager.internal.concurrent.Signal;
+import org.hotverbs.manager.internal.concurrent.Workers;
 import org.hotverbs.rdma.CompletionQueue;
 import org.hotverbs.rdma.Completions;
 import org.hotverbs.rdma.Opcode;
@@ -115,6 +116,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   private int pollIfOpen(Completions into) {
     Session session = gatehouse.enterIfOpen(gate);
     if (session == null) {
+      requireOpen("completion queue"); // The opening of the gates wakes only queues that are open.
       return gatehouse.isLost() ? pollLost(into) : 0;
     }
     collectAndLeave(session, into, true);
@@ -130,6 +132,8 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
     }
     try {
       return isClosed() || session.arm(handle, wakeup);
+    } catch (RuntimeException | LinkageError e) {
+      throw Workers.failure("the driver's arm", e);
     } finally {
       gate.leave();
     }
@@ -138,7 +142,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   private boolean isReady() {
     Session session = gatehouse.enterIfOpen(gate);
     if (session == null) {
-      return gatehouse.isLost();
+      return isClosed() || gatehouse.isLost();
     }
     try {
       if (isClosed()) {
@@ -148,6 +152,8 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
         drain(session);
       }
       return !backlog.isEmpty() || hasQueuesToStop;
+    } catch (RuntimeException | LinkageError e) {
+      throw Workers.failure("the driver's poll", e);
     } finally {
       gate.leave();
     }
@@ -156,10 +162,18 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   private void collectAndLeave(Session session, Completions into, boolean detailed) {
     try {
       requireOpen("completion queue");
-      if (!backlog.isEmpty()) {
+      if (backlog.isEmpty()) {
+        collect(session, into, detailed);
+      } else {
         backlog.moveTo(into);
-        return;
       }
+    } finally {
+      gate.leave();
+    }
+  }
+
+  private void collect(Session session, Completions into, boolean detailed) {
+    try {
       if (collector.target != into) { // Storing a reference dirties a card that queues would share.
         collector.target = into;
       }
@@ -167,8 +181,11 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
       do {
         asked = Math.min(into.capacity() - into.size(), Requests.MAX_BATCH);
       } while (asked > 0 && session.poll(handle, collector, asked, detailed) == asked);
-    } finally {
-      gate.leave();
+    } catch (RuntimeException | LinkageError e) {
+      // What came before is retired, so it must reach the caller. A lasting fault shows next time.
+      if (into.size() == 0) {
+        throw Workers.failure("the driver's poll", e);
+      }
     }
   }
 

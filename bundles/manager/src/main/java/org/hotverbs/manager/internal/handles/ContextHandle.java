@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.OptionalLong;
@@ -44,6 +45,7 @@ final class ContextHandle implements RdmaContext {
   // By order of creation, in which parents come before those that depend on them.
   private final Set<Child> children = Collections.synchronizedSet(new LinkedHashSet<>());
   private volatile boolean closed;
+  private volatile boolean released;
 
   ContextHandle(Binding binding, Owner owner, int number, long handle) {
     this.binding = binding;
@@ -193,25 +195,41 @@ final class ContextHandle implements RdmaContext {
 
   @Override
   public void close() {
-    if (closed) {
+    if (released) {
       return;
     }
     binding.gatehouse.controlEvenIfLost(
         session -> {
-          if (closed) {
+          if (released) {
             return;
           }
           closed = true;
-          // Queues first, so that no request outlives its memory.
-          children(QueuePairHandle.class).forEach(Child::close);
-          List<Child> rest = new ArrayList<>(children);
-          Collections.reverse(rest);
-          rest.forEach(Child::close);
+          closeChildren();
           if (session != null) {
             binding.releasing("closing a context", () -> session.closeContext(handle));
           }
+          released = true;
           forget();
         });
+  }
+
+  /** Closes all that can be. If one cannot, it throws, and the context stays to keep that alive. */
+  private void closeChildren() {
+    List<Child> all = new ArrayList<>(children);
+    Collections.reverse(all);
+    // Queue pairs first, so that no request outlives its memory.
+    all.sort(Comparator.comparing(child -> !(child instanceof QueuePairHandle)));
+    RuntimeException failure = null;
+    for (Child child : all) {
+      try {
+        child.close();
+      } catch (RuntimeException e) {
+        failure = failure == null ? e : failure;
+      }
+    }
+    if (failure != null) {
+      throw failure;
+    }
   }
 
   int number() {

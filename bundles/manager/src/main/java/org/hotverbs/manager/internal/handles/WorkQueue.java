@@ -54,7 +54,10 @@ abstract class WorkQueue<B extends RequestBatch> {
 
   final int post(B batch, int from) {
     int size = batch.size();
-    Objects.checkIndex(from, size + 1);
+    if (from < 0 || from > size) {
+      throw new IllegalArgumentException(
+          "the start lies outside the batch: from=" + from + " size=" + size);
+    }
     Session session = gatehouse.enter(gate);
     if (session == null) {
       throw gatehouse.lost();
@@ -102,7 +105,10 @@ abstract class WorkQueue<B extends RequestBatch> {
       }
     } catch (RuntimeException invalid) {
       if (noneAccepted && place == 0) {
-        throw invalid;
+        throw invalid instanceof IndexOutOfBoundsException
+            ? new IllegalArgumentException(
+                "the batch changed during the post; give each thread its own", invalid)
+            : invalid;
       }
     }
     return place;
