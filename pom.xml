@@ -30,6 +30,7 @@
     <module>itests/conformance</module>
     <module>itests/integration</module>
     <module>itests/kernel</module>
+    <module>itests/stress</module>
   </modules>
 
   <properties>
