@@ -1,6 +1,7 @@
 package org.hotverbs.discovery;
 
 import java.nio.charset.StandardCharsets;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.hotverbs.ffi.CallSite;
 import org.hotverbs.ffi.Errno;
@@ -11,14 +12,17 @@ import org.hotverbs.ffi.SharedLibrary;
 import org.hotverbs.rdma.RdmaException;
 
 /**
- * Hears from the kernel that RDMA devices came, went or were renamed. It says only that something
- * happened: sysfs is the truth, so a lost or forged message costs at most a scan. Thread-safe.
+ * Hears from the kernel that RDMA devices came, went or were renamed, or that a network interface
+ * changed. It says only that something happened: sysfs is the truth, so a lost or forged message
+ * costs at most a scan. Thread-safe.
  */
 public final class Uevents implements AutoCloseable {
   private static final int AF_NETLINK = 16;
   private static final int SOCK_DGRAM_CLOEXEC = 2 | 0x80000;
+  private static final int NETLINK_ROUTE = 0;
   private static final int NETLINK_KOBJECT_UEVENT = 15;
   private static final int KERNEL_GROUP = 1;
+  private static final int LINK_GROUP = 1;
   private static final int SOCKADDR_NL_GROUPS = 8;
   private static final int SOCKADDR_NL_BYTES = 12;
   private static final int ENOBUFS = 105;
@@ -30,12 +34,14 @@ public final class Uevents implements AutoCloseable {
 
   private final CallSite recv = SharedLibrary.libc().function("recv");
   private final Holdings holdings = Holdings.create();
+  private final Predicate<byte[]> matters;
   private final Runnable onChange;
   private final long message;
   private final int socket;
   private boolean closed;
 
-  private Uevents(Runnable onChange) {
+  private Uevents(int protocol, int group, Predicate<byte[]> matters, Runnable onChange) {
+    this.matters = matters;
     this.onChange = onChange;
     try {
       SharedLibrary libc = SharedLibrary.libc();
@@ -43,11 +49,10 @@ public final class Uevents implements AutoCloseable {
           holdings.holdDescriptor(
               Errno.check(
                   "opening a netlink socket",
-                  libc.function("socket")
-                      .system(AF_NETLINK, SOCK_DGRAM_CLOEXEC, NETLINK_KOBJECT_UEVENT)));
+                  libc.function("socket").system(AF_NETLINK, SOCK_DGRAM_CLOEXEC, protocol)));
       long address = holdings.allocate(SOCKADDR_NL_BYTES);
       Raw.putShort(address, AF_NETLINK);
-      Raw.putInt(address + SOCKADDR_NL_GROUPS, KERNEL_GROUP);
+      Raw.putInt(address + SOCKADDR_NL_GROUPS, group);
       Errno.check(
           "subscribing to uevents",
           libc.function("bind").system(socket, address, SOCKADDR_NL_BYTES));
@@ -65,7 +70,15 @@ public final class Uevents implements AutoCloseable {
    * @throws RdmaException if this process may not use netlink
    */
   public static Uevents listen(Runnable onChange) {
-    Uevents uevents = new Uevents(onChange);
+    Uevents uevents =
+        new Uevents(NETLINK_KOBJECT_UEVENT, KERNEL_GROUP, Uevents::concernsRdma, onChange);
+    uevents.drain();
+    return uevents;
+  }
+
+  /** As {@link #listen}, for any change of any network interface, such as of its MTU. */
+  public static Uevents listenToInterfaces(Runnable onChange) {
+    Uevents uevents = new Uevents(NETLINK_ROUTE, LINK_GROUP, any -> true, onChange);
     uevents.drain();
     return uevents;
   }
@@ -87,7 +100,7 @@ public final class Uevents implements AutoCloseable {
     boolean changed = false;
     int length;
     while ((length = recv.system(socket, message, MAX_MESSAGE_BYTES)) >= 0 || length == -ENOBUFS) {
-      changed |= length == -ENOBUFS || concernsRdma(Raw.getBytes(message, length));
+      changed |= length == -ENOBUFS || matters.test(Raw.getBytes(message, length));
     }
     Poller.whenReadable(socket, this::drain);
     if (changed) {

@@ -3,6 +3,7 @@ package org.hotverbs.manager.internal.lifecycle;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,13 +35,16 @@ public final class Lifecycle implements AutoCloseable {
   // After a uevent, udev may still be creating the node or setting its mode.
   private static final List<Duration> SCANS_AFTER_UEVENT =
       List.of(Duration.ofMillis(200), Duration.ofSeconds(1));
+  // The RDMA driver may hear of a change after us, and interfaces of containers change in bursts.
+  private static final Duration SCAN_AFTER_INTERFACE_CHANGE = Duration.ofMillis(200);
 
   final Facilities facilities;
   // Both change under the lock, and may be read without it. Devices are by identity.
   final List<DriverEntry> drivers = new CopyOnWriteArrayList<>();
   private final Map<String, ManagedDevice> devices = new ConcurrentHashMap<>();
   private final AtomicBoolean scanRequested = new AtomicBoolean();
-  private @Nullable Uevents uevents;
+  private final AtomicBoolean interfaceScanDue = new AtomicBoolean();
+  private final List<Uevents> kernelListeners = new ArrayList<>();
   private volatile boolean closed;
 
   public Lifecycle(Facilities facilities) {
@@ -178,9 +182,7 @@ public final class Lifecycle implements AutoCloseable {
     facilities.runLocked(
         () -> {
           closed = true;
-          if (uevents != null) {
-            uevents.close();
-          }
+          kernelListeners.forEach(Uevents::close);
           devices().forEach(device -> device.release("the device manager has stopped"));
           devices.clear();
           drivers.clear();
@@ -350,15 +352,29 @@ public final class Lifecycle implements AutoCloseable {
             });
   }
 
+  /** A RoCE port's MTU follows its interface's, and no RDMA event says so. */
+  private void interfaceChanged() {
+    if (devices.keySet().stream().anyMatch(key -> !key.startsWith(SOFTWARE_KEY))
+        && interfaceScanDue.compareAndSet(false, true)) {
+      facilities.laterLocked(
+          SCAN_AFTER_INTERFACE_CHANGE,
+          () -> {
+            interfaceScanDue.set(false);
+            scan();
+          });
+    }
+  }
+
   private void listenToKernel() {
     try {
-      uevents =
+      kernelListeners.add(
           Uevents.listen(
               () -> {
                 requestScan();
                 SCANS_AFTER_UEVENT.forEach(
                     delay -> facilities.workers().later(delay, this::requestScan));
-              });
+              }));
+      kernelListeners.add(Uevents.listenToInterfaces(this::interfaceChanged));
     } catch (RdmaException e) {
       System.getLogger(Lifecycle.class.getName())
           .log(Level.INFO, "devices will be noticed only by scans: " + e.getMessage());
