@@ -20,5 +20,10 @@
       <groupId>org.hotverbs</groupId>
       <artifactId>hotverbs-native</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-conformance</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -2,7 +2,6 @@ package org.hotverbs.ibverbs.abi;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.lang.reflect.Field;
 import java.nio.charset.StandardCharsets;
@@ -12,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
+import org.hotverbs.conformance.Tier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -42,9 +42,11 @@ class AbiTest {
   }
 
   private static void requireCompiler(String compiler) {
-    assumeTrue(
-        Files.exists(Path.of("/usr/bin", compiler))
-            && Files.exists(Path.of("/usr/include/infiniband/verbs.h")));
+    Tier.requirePrograms("ABI", compiler);
+    Tier.require(
+        "ABI",
+        Files.exists(Path.of("/usr/include/infiniband/verbs.h")),
+        "the package libibverbs-dev");
   }
 
   private static List<String> claims() throws Exception {
