@@ -37,6 +37,31 @@
       <artifactId>junit-platform-launcher</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-conformance</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- Only so that the distribution is built first; the tests run it as a program. -->
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-runtime</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+      <version>2.13.2</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -4,6 +4,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.TestDescriptor;
 import org.junit.platform.engine.TestExecutionResult;
@@ -83,6 +84,13 @@ public final class GuestRunner implements TestExecutionListener {
     System.out.printf(
         "guest: %-10s %5.1f s  %s%n",
         result.status(), (System.nanoTime() - started) / 1e9, result.name());
+    System.out.print(
+        result
+            .detail()
+            .lines()
+            .limit(12)
+            .map(line -> "    " + line + "\n")
+            .collect(Collectors.joining()));
   }
 
   private String name(TestIdentifier test) {

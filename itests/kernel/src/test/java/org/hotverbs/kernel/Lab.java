@@ -1,14 +1,12 @@
 package org.hotverbs.kernel;
 
-import static org.junit.jupiter.api.Assertions.assertFalse;
-
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import org.junit.jupiter.api.Assumptions;
+import org.hotverbs.conformance.Tier;
 
 /**
  * Builds command lines for the lab, to be run as a {@link Program}:
@@ -32,12 +30,7 @@ public final class Lab {
    * the guest's kernel, and fails if the lab cannot run.
    */
   public static void require() {
-    if (!Boolean.getBoolean("hotverbs.kernel")) {
-      String notice = "the kernel tier was skipped: it runs under -Pkernel (see docs/lab.md)";
-      assertFalse(Boolean.getBoolean("hotverbs.tiers.required"), notice);
-      System.err.println(notice);
-      Assumptions.abort(notice);
-    }
+    Tier.require("kernel", Boolean.getBoolean("hotverbs.kernel"), "-Pkernel (see docs/lab.md)");
     Program.start(script(), "--prepare").succeed(Duration.ofMinutes(10));
   }
 

@@ -28,7 +28,6 @@ public final class Program implements AutoCloseable {
     this.command = command;
     try {
       process = new ProcessBuilder(command).directory(Lab.checkout().toFile()).start();
-      process.getOutputStream().close();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -57,9 +56,13 @@ public final class Program implements AutoCloseable {
     return start(words.split(" ")).succeed(Duration.ofMinutes(1));
   }
 
-  /** Waits for the end and returns the exit status. Fails with the output if time runs out. */
+  /**
+   * Ends the input, waits for the end and returns the exit status. Fails with the output if time
+   * runs out.
+   */
   public int finish(Duration timeout) {
     try {
+      process.getOutputStream().close();
       assertTrue(
           process.waitFor(timeout.toMillis(), TimeUnit.MILLISECONDS),
           () -> "still running after " + timeout + ": " + this);
@@ -67,6 +70,8 @@ public final class Program implements AutoCloseable {
         reader.join(timeout.toMillis());
       }
       return process.exitValue();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new AssertionError("interrupted: " + this, e);
@@ -79,6 +84,16 @@ public final class Program implements AutoCloseable {
   public String succeed(Duration timeout) {
     assertEquals(0, finish(timeout), this::toString);
     return String.join("", out);
+  }
+
+  /** Writes a line to the standard input. */
+  public void type(String line) {
+    try {
+      process.getOutputStream().write((line + "\n").getBytes(StandardCharsets.UTF_8));
+      process.getOutputStream().flush();
+    } catch (IOException e) {
+      throw new AssertionError("cannot type " + line + " into " + this, e);
+    }
   }
 
   public boolean isAlive() {

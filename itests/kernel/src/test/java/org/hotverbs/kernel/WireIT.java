@@ -27,8 +27,6 @@ class WireIT {
   static void runTheLab() throws IOException {
     Lab.require();
     results = Files.createTempDirectory(Lab.checkout().resolve("itests/kernel/target"), "wire");
-    // Inside the namespace no repository can be reached, so any build has to come first.
-    Program.start("bash", "-c", "./hotverbs --help").finish(TIMEOUT);
     List<String> command =
         new ArrayList<>(
             List.of(
