@@ -311,6 +311,8 @@ public final class Lifecycle implements AutoCloseable {
     if (closed) {
       return;
     }
+    // The kernel may be waiting for us, and reading every address table takes long.
+    devices().forEach(ManagedDevice::releaseIfNodeIsGone);
     Map<String, DeviceInfo> found = new LinkedHashMap<>();
     facilities
         .discovery()

@@ -130,6 +130,12 @@ final class ManagedDevice implements Binding.Supervisor {
     describe();
   }
 
+  void releaseIfNodeIsGone() {
+    if (attachment != null && discovered.node() != null && !nodeIsThere(discovered)) {
+      release(name() + " was removed");
+    }
+  }
+
   private static boolean nodeIsThere(DeviceInfo device) {
     return device.node() != null && Files.exists(device.node());
   }
