@@ -176,7 +176,7 @@ class SwapRoutesInGuest {
       shell.expect(mark, "UNBOUND +spare: spare was removed");
 
       shell.expect(mark, "UNBOUND +rxe0: .*none took over within " + GRACE_MILLIS + " ms");
-      shell.expect(mark, "CommandFailed: .*none took over");
+      shell.expect(mark, "hotverbs: .*none took over");
       assertTrue(server.isAlive(), server::toString);
     }
   }
