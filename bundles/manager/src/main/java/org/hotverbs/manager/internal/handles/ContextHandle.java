@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.hotverbs.manager.Resource;
 import org.hotverbs.manager.internal.concurrent.Gate;
@@ -81,7 +82,7 @@ final class ContextHandle implements RdmaContext {
           queue.requireRoom(depth);
           return new SharedQueueHandle(
               this,
-              session.createSharedReceiveQueue(handle, queue.handle, depth, maxSegments),
+              whileNotPolled(List.of(queue), () -> session.createSharedReceiveQueue(handle, queue.handle, depth, maxSegments)),
               queue,
               depth,
               maxSegments);
@@ -114,17 +115,15 @@ final class ContextHandle implements RdmaContext {
           int receiveEntries = shared != null ? 0 : options.receiveDepth();
           sends.requireRoom(options.sendDepth() + (sends == receives ? receiveEntries : 0));
           receives.requireRoom(receiveEntries);
-          long queuePair =
-              session.createQueuePair(
-                  handle,
-                  new QueuePairSpec(
+          QueuePairSpec spec = new QueuePairSpec(
                       sends.handle,
                       receives.handle,
                       shared == null ? OptionalLong.empty() : OptionalLong.of(shared.handle),
                       options.sendDepth(),
                       options.receiveDepth(),
                       options.maxSegments(),
-                      options.inlineBytes()));
+                      options.inlineBytes());
+ long queuePair = whileNotPolled(List.of(sends, receives), () -> session.createQueuePair(handle, spec));
           return new QueuePairHandle(
               this,
               queuePair,
@@ -284,6 +283,13 @@ final class ContextHandle implements RdmaContext {
           children.add(child);
           return child;
         });
+  }
+
+  /** Creates something that a driver may link into its completion queues. */
+  private static long whileNotPolled(List<CompletionQueueHandle> queues, LongSupplier create) {
+    long[] created = new long[1];
+    Gatehouse.inside(queues.stream().map(queue -> queue.gate).distinct().toList(), () -> created[0] = create.getAsLong());
+    return created[0];
   }
 
   private void requireOpen() {
