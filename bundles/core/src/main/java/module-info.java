@@ -4,6 +4,7 @@ module org.hotverbs.core {
   requires static osgi.annotation;
 
   exports org.hotverbs.rdma;
+  exports org.hotverbs.rdma.ascend;
   exports org.hotverbs.rdma.device;
   exports org.hotverbs.spi;
 

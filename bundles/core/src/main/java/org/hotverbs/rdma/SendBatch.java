@@ -1,6 +1,7 @@
 package org.hotverbs.rdma;
 
 import java.util.Arrays;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,9 @@ public final class SendBatch extends RequestBatch {
   /** Flag: carries immediate data. */
   public static final int IMMEDIATE = 8;
 
+  /** Flag: has an {@link #extension(int)}. */
+  public static final int EXTENDED = 16;
+
   private static final int OPCODE = 0;
   private static final int FLAGS = 1;
   private static final int REMOTE_OFFSET = 2;
@@ -35,6 +39,7 @@ public final class SendBatch extends RequestBatch {
 
   private long[] words = new long[INITIAL_CAPACITY * WORDS];
   private @Nullable RemoteRegion[] remotes = new RemoteRegion[INITIAL_CAPACITY];
+  private @Nullable RequestExtension[] extensions = new RequestExtension[0];
 
   public SendBatch() {}
 
@@ -129,6 +134,16 @@ public final class SendBatch extends RequestBatch {
     return mark(INLINE);
   }
 
+  /** Gives the last request something that only one kind of device does. */
+  public SendBatch with(RequestExtension extension) {
+    int request = last();
+    if (request >= extensions.length) {
+      extensions = Arrays.copyOf(extensions, remotes.length);
+    }
+    extensions[request] = Objects.requireNonNull(extension, "extension");
+    return mark(EXTENDED);
+  }
+
   /** Makes the last request wait for earlier reads and atomics. */
   public SendBatch fenced() {
     return mark(FENCED);
@@ -150,6 +165,10 @@ public final class SendBatch extends RequestBatch {
 
   public @Nullable RemoteRegion remote(int request) {
     return remotes[request];
+  }
+
+  public @Nullable RequestExtension extension(int request) {
+    return (flags(request) & EXTENDED) == 0 ? null : extensions[request];
   }
 
   public long remoteOffset(int request) {

@@ -2,7 +2,9 @@ package org.hotverbs.spi;
 
 import java.util.Optional;
 import java.util.ServiceLoader;
+import java.util.Set;
 import org.hotverbs.rdma.device.DeviceInfo;
+import org.hotverbs.rdma.device.PciMatch;
 import org.osgi.annotation.versioning.ConsumerType;
 
 /**
@@ -28,6 +30,19 @@ public interface Driver {
    */
   default Optional<String> unavailableReason() {
     return Optional.empty();
+  }
+
+  /** As {@link #unavailableReason()}, for a driver whose needs differ from device to device. */
+  default Optional<String> unavailableReason(DeviceInfo device) {
+    return unavailableReason();
+  }
+
+  /**
+   * Names the PCI functions that are to be listed as devices, though the kernel has no class for
+   * them.
+   */
+  default Set<PciMatch> pciDevices() {
+    return Set.of();
   }
 
   /** Says how well the driver suits a device, from its description alone. The highest bid wins. */

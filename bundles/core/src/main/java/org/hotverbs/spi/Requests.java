@@ -1,7 +1,9 @@
 package org.hotverbs.spi;
 
 import org.hotverbs.rdma.Opcode;
+import org.hotverbs.rdma.RequestExtension;
 import org.hotverbs.rdma.SendBatch;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Checked requests on their way to a driver, valid for the one call. The manager fills it from the
@@ -30,12 +32,14 @@ public final class Requests {
   private static final int SEGMENT_WORDS = 3;
 
   private final long[] words;
+  private final @Nullable RequestExtension[] extensions;
   private final int stride;
   private int size;
 
   public Requests(int capacity, int maxSegments) {
     stride = SEGMENTS + maxSegments * SEGMENT_WORDS;
     words = new long[capacity * stride];
+    extensions = new RequestExtension[capacity];
   }
 
   public int size() {
@@ -83,6 +87,11 @@ public final class Requests {
     return words[request * stride + EXPECTED];
   }
 
+  /** Returns a request's extension, which is of a feature that the driver declared. */
+  public @Nullable RequestExtension extension(int request) {
+    return (flags(request) & SendBatch.EXTENDED) == 0 ? null : extensions[request];
+  }
+
   public long segmentAddress(int request, int segment) {
     return words[at(request, segment) + SEGMENT_ADDRESS];
   }
@@ -116,6 +125,10 @@ public final class Requests {
   public void setOperands(int request, long operand, long expected) {
     words[request * stride + OPERAND] = operand;
     words[request * stride + EXPECTED] = expected;
+  }
+
+  public void setExtension(int request, RequestExtension extension) {
+    extensions[request] = extension;
   }
 
   public void setSegment(int request, int segment, long address, int length, long key) {

@@ -13,6 +13,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.Gid;
+import org.hotverbs.rdma.device.PciMatch;
 import org.hotverbs.rdma.device.PortInfo;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,7 @@ public final class Discovery {
 
   private final Path devices;
   private final Path verbsNodes;
+  private final Path pciFunctions;
   private final Path dev;
 
   /**
@@ -37,6 +39,7 @@ public final class Discovery {
   public Discovery(Path sysfs, Path dev) {
     this.devices = sysfs.resolve("class/infiniband");
     this.verbsNodes = sysfs.resolve("class/infiniband_verbs");
+    this.pciFunctions = sysfs.resolve("bus/pci/devices");
     this.dev = dev;
   }
 
@@ -58,6 +61,15 @@ public final class Discovery {
       Sysfs.folderKey(folder).ifPresent(key -> found.add(describe(folder, key, nodes, byIdentity)));
     }
     return found;
+  }
+
+  /** Describes the PCI functions that match, each named by its prefix and its address. */
+  public List<DeviceInfo> scanPci(Set<PciMatch> wanted) {
+    return wanted.isEmpty()
+        ? List.of()
+        : Sysfs.list(pciFunctions).stream()
+            .flatMap(folder -> PciFunctions.describe(folder, wanted).stream())
+            .toList();
   }
 
   public static String identityOf(DeviceInfo device) {

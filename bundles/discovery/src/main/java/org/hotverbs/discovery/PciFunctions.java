@@ -2,7 +2,10 @@ package org.hotverbs.discovery;
 
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.Set;
+import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.PciInfo;
+import org.hotverbs.rdma.device.PciMatch;
 
 /** Reads the sysfs folder of a PCI function. */
 final class PciFunctions {
@@ -23,6 +26,36 @@ final class PciFunctions {
             value(uevent, "DRIVER=")
                 .or(() -> Sysfs.linkName(folder.resolve("driver")))
                 .orElse(null)));
+  }
+
+  static Optional<DeviceInfo> describe(Path folder, Set<PciMatch> wanted) {
+    // Most functions are ruled out by one small file.
+    int vendor = Sysfs.parse(folder.resolve("vendor"), Integer::decode).orElse(0);
+    if (wanted.stream().noneMatch(match -> match.vendorId() == vendor)) {
+      return Optional.empty();
+    }
+    String address = Sysfs.name(folder);
+    return read(folder)
+        .flatMap(
+            pci ->
+                wanted.stream()
+                    .filter(match -> match.matches(pci))
+                    .findFirst()
+                    .map(
+                        match ->
+                            DeviceInfo.builder(
+                                    match.namePrefix() + "_" + address, DeviceInfo.Subsystem.PCI)
+                                .pci(
+                                    new PciInfo(
+                                        address,
+                                        pci.vendorId(),
+                                        pci.deviceId(),
+                                        pci.kernelDriver()))
+                                .numaNode(numaNode(folder).orElse(null))
+                                .attribute(
+                                    Discovery.IDENTITY,
+                                    address + Sysfs.folderKey(folder).orElse(""))
+                                .build()));
   }
 
   static Optional<Integer> numaNode(Path folder) {

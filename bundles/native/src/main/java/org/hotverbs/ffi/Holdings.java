@@ -1,13 +1,16 @@
 package org.hotverbs.ffi;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.hotverbs.rdma.RdmaException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The native things that one open device holds, each with the C function that releases it. Being
@@ -26,10 +29,37 @@ public final class Holdings implements AutoCloseable {
     int release();
   }
 
-  private record Owned(CallSite destructor, long argument) implements Held {
+  private record Owned(CallSite destructor, long argument, long second) implements Held {
+    Owned(CallSite destructor, long argument) {
+      this(destructor, argument, 0);
+    }
+
     @Override
     public int release() {
-      return (int) destructor.call(argument);
+      return (int) destructor.call(argument, second);
+    }
+  }
+
+  private record Kept(long ticket, AutoCloseable object) implements Held {
+    @Override
+    public int release() {
+      try {
+        object.close();
+      } catch (Exception e) {
+        System.getLogger(Holdings.class.getName())
+            .log(System.Logger.Level.WARNING, "closing " + object + " failed", e);
+      }
+      return 0;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Kept that && ticket == that.ticket;
+    }
+
+    @Override
+    public int hashCode() {
+      return Long.hashCode(ticket);
     }
   }
 
@@ -43,6 +73,7 @@ public final class Holdings implements AutoCloseable {
 
   private final long id = IDS.incrementAndGet();
   private final Set<Held> held = new LinkedHashSet<>();
+  private final Map<Long, Kept> kept = new HashMap<>();
 
   private Holdings() {}
 
@@ -80,6 +111,37 @@ public final class Holdings implements AutoCloseable {
   /** Calls the destructor now and returns its result, or returns 0 if the object is not held. */
   public int release(CallSite destructor, long object) {
     return release(new Owned(destructor, object));
+  }
+
+  /** Notes that {@code destructor(owner, object)} must be called. */
+  public synchronized void hold(CallSite destructor, long owner, long object) {
+    held.add(new Owned(destructor, owner, object));
+  }
+
+  /** As {@link #release(CallSite, long)}, for a destructor with two arguments. */
+  public int release(CallSite destructor, long owner, long object) {
+    return release(new Owned(destructor, owner, object));
+  }
+
+  /** Keeps a Java object whose class is not a driver's, and returns a ticket for it. */
+  public synchronized long keep(AutoCloseable object) {
+    Kept one = new Kept(IDS.incrementAndGet(), object);
+    kept.put(one.ticket(), one);
+    held.add(one);
+    return one.ticket();
+  }
+
+  public synchronized <T> T kept(long ticket, Class<T> type) {
+    return type.cast(
+        Objects.requireNonNull(kept.get(ticket), "nothing is kept under this ticket").object());
+  }
+
+  /** Closes a kept object now. */
+  public synchronized void discard(long ticket) {
+    Kept one = kept.remove(ticket);
+    if (one != null) {
+      release(one);
+    }
   }
 
   /** Returns zeroed memory that starts on a cache line and shares none. */
@@ -129,6 +191,7 @@ public final class Holdings implements AutoCloseable {
     OPEN.remove(id);
     List<Held> oldestFirst = new ArrayList<>(held);
     held.clear();
+    kept.clear();
     // Results are ignored: a vanished device answers EIO, yet each call must be made.
     for (int i = oldestFirst.size() - 1; i >= 0; i--) {
       oldestFirst.get(i).release();

@@ -64,7 +64,8 @@ public final class SharedLibrary {
     return CallSite.at(address);
   }
 
-  private long addressOf(String symbol) {
+  /** Returns the address of a symbol, or 0 if the library lacks it. */
+  public long addressOf(String symbol) {
     try (Scratch text = Scratch.of(symbol)) {
       return DLSYM.call(handle, text.address());
     }

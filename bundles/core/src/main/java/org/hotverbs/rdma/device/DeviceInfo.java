@@ -46,6 +46,8 @@ public record DeviceInfo(
   public enum Subsystem {
     /** The kernel's {@code class/infiniband}: InfiniBand, RoCE and iWARP. */
     INFINIBAND,
+    /** A PCI function that a driver asked for, and that has no class of its own. */
+    PCI,
     /** Made by an operator or a setting, and unknown to the kernel. */
     SOFTWARE
   }

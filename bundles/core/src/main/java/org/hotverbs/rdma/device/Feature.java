@@ -13,5 +13,7 @@ public enum Feature {
   /** The service level can be changed on a connected queue pair. */
   LIVE_SERVICE_LEVEL,
   /** A context can be told that the process was restored from a checkpoint. */
-  PROCESS_RESTORE
+  PROCESS_RESTORE,
+  /** Writes that notify or reduce: {@code org.hotverbs.rdma.ascend.AscendWrite}. */
+  NOTIFY_AND_REDUCE
 }

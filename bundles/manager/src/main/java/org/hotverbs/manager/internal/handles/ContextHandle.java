@@ -82,7 +82,9 @@ final class ContextHandle implements RdmaContext {
           queue.requireRoom(depth);
           return new SharedQueueHandle(
               this,
-              whileNotPolled(List.of(queue), () -> session.createSharedReceiveQueue(handle, queue.handle, depth, maxSegments)),
+              whileNotPolled(
+                  List.of(queue),
+                  () -> session.createSharedReceiveQueue(handle, queue.handle, depth, maxSegments)),
               queue,
               depth,
               maxSegments);
@@ -115,15 +117,17 @@ final class ContextHandle implements RdmaContext {
           int receiveEntries = shared != null ? 0 : options.receiveDepth();
           sends.requireRoom(options.sendDepth() + (sends == receives ? receiveEntries : 0));
           receives.requireRoom(receiveEntries);
-          QueuePairSpec spec = new QueuePairSpec(
-                      sends.handle,
-                      receives.handle,
-                      shared == null ? OptionalLong.empty() : OptionalLong.of(shared.handle),
-                      options.sendDepth(),
-                      options.receiveDepth(),
-                      options.maxSegments(),
-                      options.inlineBytes());
- long queuePair = whileNotPolled(List.of(sends, receives), () -> session.createQueuePair(handle, spec));
+          QueuePairSpec spec =
+              new QueuePairSpec(
+                  sends.handle,
+                  receives.handle,
+                  shared == null ? OptionalLong.empty() : OptionalLong.of(shared.handle),
+                  options.sendDepth(),
+                  options.receiveDepth(),
+                  options.maxSegments(),
+                  options.inlineBytes());
+          long queuePair =
+              whileNotPolled(List.of(sends, receives), () -> session.createQueuePair(handle, spec));
           return new QueuePairHandle(
               this,
               queuePair,
@@ -288,7 +292,9 @@ final class ContextHandle implements RdmaContext {
   /** Creates something that a driver may link into its completion queues. */
   private static long whileNotPolled(List<CompletionQueueHandle> queues, LongSupplier create) {
     long[] created = new long[1];
-    Gatehouse.inside(queues.stream().map(queue -> queue.gate).distinct().toList(), () -> created[0] = create.getAsLong());
+    Gatehouse.inside(
+        queues.stream().map(queue -> queue.gate).distinct().toList(),
+        () -> created[0] = create.getAsLong());
     return created[0];
   }
 

@@ -1,9 +1,11 @@
 package org.hotverbs.manager.internal.handles;
 
+import java.util.Objects;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.QueuePair;
 import org.hotverbs.rdma.QueuePairOptions;
 import org.hotverbs.rdma.RemoteRegion;
+import org.hotverbs.rdma.RequestExtension;
 import org.hotverbs.rdma.SendBatch;
 import org.hotverbs.rdma.device.Feature;
 import org.hotverbs.spi.Session;
@@ -54,6 +56,12 @@ final class SendQueue extends WorkQueue<SendBatch> {
     int length = (int) (shape >>> 32);
     if ((flags & (SendBatch.INLINE | SendBatch.IMMEDIATE)) != 0) {
       checkExtras(flags, outbound, length);
+    }
+    if ((flags & SendBatch.EXTENDED) != 0) {
+      RequestExtension extension = Objects.requireNonNull(batch.extension(request));
+      require(extension.feature());
+      extension.check(opcode, flags, length);
+      requests.setExtension(place, extension);
     }
     if (opcode != Opcode.SEND) {
       stageRemote(

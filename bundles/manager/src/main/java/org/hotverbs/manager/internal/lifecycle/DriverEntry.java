@@ -1,7 +1,9 @@
 package org.hotverbs.manager.internal.lifecycle;
 
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import org.hotverbs.rdma.device.PciMatch;
 import org.hotverbs.spi.Driver;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +19,7 @@ public final class DriverEntry {
   private static final AtomicLong LOADS = new AtomicLong();
 
   final Driver driver;
+  final Set<PciMatch> pciDevices;
   final long loadOrder = LOADS.incrementAndGet();
   private final String name;
   private final Origin origin;
@@ -24,6 +27,7 @@ public final class DriverEntry {
 
   public DriverEntry(Driver driver, Origin origin) {
     this.driver = driver;
+    this.pciDevices = Set.copyOf(driver.pciDevices());
     this.name = Objects.requireNonNull(driver.name(), "the driver's name");
     this.origin = origin;
   }

@@ -5,6 +5,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +26,7 @@ import org.hotverbs.manager.internal.handles.Binding;
 import org.hotverbs.rdma.DeviceEvent;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.device.DeviceInfo;
+import org.hotverbs.rdma.device.PciMatch;
 import org.hotverbs.rdma.device.PortInfo;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +44,8 @@ public final class Lifecycle implements AutoCloseable {
   // Both change under the lock, and may be read without it. Devices are by identity.
   final List<DriverEntry> drivers = new CopyOnWriteArrayList<>();
   private final Map<String, ManagedDevice> devices = new ConcurrentHashMap<>();
+  // Never shrinks: a device must not vanish while its driver is being replaced.
+  private final Set<PciMatch> pciDevices = new HashSet<>();
   private final AtomicBoolean scanRequested = new AtomicBoolean();
   private final AtomicBoolean interfaceScanDue = new AtomicBoolean();
   private final List<Uevents> kernelListeners = new ArrayList<>();
@@ -70,6 +74,9 @@ public final class Lifecycle implements AutoCloseable {
     facilities.runLocked(
         () -> {
           drivers.add(entry);
+          if (!pciDevices.containsAll(entry.pciDevices)) {
+            requestScan();
+          }
           reconcileAll(entry);
         });
   }
@@ -314,6 +321,11 @@ public final class Lifecycle implements AutoCloseable {
     // The kernel may be waiting for us, and reading every address table takes long.
     devices().forEach(ManagedDevice::releaseIfNodeIsGone);
     Map<String, DeviceInfo> found = new LinkedHashMap<>();
+    drivers.forEach(entry -> pciDevices.addAll(entry.pciDevices));
+    facilities
+        .discovery()
+        .scanPci(pciDevices)
+        .forEach(info -> found.put(Discovery.identityOf(info), info));
     facilities
         .discovery()
         .scan(devices().flatMap(device -> device.stillValid().stream()).toList())

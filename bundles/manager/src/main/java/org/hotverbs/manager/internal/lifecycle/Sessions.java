@@ -28,7 +28,8 @@ final class Sessions {
   }
 
   static Session create(Facilities facilities, DriverEntry entry, DeviceInfo device) {
-    unavailableReason(facilities, entry)
+    facilities
+        .call("its check", () -> Objects.requireNonNull(entry.driver.unavailableReason(device)))
         .ifPresent(
             reason -> {
               throw new RdmaException(RdmaException.Kind.UNAVAILABLE, reason);

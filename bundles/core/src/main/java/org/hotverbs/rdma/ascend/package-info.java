@@ -1,0 +1,9 @@
+/** What is particular to Ascend NPUs: their extra writes, and the control plane that they need. */
+@Export
+@Version("1.0.0")
+@NullMarked
+package org.hotverbs.rdma.ascend;
+
+import org.jspecify.annotations.NullMarked;
+import org.osgi.annotation.bundle.Export;
+import org.osgi.annotation.versioning.Version;
