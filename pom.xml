@@ -26,8 +26,10 @@
     <module>drivers/soft</module>
     <module>drivers/verbs</module>
     <module>drivers/rxe</module>
+    <module>drivers/hns-roce</module>
     <module>runtime</module>
     <module>itests/conformance</module>
+    <module>itests/stand-ins</module>
     <module>itests/integration</module>
     <module>itests/kernel</module>
     <module>itests/stress</module>
@@ -94,7 +96,17 @@
       </dependency>
       <dependency>
         <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-driver-hns-roce</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
         <artifactId>hotverbs-conformance</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-stand-ins</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -25,7 +25,12 @@
     </dependency>
     <dependency>
       <groupId>org.hotverbs</groupId>
-      <artifactId>hotverbs-conformance</artifactId>
+      <artifactId>hotverbs-stand-ins</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -1,0 +1,33 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>org.hotverbs</groupId>
+    <artifactId>hotverbs-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>hotverbs-driver-hns-roce</artifactId>
+  <description>The driver for Kunpeng's hns NICs, through verbs, and for Ascend NPUs, through rdma_lite</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-native</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-ibverbs</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-stand-ins</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>
