@@ -37,6 +37,7 @@ final class Inbox {
     this.state = state;
     this.transport = transport;
     this.serving = serving;
+    transport.heardUpTo(Long.MIN_VALUE);
   }
 
   static long create(Holdings holdings) {
@@ -57,6 +58,9 @@ final class Inbox {
     if (load(inbox, NEXT_TRAIN) == load(inbox, TRAINS)) {
       int trains =
           (int) Libc.RECVMMSG.call(state.socket(), current.messages.header(0), MAX_TRAINS, 0, 0, 0);
+      if (trains < MAX_TRAINS) {
+        transport.heardUpTo(now);
+      }
       if (trains <= 0) {
         return false;
       }

@@ -7,6 +7,9 @@ import static org.hotverbs.driver.soft.Words.load;
  * through an {@link Outbox}. One thread at a time may use it and its parts.
  */
 final class Transport {
+  /** The most that unread packets can postpone a timeout, so that a flood cannot stop timers. */
+  static final long MAX_LAG_NANOS = 1_000_000_000;
+
   final Wakeups wakeups = new Wakeups();
   final Schedule schedule;
   final Regions regions;
@@ -21,6 +24,7 @@ final class Transport {
   private final Completer completer;
   private final Responder responder;
   private final Replier replier;
+  private long heardUpTo = Long.MAX_VALUE;
 
   Transport(DeviceState state, Outbox outbox) {
     this.state = state;
@@ -62,12 +66,21 @@ final class Transport {
     }
   }
 
+  /**
+   * Notes that all that arrived before this time has been received. Later deadlines wait: their
+   * answers may be in our own socket, and probing for them would only lengthen that backlog.
+   */
+  void heardUpTo(long time) {
+    heardUpTo = time;
+  }
+
   /** Fills the empty outbox with what may be sent now. */
   void transmit(long now) {
     schedule.doorbells.drainInto(schedule.senders);
     outbox.openShare();
+    long judged = Math.min(now, Math.max(heardUpTo, now - MAX_LAG_NANOS));
     while (outbox.hasRoom()) {
-      long qp = schedule.timers.takeExpired(now);
+      long qp = schedule.timers.takeExpired(judged);
       if (qp == 0) {
         break;
       }
