@@ -3,7 +3,8 @@
  *
  * <p>Every handle may be used from any thread, may be closed twice and in any order, and stays
  * valid while its device's driver is replaced. Batches belong to one thread at a time. A wrong
- * argument is an {@link java.lang.IllegalArgumentException}; every other failure is an {@link
+ * argument is an {@link java.lang.IllegalArgumentException}, and a null one a {@link
+ * java.lang.NullPointerException}; every other failure is an {@link
  * org.hotverbs.rdma.RdmaException}.
  */
 @Export

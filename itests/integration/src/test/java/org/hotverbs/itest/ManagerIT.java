@@ -227,6 +227,35 @@ class ManagerIT {
   }
 
   @Test
+  void noSwapStartsWhileAnEarlierOneIsStuckInThePause() {
+    AtomicBoolean first = new AtomicBoolean(true);
+    Semaphore release = new Semaphore(0);
+    Outstanding requests =
+        new Outstanding(
+            start(
+                new Intercepted(
+                    "soft",
+                    1,
+                    before(
+                        "pause",
+                        () -> {
+                          release.acquireUninterruptibly(first.getAndSet(false) ? 1 : 0);
+                          return null;
+                        }))));
+    assertTrue(
+        assertThrows(RdmaException.class, () -> manager.swap("soft0", "soft"))
+            .getMessage()
+            .contains("the old driver's pause"));
+    assertTrue(
+        assertThrows(RdmaException.class, () -> manager.swap("soft0", "soft"))
+            .getMessage()
+            .contains("stuck"));
+    release.release();
+    await().ignoreExceptions().until(() -> manager.swap("soft0", "soft") != null);
+    requests.finish();
+  }
+
+  @Test
   void aSuccessorMayNotTakeFeaturesAway() {
     Outstanding requests =
         new Outstanding(

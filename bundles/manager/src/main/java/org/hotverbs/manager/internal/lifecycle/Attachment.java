@@ -36,6 +36,7 @@ final class Attachment {
   private volatile @Nullable DriverEntry driver;
   private @Nullable Session session;
   private byte @Nullable [] parked;
+  private @Nullable HandOver unfinished;
 
   Attachment(
       Facilities facilities,
@@ -122,7 +123,7 @@ final class Attachment {
       facilities.run("the new driver's resume", next::resume);
       gatehouse.openGates(next);
     } else {
-      pauseNanos = HandOver.perform(facilities, gatehouse, old, next).pauseNanos();
+      pauseNanos = handOver(old, next).pauseNanos();
     }
     binding.setCapabilities(capabilities);
     return pauseNanos;
@@ -135,8 +136,7 @@ final class Attachment {
    */
   void suspend() {
     Session old = Objects.requireNonNull(session);
-    parked =
-        withControl(() -> HandOver.perform(facilities, gatehouse, old, null)).snapshot().toBytes();
+    parked = withControl(() -> handOver(old, null)).snapshot().toBytes();
     session = null;
     driver = null;
     Sessions.detach(facilities, old);
@@ -170,7 +170,20 @@ final class Attachment {
         });
   }
 
+  private HandOver.Outcome handOver(Session old, @Nullable Session next) {
+    HandOver attempt = new HandOver(facilities, gatehouse, old, next);
+    try {
+      return attempt.perform();
+    } finally {
+      unfinished = attempt.isStuckInPause() ? attempt : null;
+    }
+  }
+
   private <T> T withControl(Supplier<T> action) {
+    if (unfinished != null && unfinished.isStuckInPause()) {
+      throw stuck();
+    }
+    unfinished = null;
     if (!gatehouse.lock(facilities.settings().driverTimeout())) {
       throw stuck();
     }

@@ -50,11 +50,11 @@ final class HandOver implements Runnable {
   private final CompletableFuture<Outcome> outcome = new CompletableFuture<>();
   private Step step = Step.DRAIN;
   private boolean abandoned;
+  private volatile boolean ended;
   private long closedAt;
   private long longestAttemptNanos;
 
-  private HandOver(
-      Facilities facilities, Gatehouse gatehouse, Session old, @Nullable Session next) {
+  HandOver(Facilities facilities, Gatehouse gatehouse, Session old, @Nullable Session next) {
     this.facilities = facilities;
     this.gatehouse = gatehouse;
     this.gates = gatehouse.gates();
@@ -64,17 +64,19 @@ final class HandOver implements Runnable {
   }
 
   /**
+   * Says whether an abandoned worker is still inside the old driver's pause, which it will undo.
+   */
+  boolean isStuckInPause() {
+    return step() == Step.PAUSE && !ended;
+  }
+
+  /**
    * Leaves the old session paused, and either the next one serving or, without one, the gates
    * closed.
    *
    * @throws RdmaException with the old session serving again
    */
-  static Outcome perform(
-      Facilities facilities, Gatehouse gatehouse, Session old, @Nullable Session next) {
-    return new HandOver(facilities, gatehouse, old, next).supervise();
-  }
-
-  private Outcome supervise() {
+  Outcome perform() {
     FutureTask<Boolean> worker = new FutureTask<>(this, true);
     facilities.workers().run(worker);
     if (!Workers.awaitDone(outcome, maxPause) && !abandonBefore(Step.COMMIT)) {
@@ -125,6 +127,8 @@ final class HandOver implements Runnable {
       }
     } catch (Throwable e) {
       outcome.completeExceptionally(e);
+    } finally {
+      ended = true;
     }
   }
 
