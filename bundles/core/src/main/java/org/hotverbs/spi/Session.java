@@ -41,6 +41,16 @@ public interface Session extends ControlPath, DataPath {
   /** Stops the driver's own threads from touching shared state. No other call is in flight. */
   void pause();
 
+  /**
+   * Pauses if that can be done without sleeping, and otherwise goes on serving and returns false.
+   * The manager tries this first, opening the gates in between, and in the end calls {@link
+   * #pause()}.
+   */
+  default boolean tryPause() {
+    pause();
+    return true;
+  }
+
   /** Describes the state, changing nothing. For a rehearsal it is called without a pause. */
   Snapshot snapshot();
 

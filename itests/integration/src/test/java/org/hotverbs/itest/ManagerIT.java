@@ -237,7 +237,7 @@ class ManagerIT {
                     "soft",
                     1,
                     before(
-                        "pause",
+                        "tryPause",
                         () -> {
                           release.acquireUninterruptibly(first.getAndSet(false) ? 1 : 0);
                           return null;

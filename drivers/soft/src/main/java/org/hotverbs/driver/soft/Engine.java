@@ -29,7 +29,7 @@ final class Engine {
 
   private static final long IDLE_NANOS = 60_000_000_000L;
   private static final long JOIN_MILLIS = 5_000;
-  private static final long PAUSE_SPIN_NANOS = 50_000;
+  private static final long PAUSE_SPIN_NANOS = 100_000;
   private static final int STREAMING_PACKETS = 8;
   private static final long AWAKE = Long.MIN_VALUE;
 
@@ -72,17 +72,34 @@ final class Engine {
     rouse();
   }
 
-  void pause() {
-    serving = false;
-    // A step ends within a packet or two, which is sooner than a sleeping thread would wake.
-    long start = System.nanoTime();
-    while (users.get() != 0 && System.nanoTime() - start < PAUSE_SPIN_NANOS) {
-      Thread.onSpinWait();
+  boolean tryPause() {
+    boolean stopped = stopSoon();
+    if (!stopped) {
+      resume();
     }
+    return stopped;
+  }
+
+  void pause() {
+    stopSoon();
     synchronized (lock) {
       // Any step in flight has now ended, and later ones see the flag.
       lastTraffic = 0;
     }
+  }
+
+  /** Returns true if no step is in flight, so that none can touch the state any more. */
+  private boolean stopSoon() {
+    serving = false;
+    // A step ends within a packet or two, which is sooner than a sleeping thread would wake.
+    long start = System.nanoTime();
+    while (users.get() != 0) {
+      if (System.nanoTime() - start > PAUSE_SPIN_NANOS) {
+        return false;
+      }
+      Thread.onSpinWait();
+    }
+    return true;
   }
 
   void detach() {

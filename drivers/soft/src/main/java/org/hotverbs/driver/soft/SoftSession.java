@@ -115,6 +115,11 @@ final class SoftSession implements Session {
   }
 
   @Override
+  public boolean tryPause() {
+    return engine.tryPause();
+  }
+
+  @Override
   public Snapshot snapshot() {
     return state.snapshot();
   }

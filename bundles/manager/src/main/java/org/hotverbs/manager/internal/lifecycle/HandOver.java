@@ -39,7 +39,7 @@ final class HandOver implements Runnable {
   /** What a hand-over that succeeded leaves. */
   record Outcome(Snapshot snapshot, long pauseNanos) {}
 
-  private static final long ATTEMPT_NANOS = 50_000;
+  private static final long ATTEMPT_NANOS = 150_000;
 
   private final Facilities facilities;
   private final Gatehouse gatehouse;
@@ -51,7 +51,7 @@ final class HandOver implements Runnable {
   private Step step = Step.DRAIN;
   private boolean abandoned;
   private volatile boolean ended;
-  private long closedAt;
+  private volatile long closedAt = System.nanoTime();
   private long longestAttemptNanos;
 
   HandOver(Facilities facilities, Gatehouse gatehouse, Session old, @Nullable Session next) {
@@ -79,7 +79,7 @@ final class HandOver implements Runnable {
   Outcome perform() {
     FutureTask<Boolean> worker = new FutureTask<>(this, true);
     facilities.workers().run(worker);
-    if (!Workers.awaitDone(outcome, maxPause) && !abandonBefore(Step.COMMIT)) {
+    if (!awaitOutcome() && !abandonBefore(Step.COMMIT)) {
       // The new driver has been told to serve, and two must not. Give it all the time there is.
       Workers.awaitDone(outcome, facilities.settings().driverTimeout());
     }
@@ -102,13 +102,23 @@ final class HandOver implements Runnable {
                 + reached.waitingFor);
   }
 
+  /**
+   * Waits until the worker is done, or until the gates have been closed for too long at a stretch.
+   */
+  private boolean awaitOutcome() {
+    Duration left;
+    do {
+      left = maxPause.minusNanos(System.nanoTime() - closedAt);
+    } while (!Workers.awaitDone(outcome, left) && !left.isNegative());
+    return outcome.isDone();
+  }
+
   @Override
   public void run() {
     try {
-      if (!emptyGates() || !advance(Step.PAUSE)) {
+      if (!stopOld()) {
         return;
       }
-      old.pause();
       if (!advance(Step.SNAPSHOT)) {
         old.resume(); // The roll-back could not, while the pause was under way.
         return;
@@ -133,17 +143,22 @@ final class HandOver implements Runnable {
   }
 
   /**
-   * Closes the gates and waits for calls in flight. A caller that has lost its core would keep all
-   * others waiting for a time slice, so at first the gates reopen if they do not empty at once.
+   * Closes the gates, waits for calls in flight, and pauses the old session. A thread that has lost
+   * its core would keep all others waiting for a time slice, so at first the gates reopen unless it
+   * goes at once.
    */
-  private boolean emptyGates() {
-    Deadline giveUp = Deadline.after(maxPause);
-    Deadline lastAttempt = Deadline.after(maxPause.dividedBy(4));
+  private boolean stopOld() {
+    Deadline lastAttempt = Deadline.after(maxPause);
     while (closeGates()) {
       if (lastAttempt.remainingNanos() <= 0) {
-        return Gatehouse.awaitCallsInFlight(gates, giveUp);
+        if (!Gatehouse.awaitCallsInFlight(gates, Deadline.after(maxPause))
+            || !advance(Step.PAUSE)) {
+          return false;
+        }
+        old.pause();
+        return true;
       }
-      if (emptyAtOnce()) {
+      if (emptyAtOnce() && advance(Step.PAUSE) && old.tryPause()) {
         return true;
       }
       reopenGates();
@@ -166,7 +181,7 @@ final class HandOver implements Runnable {
   }
 
   private synchronized void reopenGates() {
-    if (!abandoned) {
+    if (advance(Step.DRAIN)) {
       gatehouse.openGates(old);
       longestAttemptNanos = Math.max(longestAttemptNanos, System.nanoTime() - closedAt);
       gatehouse.wakeCallers();
