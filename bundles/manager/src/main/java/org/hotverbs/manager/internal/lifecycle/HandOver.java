@@ -39,7 +39,8 @@ final class HandOver implements Runnable {
   /** What a hand-over that succeeded leaves. */
   record Outcome(Snapshot snapshot, long pauseNanos) {}
 
-  private static final long ATTEMPT_NANOS = 150_000;
+  private static final long ATTEMPT_NANOS = 50_000;
+  private static final long BETWEEN_ATTEMPTS_NANOS = 200_000;
 
   private final Facilities facilities;
   private final Gatehouse gatehouse;
@@ -148,30 +149,34 @@ final class HandOver implements Runnable {
    * goes at once.
    */
   private boolean stopOld() {
-    Deadline lastAttempt = Deadline.after(maxPause);
-    while (closeGates()) {
-      if (lastAttempt.remainingNanos() <= 0) {
-        if (!Gatehouse.awaitCallsInFlight(gates, Deadline.after(maxPause))
-            || !advance(Step.PAUSE)) {
+    Deadline lastAttempt = Deadline.after(maxPause.dividedBy(2));
+    while (lastAttempt.remainingNanos() > 0) {
+      // While the gates are still open, it costs nobody anything to see whether callers are moving.
+      if (emptyAtOnce(System.nanoTime())) {
+        if (!closeGates()) {
           return false;
         }
-        old.pause();
-        return true;
+        if (emptyAtOnce(closedAt) && advance(Step.PAUSE) && old.tryPause()) {
+          return true;
+        }
+        reopenGates();
       }
-      if (emptyAtOnce() && advance(Step.PAUSE) && old.tryPause()) {
-        return true;
-      }
-      reopenGates();
-      LockSupport.parkNanos(ATTEMPT_NANOS);
+      LockSupport.parkNanos(BETWEEN_ATTEMPTS_NANOS);
     }
-    return false;
+    if (!closeGates()
+        || !Gatehouse.awaitCallsInFlight(gates, Deadline.after(maxPause))
+        || !advance(Step.PAUSE)) {
+      return false;
+    }
+    old.pause();
+    return true;
   }
 
   // It spins: a thread that sleeps may not get its core back for milliseconds.
-  private boolean emptyAtOnce() {
+  private boolean emptyAtOnce(long since) {
     for (Gate gate : gates) {
       while (gate.isOccupied()) {
-        if (System.nanoTime() - closedAt > ATTEMPT_NANOS) {
+        if (System.nanoTime() - since > ATTEMPT_NANOS) {
           return false;
         }
         Thread.onSpinWait();
