@@ -8,10 +8,13 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.net.DatagramPacket;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -266,6 +269,29 @@ class TransportTest {
     a.post(qa, 1, Opcode.SEND, 0, a.memory(8), 0, 8, null, 0);
     a.expect(1, Status.RETRIES_EXCEEDED);
     assertEquals(3, a.counter("sent_packets"));
+  }
+
+  @Test
+  void anAnswerThatWaitsBehindOtherPacketsCausesNoTimeout() throws IOException {
+    connect(ConnectOptions.builder().ackTimeout(17).retries(0).build());
+    Memory there = b.memory(8);
+    b.session.pause();
+    a.post(qa, 1, Opcode.WRITE, a.memory(8), 0, 8, there);
+    await()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(1))
+        .until(() -> a.counter("sent_packets") == 1);
+    a.session.pause();
+    long overdue = System.nanoTime() + 550_000_000;
+    try (DatagramSocket noise = new DatagramSocket(0, InetAddress.getLoopbackAddress())) {
+      for (int i = 0; i < 40; i++) {
+        noise.send(new DatagramPacket(new byte[1], 1, noise.getLocalAddress(), a.port()));
+      }
+    }
+    b.session.resume();
+    await().until(() -> b.counter("sent_packets") == 1 && System.nanoTime() > overdue);
+    a.session.resume();
+    a.expect(1, Status.SUCCESS);
   }
 
   @Test
