@@ -1,6 +1,7 @@
 package org.hotverbs.itest.osgi;
 
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -9,8 +10,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.ToIntFunction;
 import java.util.jar.Attributes;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
@@ -46,6 +49,18 @@ final class Framework {
 
   Path file(String name) {
     return Path.of(context.getProperty(WORK), name);
+  }
+
+  /** Runs the soak command, which must pass. */
+  @SuppressWarnings("unchecked")
+  void soak(String name, int queuePairs, int swaps) {
+    await().until(() -> context.getServiceReference(ToIntFunction.class) != null);
+    ToIntFunction<List<String>> commandLine =
+        context.getService(context.getServiceReference(ToIntFunction.class));
+    assertEquals(
+        0,
+        commandLine.applyAsInt(
+            List.of("soak", "-d", name, "--qps", "" + queuePairs, "--swaps", "" + swaps)));
   }
 
   Bundle driverBundle() {

@@ -66,12 +66,18 @@ public final class InFelix implements InvocationInterceptor, ParameterResolver {
                     .value(Files.createDirectory(work.resolve("deploy")).toString()),
                 CoreOptions.frameworkProperty("felix.fileinstall.poll").value("100"),
                 CoreOptions.frameworkProperty("felix.fileinstall.noInitialDelay").value("true"),
-                CoreOptions.frameworkProperty(Settings.SYSFS).value(work.toString()),
+                CoreOptions.frameworkProperty(Settings.SYSFS).value(work.resolve("sys").toString()),
+                CoreOptions.frameworkProperty(Settings.DEV).value(work.resolve("dev").toString()),
                 CoreOptions.systemPackages(
                     "org.opentest4j",
                     "org.awaitility",
                     "org.awaitility.core",
-                    "com.sun.management")));
+                    "com.sun.management",
+                    "org.junit.platform.engine",
+                    "org.junit.platform.engine.discovery",
+                    "org.junit.platform.launcher",
+                    "org.junit.platform.launcher.core",
+                    "org.junit.platform.launcher.listeners")));
     Stream.of("api", "api.function", "api.io", "params", "params.provider")
         .forEach(
             name ->
@@ -85,9 +91,12 @@ public final class InFelix implements InvocationInterceptor, ParameterResolver {
     Checkout.bundles().stream()
         .filter(jar -> !jar.getFileName().toString().matches("slf4j.*|.*jline.*"))
         .forEach(jar -> options.add(CoreOptions.bundle(jar.toUri().toString())));
-    options.add(
-        CoreOptions.bundle(
-            End.class.getProtectionDomain().getCodeSource().getLocation().toString()));
+    Stream.of(End.class, org.hotverbs.standin.CSources.class)
+        .forEach(
+            type ->
+                options.add(
+                    CoreOptions.bundle(
+                        type.getProtectionDomain().getCodeSource().getLocation().toString())));
     return options.toArray(Option[]::new);
   }
 

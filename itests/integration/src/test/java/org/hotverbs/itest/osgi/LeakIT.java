@@ -11,7 +11,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.hotverbs.conformance.End;
 import org.junit.jupiter.api.Test;
@@ -32,7 +31,7 @@ public class LeakIT {
   @Test
   public void noLoaderThreadDescriptorOrMappingIsLeft(BundleContext context) throws Exception {
     Framework felix = new Framework(context);
-    soak(context, 2);
+    felix.soak("soft0", 64, 2);
     List<WeakReference<ClassLoader>> loaders = new CopyOnWriteArrayList<>();
     context.addBundleListener(
         (SynchronousBundleListener)
@@ -46,7 +45,7 @@ public class LeakIT {
     int bundles = context.getBundles().length;
     Map<String, Long> before = holdings();
 
-    soak(context, SWAPS);
+    felix.soak("soft0", 64, SWAPS);
 
     assertEquals(SWAPS, loaders.size());
     assertEquals(bundles, context.getBundles().length);
@@ -67,17 +66,6 @@ public class LeakIT {
                               count <= before.get(kind),
                               kind + " went from " + before.get(kind) + " to " + count));
             });
-  }
-
-  @SuppressWarnings("unchecked")
-  private static void soak(BundleContext context, int swaps) {
-    await().until(() -> context.getServiceReference(ToIntFunction.class) != null);
-    ToIntFunction<List<String>> commandLine =
-        context.getService(context.getServiceReference(ToIntFunction.class));
-    assertEquals(
-        0,
-        commandLine.applyAsInt(
-            List.of("soak", "-d", "soft0", "--qps", "64", "--swaps", Integer.toString(swaps))));
   }
 
   private static Map<String, Long> holdings() throws IOException {
