@@ -67,7 +67,9 @@ public final class ManagerView implements DeviceManager {
             () ->
                 new RdmaException(
                     RdmaException.Kind.UNAVAILABLE,
-                    "no device has a driver; hotverbs-driver-soft works anywhere: "
+                    (drivers().isEmpty()
+                            ? "there is no driver; hotverbs-driver-soft works anywhere: "
+                            : "no device has a driver: ")
                         + statuses().stream()
                             .map(status -> status.info().name() + ": " + status.reason())
                             .toList()));

@@ -30,7 +30,8 @@ final class BundleJars {
   static byte[] read(Path jar) {
     try {
       if (!Files.isRegularFile(jar)) {
-        throw refusal("there is no such file");
+        throw refusal(
+            Files.isDirectory(jar) ? "it is a folder, not a jar" : "there is no such file");
       }
       if (Files.size(jar) > MAX_BYTES) {
         throw refusal("it is larger than " + MAX_MEBIBYTES + " MiB");
