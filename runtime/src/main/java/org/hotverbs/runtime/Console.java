@@ -1,5 +1,6 @@
 package org.hotverbs.runtime;
 
+import java.lang.reflect.Constructor;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ToIntFunction;
@@ -60,26 +61,38 @@ final class Console {
     Object processor =
         service("org.apache.felix.service.command.CommandProcessor", "(objectClass=*)");
     for (Map.Entry<String, String> group : SCRIPT_FUNCTIONS.entrySet()) {
-      try {
-        java.lang.reflect.Constructor<?> constructor =
-            console.loadClass(FelixRuntime.GOGO_CONSOLE + "." + group.getKey())
-                .getConstructors()[0];
-        runtime
-            .context()
-            .registerService(
-                Object.class,
-                constructor.getParameterCount() == 0
-                    ? constructor.newInstance()
-                    : constructor.newInstance(processor),
-                FrameworkUtil.asDictionary(
-                    Map.of(
-                        "osgi.command.scope",
-                        "gogo",
-                        "osgi.command.function",
-                        group.getValue().split(" ", -1))));
-      } catch (ReflectiveOperationException e) {
-        throw new BundleException("Gogo's functions cannot be loaded: " + e, e);
-      }
+      runtime
+          .context()
+          .registerService(
+              Object.class,
+              create(console, group.getKey(), processor),
+              FrameworkUtil.asDictionary(
+                  Map.of(
+                      "osgi.command.scope",
+                      "gogo",
+                      "osgi.command.function",
+                      group.getValue().split(" ", -1))));
+    }
+    // It turns a number or a name into the bundle that felix:stop and its kin take.
+    runtime
+        .bundle("org.apache.felix.gogo.runtime")
+        .getBundleContext()
+        .registerService(
+            "org.apache.felix.service.command.Converter",
+            create(console, "Converters", runtime.context()),
+            null);
+  }
+
+  private static Object create(Bundle console, String type, Object argument)
+      throws BundleException {
+    try {
+      Constructor<?> constructor =
+          console.loadClass(FelixRuntime.GOGO_CONSOLE + "." + type).getConstructors()[0];
+      return constructor.getParameterCount() == 0
+          ? constructor.newInstance()
+          : constructor.newInstance(argument);
+    } catch (ReflectiveOperationException e) {
+      throw new BundleException("Gogo's " + type + " cannot be loaded: " + e, e);
     }
   }
 

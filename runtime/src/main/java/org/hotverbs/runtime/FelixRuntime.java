@@ -9,6 +9,8 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.Set;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
@@ -28,10 +30,13 @@ final class FelixRuntime implements AutoCloseable {
   // it.
   private static final Set<String> STARTED_LAST =
       Set.of("org.hotverbs.manager", "org.hotverbs.shell");
+  private static final long WIND_UP_SECONDS = 10;
   private static final long STOP_MILLIS = 30_000;
 
+  private volatile boolean started;
   private final Path cache;
   private final Framework framework;
+  private final CountDownLatch closing = new CountDownLatch(1);
 
   private FelixRuntime(Path home, Map<String, String> properties) throws IOException {
     cache = Files.createTempDirectory("hotverbs-");
@@ -60,7 +65,9 @@ final class FelixRuntime implements AutoCloseable {
   static FelixRuntime start(Path home, Map<String, String> properties)
       throws IOException, BundleException {
     FelixRuntime runtime = new FelixRuntime(home, properties);
-    Runtime.getRuntime().addShutdownHook(new Thread(runtime::close, "hotverbs-shutdown"));
+    Thread user = Thread.currentThread();
+    Runtime.getRuntime()
+        .addShutdownHook(new Thread(() -> runtime.stopUnder(user), "hotverbs-shutdown"));
     runtime.framework.init();
     runtime.context().addFrameworkListener(FelixRuntime::report);
     try (Stream<Path> files = Files.list(home.resolve("bundles"))) {
@@ -69,6 +76,7 @@ final class FelixRuntime implements AutoCloseable {
       }
     }
     runtime.framework.start();
+    runtime.started = true;
     return runtime;
   }
 
@@ -88,8 +96,23 @@ final class FelixRuntime implements AutoCloseable {
     framework.waitForStop(0);
   }
 
+  /** On a signal, lets the command wind up before its bundles go. */
+  private void stopUnder(Thread user) {
+    try {
+      if (started && closing.getCount() > 0) {
+        user.interrupt();
+        closing.await(WIND_UP_SECONDS, TimeUnit.SECONDS);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    close();
+  }
+
   @Override
   public synchronized void close() {
+    closing.countDown();
+    Thread.interrupted(); // The interrupt was meant for the command.
     try {
       framework.stop();
       framework.waitForStop(STOP_MILLIS);

@@ -39,7 +39,9 @@ public final class Launcher {
               Path.of(System.getProperty("hotverbs.home", ".")), invocation.properties())) {
         return new Console(runtime).run(invocation.command());
       }
-    } catch (IOException | BundleException | InterruptedException e) {
+    } catch (InterruptedException signalled) {
+      return FAILURE;
+    } catch (IOException | BundleException e) {
       System.err.println("hotverbs: " + e.getMessage());
       return FAILURE;
     }

@@ -55,6 +55,7 @@ public final class CommandLineService implements ToIntFunction<List<String>> {
             new java.io.FileOutputStream(java.io.FileDescriptor.out),
             new java.io.FileOutputStream(java.io.FileDescriptor.err))) {
       session.put("SCOPE", "rdma:gogo:felix:*");
+      session.execute("addcommand context ${.context}");
       Object result = session.execute(script);
       if (result != null) {
         System.out.println(

@@ -3,8 +3,10 @@ package org.hotverbs.shell;
 import java.util.stream.Stream;
 import org.apache.felix.service.command.CommandSession;
 import org.apache.felix.service.command.Descriptor;
+import org.apache.felix.service.command.Job;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.DriverStatus;
+import org.jspecify.annotations.Nullable;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Reference;
@@ -128,6 +130,17 @@ public final class GogoCommands {
   }
 
   private void run(String name, String[] arguments) {
-    Commands.run(manager, name, arguments, System.out, System.err);
+    try {
+      Commands.run(manager, name, arguments, System.out, System.err);
+    } catch (CommandFailed e) {
+      if (inBackground(Job.Utils.current())) {
+        System.err.println(e); // Gogo drops what a background job throws.
+      }
+      throw e;
+    }
+  }
+
+  private static boolean inBackground(@Nullable Job job) {
+    return job != null && (job.status() == Job.Status.Background || inBackground(job.parent()));
   }
 }

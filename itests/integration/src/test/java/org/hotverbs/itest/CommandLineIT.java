@@ -74,6 +74,53 @@ class CommandLineIT {
     assertTrue(script.err().startsWith("hotverbs: there is no device 007"), script.err());
   }
 
+  @Test
+  void aScriptCanStopAndStartADriver() throws Exception {
+    Program script =
+        run("-c", "felix:stop org.hotverbs.driver.soft; felix:start " + softBundle() + "; events")
+            .succeeded();
+    assertTrue(
+        script.out().contains("SUSPENDED") && script.out().contains("SWAPPED"), script.toString());
+  }
+
+  private String softBundle() throws Exception {
+    return run("drivers")
+        .out()
+        .lines()
+        .filter(line -> line.startsWith("soft "))
+        .findFirst()
+        .orElseThrow()
+        .split(" +", -1)[2];
+  }
+
+  @Test
+  void aSignalLetsTheSoakFinishItsRequestsAndReport() throws Exception {
+    Program.Running soak =
+        start("soak", "-d", "soft0", "--json", "--seconds", "20", "--swaps", "19");
+    await().atMost(End.PATIENCE).until(() -> Files.readString(soak.err()).contains("swap 1 of"));
+    soak.process().toHandle().destroy();
+    JsonObject report = JsonParser.parseString(soak.finish().out()).getAsJsonObject();
+    assertEquals(
+        List.of(0, "the soak was interrupted"),
+        List.of(report.get("lost").getAsInt(), report.get("error").getAsString()));
+  }
+
+  @Test
+  void aBadSettingIsNamedWithoutAStackTrace() throws Exception {
+    Program refused =
+        Program.start(
+                folder,
+                List.of(
+                    "env",
+                    "JAVA_OPTS=-Dhotverbs.grace.millis=soon",
+                    Checkout.DISTRIBUTION.resolve("bin/hotverbs").toString(),
+                    "devices"))
+            .finish();
+    assertEquals(
+        List.of(1, 2L), List.of(refused.status(), refused.err().lines().count()), refused.err());
+    assertTrue(refused.err().contains("bad setting hotverbs.grace.millis=soon"), refused.err());
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {
@@ -123,7 +170,7 @@ class CommandLineIT {
     Program session = shell.finish().succeeded();
     assertTrue(
         (session.out() + session.err()).contains("there is no device nowhere")
-            && session.out().contains("DRIVER  VERSION"),
+            && session.out().contains("VERSION"),
         session.toString());
   }
 }

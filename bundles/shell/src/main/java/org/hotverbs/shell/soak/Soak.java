@@ -62,6 +62,8 @@ public final class Soak {
         }
       } catch (RdmaException e) {
         error = e.getMessage();
+      } catch (InterruptedException e) {
+        error = "the soak was interrupted"; // What it has checked so far is still worth reporting.
       } finally {
         traffic.finish();
         thread.join();
