@@ -6,6 +6,7 @@ module org.hotverbs.core {
   exports org.hotverbs.rdma;
   exports org.hotverbs.rdma.ascend;
   exports org.hotverbs.rdma.device;
+  exports org.hotverbs.rdma.urma;
   exports org.hotverbs.spi;
 
   uses org.hotverbs.spi.RdmaProvider;

@@ -5,6 +5,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import org.hotverbs.rdma.device.Gid;
 import org.hotverbs.rdma.device.GidAddress;
+import org.hotverbs.rdma.urma.UrmaOptions;
 import org.jspecify.annotations.Nullable;
 
 /** Which port and source address a context uses. Immutable. */
@@ -12,11 +13,13 @@ public final class ContextOptions {
   private final OptionalInt port;
   private final OptionalInt gidIndex;
   private final @Nullable GidAddress address;
+  private final @Nullable UrmaOptions urma;
 
   private ContextOptions(Builder builder) {
     port = builder.port;
     gidIndex = builder.gidIndex;
     address = builder.address;
+    urma = builder.urma;
   }
 
   public static Builder builder() {
@@ -35,11 +38,17 @@ public final class ContextOptions {
     return Optional.ofNullable(address);
   }
 
+  public Optional<UrmaOptions> urma() {
+    return Optional.ofNullable(urma);
+  }
+
   /** Narrows the choice; what is left open goes to an active port and {@link Gid#PREFERENCE}. */
   public static final class Builder {
     private OptionalInt port = OptionalInt.empty();
     private OptionalInt gidIndex = OptionalInt.empty();
     private @Nullable GidAddress address;
+
+    private @Nullable UrmaOptions urma;
 
     private Builder() {}
 
@@ -56,6 +65,12 @@ public final class ContextOptions {
 
     public Builder address(InetAddress source) {
       address = GidAddress.of(source);
+      return this;
+    }
+
+    /** Adds what only a URMA device understands; any other refuses it. */
+    public Builder urma(UrmaOptions options) {
+      urma = options;
       return this;
     }
 

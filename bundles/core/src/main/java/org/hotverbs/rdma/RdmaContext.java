@@ -2,6 +2,7 @@ package org.hotverbs.rdma;
 
 import java.nio.ByteBuffer;
 import org.hotverbs.rdma.device.Feature;
+import org.hotverbs.rdma.urma.UrmaContext;
 import org.osgi.annotation.versioning.ProviderType;
 
 /**
@@ -59,6 +60,9 @@ public interface RdmaContext extends AutoCloseable {
    * swapping drivers. Needs {@link Feature#PROCESS_RESTORE}.
    */
   void restoreSnapshot();
+
+  /** Returns what only a URMA device offers. Needs {@link Feature#URMA}. */
+  UrmaContext urma();
 
   /** Closes the context and all that it owns. */
   @Override

@@ -102,6 +102,11 @@ public interface ControlPath {
     throw undeclared(Feature.PROCESS_RESTORE);
   }
 
+  /** Returns the calls of a device that has {@link Feature#URMA}. */
+  default UrmaControl urma() {
+    throw undeclared(Feature.URMA);
+  }
+
   private static RdmaException undeclared(Feature feature) {
     return new RdmaException(
         RdmaException.Kind.UNSUPPORTED, "the driver does not implement " + feature);

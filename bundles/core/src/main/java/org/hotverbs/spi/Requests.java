@@ -24,7 +24,8 @@ public final class Requests {
   private static final int REMOTE_KEY = 4;
   private static final int OPERAND = 5;
   private static final int EXPECTED = 6;
-  private static final int SEGMENTS = 7;
+  private static final int DESTINATION = 7;
+  private static final int SEGMENTS = 8;
 
   private static final int SEGMENT_ADDRESS = 0;
   private static final int SEGMENT_LENGTH = 1;
@@ -92,6 +93,11 @@ public final class Requests {
     return (flags(request) & SendBatch.EXTENDED) == 0 ? null : extensions[request];
   }
 
+  /** Returns the imported destination of a request on a message queue pair. */
+  public long destination(int request) {
+    return words[request * stride + DESTINATION];
+  }
+
   public long segmentAddress(int request, int segment) {
     return words[at(request, segment) + SEGMENT_ADDRESS];
   }
@@ -125,6 +131,10 @@ public final class Requests {
   public void setOperands(int request, long operand, long expected) {
     words[request * stride + OPERAND] = operand;
     words[request * stride + EXPECTED] = expected;
+  }
+
+  public void setDestination(int request, long destination) {
+    words[request * stride + DESTINATION] = destination;
   }
 
   public void setExtension(int request, RequestExtension extension) {

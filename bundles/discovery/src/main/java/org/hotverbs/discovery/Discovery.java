@@ -4,6 +4,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +33,7 @@ public final class Discovery {
   private final Path verbsNodes;
   private final Path pciFunctions;
   private final Path dev;
+  private final UbDevices ubDevices;
 
   /**
    * Reads from the roots of sysfs and of the device files, normally {@code /sys} and {@code /dev}.
@@ -41,6 +43,7 @@ public final class Discovery {
     this.verbsNodes = sysfs.resolve("class/infiniband_verbs");
     this.pciFunctions = sysfs.resolve("bus/pci/devices");
     this.dev = dev;
+    this.ubDevices = new UbDevices(sysfs, dev);
   }
 
   /** Describes every device, sorted by name. */
@@ -60,6 +63,8 @@ public final class Discovery {
     for (Path folder : Sysfs.list(devices)) {
       Sysfs.folderKey(folder).ifPresent(key -> found.add(describe(folder, key, nodes, byIdentity)));
     }
+    found.addAll(ubDevices.scan(byIdentity));
+    found.sort(Comparator.comparing(DeviceInfo::name));
     return found;
   }
 
@@ -142,6 +147,10 @@ public final class Discovery {
     if (node == null) {
       return "the kernel offers no uverbs node for it: run 'modprobe ib_uverbs'";
     }
+    return accessObstacle(node, "rdma-core's udev rules");
+  }
+
+  static @Nullable String accessObstacle(Path node, String rules) {
     if (!Files.exists(node)) {
       return node + " is missing: in a container, pass it in, as with '--device " + node + "'";
     }
@@ -149,7 +158,8 @@ public final class Discovery {
       return node
           + " may not be opened by this user: run 'chmod a+rw "
           + node
-          + "', or install rdma-core's udev rules";
+          + "', or install "
+          + rules;
     }
     return null;
   }

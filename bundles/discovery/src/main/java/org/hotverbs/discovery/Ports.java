@@ -63,7 +63,7 @@ final class Ports {
     return gids;
   }
 
-  private static GidAddress address(String text) {
+  static GidAddress address(String text) {
     return GidAddress.fromBytes(HexFormat.of().parseHex(text.replace(":", "")));
   }
 
@@ -71,7 +71,7 @@ final class Ports {
     return gid.interfaceId() != 0 || (gid.prefix() != 0 && gid.prefix() != LINK_LOCAL_PREFIX);
   }
 
-  private static PortInfo.State state(String text) {
+  static PortInfo.State state(String text) {
     return PortInfo.State.values()[
         (int) Math.min(leadingNumber(text), PortInfo.State.UNKNOWN.ordinal())];
   }

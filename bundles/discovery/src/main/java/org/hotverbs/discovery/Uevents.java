@@ -30,7 +30,7 @@ public final class Uevents implements AutoCloseable {
 
   // A removal is announced for infiniband_verbs first, and for infiniband only once we have let go.
   private static final Pattern RDMA_SUBSYSTEM =
-      Pattern.compile("\0SUBSYSTEM=(infiniband|infiniband_verbs)\0");
+      Pattern.compile("\0SUBSYSTEM=(infiniband|infiniband_verbs|ubcore|uburma)\0");
 
   private final CallSite recv = SharedLibrary.libc().function("recv");
   private final Holdings holdings = Holdings.create();

@@ -12,6 +12,7 @@ import java.util.Set;
  * @param maxInlineBytes the most that a queue pair can be made to send inline; 0 for none
  * @param maxMessageBytes the length of one request
  * @param maxReadDepth reads and atomics under way at once on one queue pair
+ * @param maxSendBytes the length of one send, which some devices limit further
  */
 public record Capabilities(
     int apiVersion,
@@ -21,7 +22,29 @@ public record Capabilities(
     int maxSegments,
     int maxInlineBytes,
     long maxMessageBytes,
-    int maxReadDepth) {
+    int maxReadDepth,
+    long maxSendBytes) {
+  /** Describes a device whose sends may be as long as its writes. */
+  public Capabilities(
+      int apiVersion,
+      Set<Feature> features,
+      int maxQueueDepth,
+      int maxCompletions,
+      int maxSegments,
+      int maxInlineBytes,
+      long maxMessageBytes,
+      int maxReadDepth) {
+    this(
+        apiVersion,
+        features,
+        maxQueueDepth,
+        maxCompletions,
+        maxSegments,
+        maxInlineBytes,
+        maxMessageBytes,
+        maxReadDepth,
+        maxMessageBytes);
+  }
 
   public Capabilities {
     features = Set.copyOf(features);

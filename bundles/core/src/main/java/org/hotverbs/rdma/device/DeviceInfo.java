@@ -42,6 +42,12 @@ public record DeviceInfo(
   /** Attribute: the UDP port of a {@link Subsystem#SOFTWARE} device; 0 asks for a free one. */
   public static final String UDP_PORT = "udp_port";
 
+  /** Attribute: the sysfs folder of a {@link Subsystem#UBCORE} device. */
+  public static final String FOLDER = "sysfs";
+
+  /** Attribute: the provider that a {@link Subsystem#UBCORE} device names, as in {@code udma}. */
+  public static final String PROVIDER = "driver_name";
+
   /** Where a device was found. */
   public enum Subsystem {
     /** The kernel's {@code class/infiniband}: InfiniBand, RoCE and iWARP. */
@@ -49,7 +55,9 @@ public record DeviceInfo(
     /** A PCI function that a driver asked for, and that has no class of its own. */
     PCI,
     /** Made by an operator or a setting, and unknown to the kernel. */
-    SOFTWARE
+    SOFTWARE,
+    /** The kernel's {@code class/ubcore}: UnifiedBus devices, whose EIDs are listed as GIDs. */
+    UBCORE
   }
 
   public DeviceInfo {

@@ -15,5 +15,11 @@ public enum Feature {
   /** A context can be told that the process was restored from a checkpoint. */
   PROCESS_RESTORE,
   /** Writes that notify or reduce: {@code org.hotverbs.rdma.ascend.AscendWrite}. */
-  NOTIFY_AND_REDUCE
+  NOTIFY_AND_REDUCE,
+  /** Directions, path types and segments: {@code org.hotverbs.rdma.urma.UrmaContext}. */
+  URMA,
+  /** One queue pair reaches many destinations: {@code UrmaContext.createMessageQueuePair}. */
+  RELIABLE_MESSAGE,
+  /** Memory can be registered without pinning it: {@code org.hotverbs.rdma.urma.Pinning}. */
+  NON_PINNED
 }

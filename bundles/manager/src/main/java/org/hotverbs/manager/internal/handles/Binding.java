@@ -15,6 +15,7 @@ import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.device.Capabilities;
 import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.Feature;
+import org.hotverbs.rdma.urma.UrmaOptions;
 import org.hotverbs.spi.Session;
 
 /** A device from the moment a driver takes it until it is lost, with all that was opened on it. */
@@ -132,11 +133,23 @@ public final class Binding {
           Source source = Source.choose(supervisor.info(), options);
           ContextHandle context =
               new ContextHandle(
-                  this, owner, ++contextsOpened, session.openContext(source.port(), source.gid()));
+                  this, owner, ++contextsOpened, openContext(session, source, options));
           contexts.add(context);
           owner.adopt(context);
           return context;
         });
+  }
+
+  private long openContext(Session session, Source source, ContextOptions options) {
+    UrmaOptions urma = options.urma().orElse(null);
+    if (urma == null) {
+      return session.openContext(source.port(), source.gid());
+    }
+    require(Feature.URMA);
+    if (urma.sharedSegment() != null) {
+      require(Feature.NON_PINNED);
+    }
+    return session.urma().openContext(source.gid(), urma);
   }
 
   void require(Feature feature) {

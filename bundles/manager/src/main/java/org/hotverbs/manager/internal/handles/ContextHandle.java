@@ -27,6 +27,7 @@ import org.hotverbs.rdma.RemoteRegion;
 import org.hotverbs.rdma.SharedReceiveQueue;
 import org.hotverbs.rdma.device.Capabilities;
 import org.hotverbs.rdma.device.Feature;
+import org.hotverbs.rdma.urma.UrmaContext;
 import org.hotverbs.spi.QueuePairSpec;
 import org.hotverbs.spi.Session;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +43,7 @@ final class ContextHandle implements RdmaContext {
 
   private final Owner owner;
   private final int number;
-  private final long handle;
+  final long handle;
   // By order of creation, in which parents come before those that depend on them.
   private final Set<Child> children = Collections.synchronizedSet(new LinkedHashSet<>());
   private volatile boolean closed;
@@ -93,6 +94,10 @@ final class ContextHandle implements RdmaContext {
 
   @Override
   public QueuePair createQueuePair(QueuePairOptions options) {
+    return createQueuePair(options, false);
+  }
+
+  QueuePair createQueuePair(QueuePairOptions options, boolean connectionless) {
     Capabilities limits = binding.capabilities();
     checkLimit("sendDepth", options.sendDepth(), 1, limits.maxQueueDepth());
     checkLimit("receiveDepth", options.receiveDepth(), 1, limits.maxQueueDepth());
@@ -127,7 +132,12 @@ final class ContextHandle implements RdmaContext {
                   options.maxSegments(),
                   options.inlineBytes());
           long queuePair =
-              whileNotPolled(List.of(sends, receives), () -> session.createQueuePair(handle, spec));
+              whileNotPolled(
+                  List.of(sends, receives),
+                  () ->
+                      connectionless
+                          ? session.urma().createMessageQueuePair(handle, spec)
+                          : session.createQueuePair(handle, spec));
           return new QueuePairHandle(
               this,
               queuePair,
@@ -135,7 +145,8 @@ final class ContextHandle implements RdmaContext {
               options,
               sends,
               receives,
-              shared);
+              shared,
+              connectionless);
         });
   }
 
@@ -159,10 +170,7 @@ final class ContextHandle implements RdmaContext {
 
   @Override
   public MemoryRegion registerUnsafe(long address, long length, Access... access) {
-    if (address <= 0 || length <= 0 || address + length < 0) {
-      throw new IllegalArgumentException(
-          "not a range of memory: address=0x" + Long.toHexString(address) + " length=" + length);
-    }
+    checkRange(address, length);
     Set<Access> rights = Set.copyOf(Arrays.asList(access));
     return create(
         session ->
@@ -194,6 +202,12 @@ final class ContextHandle implements RdmaContext {
           session.processRestored(handle);
           return this;
         });
+  }
+
+  @Override
+  public UrmaContext urma() {
+    binding.require(Feature.URMA);
+    return new UrmaHandle(this);
   }
 
   @Override
@@ -279,7 +293,7 @@ final class ContextHandle implements RdmaContext {
         outstanding);
   }
 
-  private <T extends Child> T create(Function<Session, T> factory) {
+  <T extends Child> T create(Function<Session, T> factory) {
     return binding.gatehouse.control(
         session -> {
           requireOpen();
@@ -311,6 +325,13 @@ final class ContextHandle implements RdmaContext {
     T child = type.cast(given);
     child.requireOpen(what);
     return child;
+  }
+
+  static void checkRange(long address, long length) {
+    if (address <= 0 || length <= 0 || address + length < 0) {
+      throw new IllegalArgumentException(
+          "not a range of memory: address=0x" + Long.toHexString(address) + " length=" + length);
+    }
   }
 
   private void checkLimit(String name, int value, int min, int max) {

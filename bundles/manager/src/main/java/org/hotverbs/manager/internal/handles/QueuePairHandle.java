@@ -30,6 +30,9 @@ import org.jspecify.annotations.Nullable;
 final class QueuePairHandle extends Child implements QueuePair {
   private static final int MAX_SERVICE_LEVEL = 15;
 
+  /** Whether each request names its destination, so that there is nothing to connect. */
+  final boolean connectionless;
+
   private final int number;
   private final SendQueue sends;
   private final @Nullable Receives receives;
@@ -39,7 +42,7 @@ final class QueuePairHandle extends Child implements QueuePair {
   private final Set<Gate> gates = new LinkedHashSet<>();
   // The most telling status that the device has reported since the last reset.
   private final AtomicReference<@Nullable Status> reported = new AtomicReference<>();
-  private volatile State state = State.UNCONNECTED;
+  private volatile State state;
   private volatile @Nullable String failure;
   private volatile Object lifetime = new Object();
   private int serviceLevel;
@@ -51,8 +54,11 @@ final class QueuePairHandle extends Child implements QueuePair {
       QueuePairOptions options,
       CompletionQueueHandle sendCompletions,
       CompletionQueueHandle receiveCompletions,
-      @Nullable SharedQueueHandle shared) {
+      @Nullable SharedQueueHandle shared,
+      boolean connectionless) {
     super(context, handle);
+    this.connectionless = connectionless;
+    this.state = initialState();
     this.number = number;
     this.shared = shared;
     this.sends = new SendQueue(this, number, sendCompletions, options);
@@ -112,6 +118,11 @@ final class QueuePairHandle extends Child implements QueuePair {
   @Override
   public void connect(QueueAddress peer, ConnectOptions options) {
     Objects.requireNonNull(peer, "peer");
+    if (connectionless) {
+      throw new RdmaException(
+          RdmaException.Kind.WRONG_STATE,
+          "a message queue pair is never connected: name a destination in each request");
+    }
     int maxReadDepth = context.binding.capabilities().maxReadDepth();
     if (options.readDepth().orElse(0) > maxReadDepth) {
       throw new IllegalArgumentException(
@@ -153,8 +164,12 @@ final class QueuePairHandle extends Child implements QueuePair {
           lifetime = new Object();
           reported.set(null);
           failure = null;
-          state = State.UNCONNECTED;
+          state = initialState();
         });
+  }
+
+  private State initialState() {
+    return connectionless ? State.CONNECTED : State.UNCONNECTED;
   }
 
   void require(State wanted) {

@@ -19,6 +19,7 @@ final class SendQueue extends WorkQueue<SendBatch> {
 
   private final QueuePairHandle owner;
   private final int inlineBytes;
+  private final long maxSendBytes;
   // A swap never takes a feature away, so those of the first driver hold for good.
   private final int features;
   private int lastSignalled = -1;
@@ -34,6 +35,7 @@ final class SendQueue extends WorkQueue<SendBatch> {
         completions,
         options.maxSegments());
     this.owner = owner;
+    this.maxSendBytes = context.binding.capabilities().maxSendBytes();
     this.inlineBytes = options.inlineBytes();
     this.features =
         context.binding.capabilities().features().stream()
@@ -57,11 +59,21 @@ final class SendQueue extends WorkQueue<SendBatch> {
     if ((flags & (SendBatch.INLINE | SendBatch.IMMEDIATE)) != 0) {
       checkExtras(flags, outbound, length);
     }
-    if ((flags & SendBatch.EXTENDED) != 0) {
+    if (owner.connectionless) {
+      stageDestination(batch.extension(request), place);
+      flags &= ~SendBatch.EXTENDED;
+    } else if ((flags & SendBatch.EXTENDED) != 0) {
       RequestExtension extension = Objects.requireNonNull(batch.extension(request));
       require(extension.feature());
       extension.check(opcode, flags, length);
       requests.setExtension(place, extension);
+    }
+    if (opcode == Opcode.SEND && length > maxSendBytes) {
+      throw new IllegalArgumentException(
+          "the send is longer than the device allows; use a write: length="
+              + length
+              + " maxSendBytes="
+              + maxSendBytes);
     }
     if (opcode != Opcode.SEND) {
       stageRemote(
@@ -105,6 +117,15 @@ final class SendQueue extends WorkQueue<SendBatch> {
               + " inlineBytes="
               + inlineBytes);
     }
+  }
+
+  private void stageDestination(@Nullable RequestExtension given, int place) {
+    if (!(given instanceof DestinationHandle destination) || destination.context != context) {
+      throw new IllegalArgumentException(
+          "each request on a message queue pair needs with(destination), imported into this context");
+    }
+    destination.requireOpen("destination");
+    requests.setDestination(place, destination.handle);
   }
 
   private void stageRemote(
