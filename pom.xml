@@ -27,6 +27,7 @@
     <module>drivers/verbs</module>
     <module>drivers/rxe</module>
     <module>drivers/hns-roce</module>
+    <module>drivers/urma</module>
     <module>runtime</module>
     <module>itests/conformance</module>
     <module>itests/stand-ins</module>
@@ -97,6 +98,11 @@
       <dependency>
         <groupId>org.hotverbs</groupId>
         <artifactId>hotverbs-driver-hns-roce</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-driver-urma</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -7,4 +7,5 @@ module org.hotverbs.standin {
 
   exports org.hotverbs.standin;
   exports org.hotverbs.standin.ascend;
+  exports org.hotverbs.standin.urma;
 }

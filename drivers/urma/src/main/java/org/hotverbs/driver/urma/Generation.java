@@ -1,0 +1,43 @@
+package org.hotverbs.driver.urma;
+
+import org.hotverbs.ffi.SharedLibrary;
+import org.hotverbs.rdma.RdmaException;
+
+/**
+ * The layouts that liburma has had under one soname. It has no version call, so symbols tell them
+ * apart.
+ */
+enum Generation {
+  V26_06("26.06", "urma_get_rjetty", 496),
+  V25_12_B081("25.12.0.B081", "urma_alloc_jfc", 488),
+  V25_12("25.12.0", "urma_import_jetty_ex", 368);
+
+  final String release;
+  final int deviceAttrBytes;
+  private final String probe;
+
+  Generation(String release, String probe, int deviceAttrBytes) {
+    this.release = release;
+    this.probe = probe;
+    this.deviceAttrBytes = deviceAttrBytes;
+  }
+
+  static Generation of(SharedLibrary library) {
+    for (Generation generation : values()) {
+      if (library.has(generation.probe)) {
+        return generation;
+      }
+    }
+    throw new RdmaException(
+        RdmaException.Kind.UNAVAILABLE,
+        !library.has("urma_init")
+            ? "it is not liburma: it has no function urma_init"
+            : "it is UMDK "
+                + (library.has("urma_alloc_token_id") ? "24.12" : "2023 alpha")
+                + ", whose layouts are not supported");
+  }
+
+  boolean hasLongImportFlag() {
+    return this == V25_12_B081;
+  }
+}
