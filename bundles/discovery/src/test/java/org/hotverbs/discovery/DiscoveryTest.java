@@ -189,6 +189,11 @@ class DiscoveryTest {
         Uevents.concernsRdma(
             "remove@/x\0ACTION=remove\0SUBSYSTEM=infiniband_verbs\0"
                 .getBytes(StandardCharsets.US_ASCII)));
+    for (String subsystem : List.of("ubcore", "uburma")) {
+      assertTrue(
+          Uevents.concernsRdma(
+              ("add@/x\0SUBSYSTEM=" + subsystem + "\0").getBytes(StandardCharsets.US_ASCII)));
+    }
     assertFalse(
         Uevents.concernsRdma(
             "add@/x\0ACTION=add\0SUBSYSTEM=block\0".getBytes(StandardCharsets.US_ASCII)));

@@ -129,7 +129,7 @@ final class Records {
     static final int RETIRED = 200;
     static final int FAILED = 208;
     static final int DRAINED = 212;
-    static final int BYTES = 216;
+    static final int BYTES = 256;
 
     private Pair() {}
   }

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,6 +19,7 @@ import org.hotverbs.ffi.Raw;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.CompletionQueue;
+import org.hotverbs.rdma.Completions;
 import org.hotverbs.rdma.ContextOptions;
 import org.hotverbs.rdma.MemoryRegion;
 import org.hotverbs.rdma.Opcode;
@@ -245,6 +247,30 @@ class UrmaTest {
     receivers.get(1).receive(8, 0, 8);
     sender.post(new SendBatch().send(4).with(destinations.get(1)));
     sender.expect(4, Opcode.SEND, 0);
+  }
+
+  @Test
+  void chainsToADestinationAllocateNothing() {
+    com.sun.management.ThreadMXBean threads =
+        (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
+    End sender = messageEnd();
+    MemoryRegion memory = sender.context().allocate(PIECE + 1);
+    SendBatch chain =
+        new SendBatch()
+            .write(1, memory, 0, PIECE + 1, sender.reach(there.memory()), 0)
+            .with(destination(sender, messageEnd()));
+    Completions batch = new Completions(1);
+    long least = Long.MAX_VALUE;
+    for (int round = 0; round < 20 && least > 0; round++) {
+      long before = threads.getCurrentThreadAllocatedBytes();
+      for (int i = 0; i < 50; i++) {
+        sender.queuePair().post(chain);
+        assertEquals(1, sender.completions().poll(batch));
+        batch.requireSuccess();
+      }
+      least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - before);
+    }
+    assertEquals(0, least);
   }
 
   @Test

@@ -186,11 +186,11 @@ struct jfc *urma_create_jfc(struct context *context, struct jfc_cfg *cfg) {
   return &o->jfc;
 }
 
-/* As the real one does, the library writes the mode's order type into its caller's struct. */
+/* From 26.06 on, the library writes the mode's order type into its caller's struct. */
 static void default_order(u32 *flag, int shift, int mode) {
   u32 order = mode == RM ? 2 : 3, given = *flag >> shift & 0xff;
   MUST((mode == RM || mode == RC) && (given == 0 || given == order));
-  *flag |= order << shift;
+  if (GENERATION == 2606) *flag |= order << shift;
 }
 
 struct jfr *urma_create_jfr(struct context *context, struct jfr_cfg *cfg) {
@@ -253,7 +253,7 @@ static struct target_jetty *import(struct context *context, struct jetty_id id, 
   MUST(token && (*flag & 7) == 1 && !(*flag >> 13 & 1) && (path == 0 || path == 1));
   default_order(flag, 3, mode);
   struct object *o = make(TARGET, context);
-  o->target = (struct target_jetty){context, id, 0, mode, 0, type};
+  o->target = (struct target_jetty){context, id, 0, mode, 0, type, *flag};
   o->token = *token;
   counters[LAST_PATH_TYPE] = path;
   return &o->target;
@@ -272,6 +272,7 @@ int urma_bind_jetty(struct jetty *jetty, struct target_jetty *target) {
   LOCKED;
   struct object *o = live(jetty, JETTY);
   if (o->send.trans_mode != RC || live(target, TARGET)->target.trans_mode != RC) return EPERM;
+  if ((o->send.flag ^ target->flag) >> 3 & 0xff) return EPERM; /* The order types differ. */
   if (o->bound) return jetty->remote_jetty == target ? 0 : EEXIST;
   o->bound = live(target, TARGET);
   o->bound->users++;

@@ -121,6 +121,6 @@ struct jfc { struct context *urma_ctx; struct jetty_id jfc_id; struct jfc_cfg jf
 struct jfs { struct context *urma_ctx; struct jetty_id jfs_id; struct jfs_cfg jfs_cfg; };
 struct jfr { struct context *urma_ctx; struct jetty_id jfr_id; struct jfr_cfg jfr_cfg; };
 struct jetty { struct context *urma_ctx; struct jetty_id jetty_id; struct target_jetty *remote_jetty; struct jetty_cfg jetty_cfg; };
-struct target_jetty { struct context *urma_ctx; struct jetty_id id; u64 handle; int trans_mode; u32 tpn; int type; };
+struct target_jetty { struct context *urma_ctx; struct jetty_id id; u64 handle; int trans_mode; u32 tpn; int type; u32 flag; };
 struct token_id { struct context *urma_ctx; u32 token_id; };
 struct target_seg { struct seg seg; u64 user_ctx, mva; struct context *urma_ctx; struct token_id *token_id; };
