@@ -1,5 +1,6 @@
 package org.hotverbs.kernel.guest;
 
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -11,6 +12,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.hotverbs.kernel.Program;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -44,8 +46,19 @@ class CommandsInGuest {
   }
 
   @Test
-  void aSoakOfAHundredSwapsLosesNothing() {
+  void aSoakOfAHundredSwapsLosesAndLeavesNothing() throws IOException {
+    assertFlawless(
+        shell.json("rdma:soak -d rxe0 --peer rxe1 --qps 1 --swaps 1").getAsJsonObject(), 1);
+    Map<String, Long> before = Footprint.of(shell.pid());
     assertFlawless(shell.json("rdma:soak -d rxe0 --swaps 100").getAsJsonObject(), 100);
+    await()
+        .atMost(Distribution.PATIENCE)
+        .untilAsserted(
+            () -> {
+              Map<String, Long> after = Footprint.of(shell.pid());
+              System.out.println("before " + before + ", after " + after);
+              after.forEach((kind, count) -> assertTrue(count <= before.get(kind), kind));
+            });
   }
 
   @Test

@@ -24,6 +24,10 @@ final class Shell implements AutoCloseable {
     return program.output().length();
   }
 
+  long pid() {
+    return program.pid();
+  }
+
   String since(int mark) {
     return program.output().substring(mark);
   }
