@@ -33,7 +33,9 @@ class SnapshotVersionsTest {
   @ParameterizedTest
   @CsvSource({
     "soft, 1, 48565331000000010000001004736f6674000000000000000700007f12345678405129a662",
-    "ibverbs, 1, 4856533100000001000000100769627665726273000000000000000700007f1234567840ec5cebe9"
+    "ibverbs, 1, 4856533100000001000000100769627665726273000000000000000700007f1234567840ec5cebe9",
+    "rdma-lite, 1, 4856533100000001000000100972646d612d6c697465000000000000000700007f1234567840d0e9f90e",
+    "urma, 1, 4856533100000001000000100475726d61000000000000000700007f1234567840ef4b961d"
   })
   void aSampleHasTheDocumentedFieldsAndIsWrittenBackTheSame(
       String format, int version, String hex) {
@@ -96,6 +98,13 @@ class SnapshotVersionsTest {
     assertPinned(
         IBVERBS + "VerbsSession",
         Stream.of(Class.forName(IBVERBS + "Records").getDeclaredClasses()).map(Class::getName));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"org.hotverbs.driver.hns.Records", "org.hotverbs.driver.urma.Records"})
+  void aVendorsDriverHasTheLayoutOfItsVersion(String records) throws Exception {
+    assertPinned(
+        records, Stream.of(Class.forName(records).getDeclaredClasses()).map(Class::getName));
   }
 
   private static void assertPinned(String writer, Stream<String> layouts) throws Exception {

@@ -95,7 +95,7 @@ final class AscendSession implements Session {
 
   @Override
   public void restore(Snapshot snapshot) {
-    ByteBuffer payload = snapshot.payload(Records.FORMAT, Records.VERSION);
+    ByteBuffer payload = snapshot.payload(Records.SNAPSHOT_FORMAT, Records.SNAPSHOT_VERSION);
     if (payload.remaining() != SNAPSHOT_BYTES) {
       throw new RdmaException(
           RdmaException.Kind.FAILED, "the snapshot is damaged: length=" + payload.remaining());
@@ -129,8 +129,8 @@ final class AscendSession implements Session {
   @Override
   public Snapshot snapshot() {
     return new Snapshot(
-        Records.FORMAT,
-        Records.VERSION,
+        Records.SNAPSHOT_FORMAT,
+        Records.SNAPSHOT_VERSION,
         ByteBuffer.allocate(SNAPSHOT_BYTES)
             .putLong(state().holdings().id())
             .putLong(state().root())

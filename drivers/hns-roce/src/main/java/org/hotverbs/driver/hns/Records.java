@@ -4,8 +4,8 @@ import org.hotverbs.spi.Requests;
 
 /** The off-heap records that handles point to. Changing one raises the snapshot's version. */
 final class Records {
-  static final String FORMAT = "rdma-lite";
-  static final int VERSION = 1;
+  static final String SNAPSHOT_FORMAT = "rdma-lite";
+  static final int SNAPSHOT_VERSION = 1;
 
   private Records() {}
 

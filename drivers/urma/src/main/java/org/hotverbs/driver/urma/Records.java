@@ -5,8 +5,8 @@ package org.hotverbs.driver.urma;
  * version with any change.
  */
 final class Records {
-  static final String FORMAT = "urma";
-  static final int VERSION = 1;
+  static final String SNAPSHOT_FORMAT = "urma";
+  static final int SNAPSHOT_VERSION = 1;
 
   private Records() {}
 

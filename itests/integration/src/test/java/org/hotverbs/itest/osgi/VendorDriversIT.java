@@ -5,12 +5,19 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.hotverbs.conformance.DriverConformance;
 import org.hotverbs.conformance.Tier;
+import org.hotverbs.itest.Outstanding;
 import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.manager.DeviceStatus;
 import org.hotverbs.rdma.ascend.AscendControlPlane;
+import org.hotverbs.standin.SysfsTree;
 import org.hotverbs.standin.ascend.AscendStandIn;
 import org.hotverbs.standin.ascend.StandInNpu;
+import org.hotverbs.standin.urma.UrmaStandIn;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -18,6 +25,7 @@ import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
+import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
 
 /** The vendors' drivers inside Felix, through JNA, on the stand-ins for their libraries. */
@@ -40,6 +48,56 @@ public class VendorDriversIT {
 
     felix.manager.unbind(AscendStandIn.DEVICE);
     assertEquals(0, npu.openObjects());
+  }
+
+  @Test
+  public void urma(BundleContext context) throws Exception {
+    Framework felix = new Framework(context);
+    UrmaStandIn library = UrmaStandIn.get();
+    felix.configure(library.settings());
+    UrmaStandIn.plugInto(felix.file("sys"), felix.file("dev"));
+
+    conformsAndSoaks(felix, UrmaStandIn.DEVICE, 55);
+
+    Outstanding requests = new Outstanding(felix.manager.device(UrmaStandIn.DEVICE));
+    Bundle driver =
+        context.getBundle(
+            felix.manager.drivers().stream()
+                .filter(status -> status.name().equals("urma"))
+                .findFirst()
+                .orElseThrow()
+                .bundle());
+    driver.stop();
+    driver.start();
+    requests.finish();
+    assertEquals(
+        List.of(1L, 0L),
+        List.of(
+            library.read(UrmaStandIn.Counter.INITS), library.read(UrmaStandIn.Counter.UNINITS)));
+    felix.manager.unbind(UrmaStandIn.DEVICE);
+    assertEquals(
+        List.of(0L, 1L), List.of(library.openObjects(), library.read(UrmaStandIn.Counter.UNINITS)));
+  }
+
+  @Test
+  public void eachKindOfDeviceHasItsCandidates(BundleContext context) throws Exception {
+    Framework felix = new Framework(context);
+    new SysfsTree(felix.file("sys")).pciFunction("class/infiniband/roceo1/device", 0x19e5, 0xa222);
+    AscendStandIn.plugInto(felix.file("sys"));
+    UrmaStandIn.plugInto(felix.file("sys"), felix.file("dev"));
+    felix.manager.rescan();
+    assertEquals(
+        Map.of(
+            "roceo1",
+            List.of("hns-roce", "verbs"),
+            AscendStandIn.DEVICE,
+            List.of("hns-roce"),
+            UrmaStandIn.DEVICE,
+            List.of("urma"),
+            "soft0",
+            List.of("soft")),
+        felix.manager.statuses().stream()
+            .collect(Collectors.toMap(status -> status.info().name(), DeviceStatus::candidates)));
   }
 
   private static void conformsAndSoaks(Framework felix, String device, int leastPassed) {
