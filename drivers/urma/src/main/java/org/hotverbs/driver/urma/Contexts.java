@@ -60,7 +60,7 @@ final class Contexts {
           case RELIABLE -> 0;
           case COMPACT -> 1;
         });
-    count(endpoint, 1);
+    count(endpoint + Endpoint.USERS, 1);
     try {
       UrmaOptions.SharedSegment shared = options.sharedSegment();
       if (shared != null) {
@@ -75,8 +75,12 @@ final class Contexts {
 
   void close(long context) {
     long endpoint = Raw.getLong(context + Opened.ENDPOINT);
+    if (Raw.getInt(context + Opened.SHARES) != 0 && count(endpoint + Endpoint.SHARERS, -1) == 0) {
+      segments.deregister(Raw.getLong(endpoint + Endpoint.SHARED_REGION));
+      Raw.putLong(endpoint + Endpoint.SHARED_REGION, 0);
+    }
     holdings.free(context);
-    if (count(endpoint, -1) > 0) {
+    if (count(endpoint + Endpoint.USERS, -1) > 0) {
       return;
     }
     long link = root + Root.FIRST_ENDPOINT;
@@ -84,10 +88,6 @@ final class Contexts {
       link = Raw.getLong(link) + Endpoint.NEXT;
     }
     Raw.putLong(link, Raw.getLong(endpoint + Endpoint.NEXT));
-    long shared = Raw.getLong(endpoint + Endpoint.SHARED_REGION);
-    if (shared != 0) {
-      segments.deregister(shared);
-    }
     long opened = Raw.getLong(endpoint + Endpoint.URMA);
     holdings.free(endpoint);
     holdings.unwatch(eventDescriptor(opened));
@@ -163,11 +163,13 @@ final class Contexts {
               + " wanted="
               + wanted);
     }
+    Raw.putInt(context + Opened.SHARES, 1);
+    count(endpoint + Endpoint.SHARERS, 1);
   }
 
-  private static int count(long endpoint, int change) {
-    int users = Raw.getInt(endpoint + Endpoint.USERS) + change;
-    Raw.putInt(endpoint + Endpoint.USERS, users);
+  private static int count(long counter, int change) {
+    int users = Raw.getInt(counter) + change;
+    Raw.putInt(counter, users);
     return users;
   }
 

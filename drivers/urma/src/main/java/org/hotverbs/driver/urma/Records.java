@@ -32,7 +32,11 @@ final class Records {
     static final int SHARED_REGION = 40;
     static final int SHARED_ADDRESS = 48;
     static final int SHARED_LENGTH = 56;
-    static final int BYTES = 64;
+
+    /** How many of its users asked for the shared segment. */
+    static final int SHARERS = 64;
+
+    static final int BYTES = 72;
 
     private Endpoint() {}
   }
@@ -41,7 +45,11 @@ final class Records {
   static final class Opened {
     static final int ENDPOINT = 0;
     static final int PATH_TYPE = 8;
-    static final int BYTES = 16;
+
+    /** 1 if it asked for the shared segment. */
+    static final int SHARES = 16;
+
+    static final int BYTES = 24;
 
     private Opened() {}
   }
@@ -51,7 +59,11 @@ final class Records {
     static final int SEGMENT = 0;
     static final int TOKEN_ID = 8;
     static final int TOKEN_VALUE = 16;
-    static final int BYTES = 24;
+
+    /** 1 for a part of a shared segment that peers are not to reach. */
+    static final int LOCAL_ONLY = 24;
+
+    static final int BYTES = 32;
 
     private Region() {}
   }

@@ -46,7 +46,7 @@ final class Segments {
   Registration register(
       long context, long address, long length, Set<Access> access, Pinning pinning) {
     if (pinning == Pinning.SHARED) {
-      return partOfShared(Raw.getLong(context + Opened.ENDPOINT), address, length, access);
+      return partOfShared(context, address, length, access);
     }
     long start = address & -PAGE;
     long end = (address + length + PAGE - 1) & -PAGE;
@@ -103,6 +103,11 @@ final class Segments {
   }
 
   static RegionDescriptor describe(Registration region, long offset, long length) {
+    if (Raw.getInt(region.handle() + Region.LOCAL_ONLY) != 0) {
+      throw new RdmaException(
+          RdmaException.Kind.WRONG_STATE,
+          "a descriptor would open the whole shared segment to writes: register the part with REMOTE_WRITE to allow that");
+    }
     return RegionDescriptor.fromBytes(
         ByteBuffer.allocate(DESCRIPTOR_BYTES)
             .put(Wire.SEGMENT)
@@ -159,9 +164,10 @@ final class Segments {
     Urma.check("unimport_seg", holdings.release(urma.unimportSeg, imported));
   }
 
-  private Registration partOfShared(long endpoint, long address, long length, Set<Access> access) {
+  private Registration partOfShared(long context, long address, long length, Set<Access> access) {
+    long endpoint = Raw.getLong(context + Opened.ENDPOINT);
     long shared = Raw.getLong(endpoint + Endpoint.SHARED_REGION);
-    if (shared == 0
+    if (Raw.getInt(context + Opened.SHARES) == 0
         || !contains(
             Raw.getLong(endpoint + Endpoint.SHARED_ADDRESS),
             Raw.getLong(endpoint + Endpoint.SHARED_LENGTH),
@@ -173,11 +179,13 @@ final class Segments {
               + " length="
               + length);
     }
-    if (access.contains(Access.REMOTE_ATOMIC)) {
+    if (!access.isEmpty() && rights(access) != READ_WRITE) {
       throw new IllegalArgumentException(
-          "a shared segment allows reads and writes, but no atomics");
+          "peers may read and write all of a shared segment, with no atomics; ask for REMOTE_WRITE or for nothing: access="
+              + access);
     }
     long region = holdings.allocate(Region.BYTES);
+    Raw.putInt(region + Region.LOCAL_ONLY, access.isEmpty() ? 1 : 0);
     Raw.putInt(region + Region.TOKEN_VALUE, Raw.getInt(shared + Region.TOKEN_VALUE));
     return new Registration(region, address, Raw.getLong(shared + Region.SEGMENT));
   }

@@ -340,6 +340,25 @@ class UrmaTest {
   }
 
   @Test
+  void aSharedSegmentGivesNoMoreThanWasAskedAndEndsWithItsLastSharer() {
+    ByteBuffer pool = ByteBuffer.allocateDirect(8192);
+    RdmaContext sharer =
+        open(UrmaOptions.of(Direction.HOST_TO_DEVICE).sharing(Raw.addressOf(pool), 8192));
+    refused("no shared segment", () -> here.context().urma().register(pool, Pinning.SHARED));
+    refused("no atomics", () -> sharer.urma().register(pool, Pinning.SHARED, Access.REMOTE_ATOMIC));
+    refused("REMOTE_WRITE", () -> sharer.urma().register(pool, Pinning.SHARED, Access.REMOTE_READ));
+    assertThrows(RdmaException.class, sharer.urma().register(pool, Pinning.SHARED)::descriptor);
+
+    RemoteRegion part =
+        here.reach(sharer.urma().register(pool, Pinning.SHARED, Access.REMOTE_WRITE));
+    sharer.close();
+    here.fill(0, 8);
+    here.post(new SendBatch().write(1, here.memory(), 0, 8, part, 0));
+    here.expect(1, Status.REMOTE_ACCESS_ERROR);
+    assertEquals(0, pool.getLong(0));
+  }
+
+  @Test
   void aContextChoosesItsPathType() {
     assertEquals(0, standIn.read(Counter.LAST_PATH_TYPE));
     open(UrmaOptions.of(Direction.HOST_TO_DEVICE).over(UrmaOptions.PathType.COMPACT))
