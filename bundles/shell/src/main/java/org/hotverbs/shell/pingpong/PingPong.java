@@ -40,7 +40,14 @@ public final class PingPong {
   }
 
   public VerbsEndpoint local() {
-    return VerbsEndpoint.from(queuePair.address());
+    try {
+      return VerbsEndpoint.from(queuePair.address());
+    } catch (IllegalArgumentException otherKind) {
+      throw new RdmaException(
+          RdmaException.Kind.UNSUPPORTED,
+          "pingpong needs a RoCE or InfiniBand device: choose one with -d, or use soak",
+          otherKind);
+    }
   }
 
   public void connect(VerbsEndpoint peer) {

@@ -97,7 +97,9 @@ final class Lane {
 
   /** Posts all the receives that fit, and all the requests too if more are wanted. */
   void fill(boolean moreRequests) {
-    for (receives.clear(); receivesPosted - receiveOrder.next() < WINDOW; receivesPosted++) {
+    for (receives.clear();
+        !ground.messageKinds().isEmpty() && receivesPosted - receiveOrder.next() < WINDOW;
+        receivesPosted++) {
       receives.receive(tag | receivesPosted, ground.peers(), receiveSlot(receivesPosted), SLOT);
     }
     for (sends.clear(); moreRequests && requests - requestOrder.next() < WINDOW; requests++) {

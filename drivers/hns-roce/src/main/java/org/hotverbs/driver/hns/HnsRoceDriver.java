@@ -103,8 +103,8 @@ public final class HnsRoceDriver implements Driver {
   @Override
   public Optional<String> unavailableReason() {
     return Stream.of(
-            Ibverbs.unavailableReason().map(reason -> "for Kunpeng, " + reason),
-            ascendUnavailable().map(reason -> "for Ascend, " + reason))
+            Ibverbs.unavailableReason().map(reason -> "for Kunpeng NICs, " + reason),
+            ascendUnavailable().map(reason -> "for Ascend NPUs, " + reason))
         .flatMap(Optional::stream)
         .reduce((first, second) -> first + "; " + second);
   }

@@ -4,6 +4,7 @@ import java.io.File;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.hotverbs.ffi.CallSite;
 import org.hotverbs.ffi.SharedLibrary;
 import org.hotverbs.rdma.RdmaException;
@@ -33,7 +34,7 @@ final class Lite {
   final CallSite ringDoorbell;
   private final SharedLibrary library;
 
-  private Lite(SharedLibrary library, SharedLibrary runtime) {
+  private Lite(SharedLibrary library, Supplier<SharedLibrary> runtime) {
     this.library = library;
     allocContext = function("alloc_context");
     freeContext = function("free_context");
@@ -44,7 +45,7 @@ final class Lite {
     postSend = function("post_send");
     pollCq = function("poll_cq");
     setQpSl = function("set_qp_sl");
-    ringDoorbell = runtime.function("rtRDMADBSend");
+    ringDoorbell = runtime.get().function("rtRDMADBSend");
   }
 
   static Lite load(Function<String, Optional<String>> settings) {
@@ -56,13 +57,14 @@ final class Lite {
             "libascend_rdma_lite.so",
             "the Ascend driver",
             NEIGHBOURS),
-        find(
-            settings,
-            RUNTIME_SETTING,
-            TOOLKIT_FOLDER,
-            "libruntime.so",
-            "CANN's toolkit",
-            List.of()));
+        () ->
+            find(
+                settings,
+                RUNTIME_SETTING,
+                TOOLKIT_FOLDER,
+                "libruntime.so",
+                "CANN's toolkit",
+                List.of()));
   }
 
   /** Says whether the library has one of the seven functions that older ones lack. */

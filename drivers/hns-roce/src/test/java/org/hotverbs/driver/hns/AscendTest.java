@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -313,6 +314,55 @@ class AscendTest {
         RdmaException.class,
         () -> Layouts.check(new NpuLayout(0, 65_536, 1, 8, 255, 1, 1, 65_536)),
         "a page size that releases disagree on");
+  }
+
+  @Test
+  void ringsThatOverlapOrHaveTheWrongSlotsAreRefused() throws IOException {
+    start(StandInNpu.DIRECT_PAGE, standIn.settings());
+    assertRefused("overlap", q -> withSendRing(q, 64, 64));
+    assertRefused("64 bytes", q -> withSendRing(q, 0, 32));
+  }
+
+  private static QueueLayout withSendRing(QueueLayout q, int offset, int slotBytes) {
+    return new QueueLayout(
+        q.number(),
+        0,
+        q.buffer(),
+        new WorkRing(offset, 32, slotBytes, 32, 2, q.send().doorbell()),
+        q.receive(),
+        q.sendCompletions(),
+        q.receiveCompletions(),
+        null);
+  }
+
+  @Test
+  void aCompletionOfAnUnknownQueueIsReported() throws IOException {
+    start(StandInNpu.DIRECT_PAGE, standIn.settings());
+    long entry = standIn.call("host_address", npu.latestQueue().sendCompletions().ring().address());
+    Raw.putInt(entry + 12, 0x999);
+    Raw.putInt(entry, 0x80);
+    assertTrue(
+        assertThrows(RdmaException.class, here::expectNothing).getMessage().contains("result=-2"));
+  }
+
+  @Test
+  void aDoorbellThatFailsFlushesItsQueue() throws IOException {
+    start(StandInNpu.DIRECT_PAGE, standIn.settings());
+    standIn.call("fail_next_doorbell", 107_000);
+    here.post(new SendBatch().send(1));
+    assertTrue(
+        here.expect(1, Status.FLUSHED).explanation().contains("rtRDMADBSend failed: error=107000"));
+  }
+
+  @Test
+  void anotherCopyOfTheLibraryMayNotTakeOver() throws IOException {
+    Map<String, String> settings = new HashMap<>(standIn.settings());
+    start(StandInNpu.DIRECT_PAGE, settings);
+    settings.putAll(standIn.settingsForOldestLibrary());
+    assertTrue(
+        assertThrows(RdmaException.class, () -> manager.swap(AscendStandIn.DEVICE, "hns-roce"))
+            .getMessage()
+            .contains("another copy"));
   }
 
   @Test

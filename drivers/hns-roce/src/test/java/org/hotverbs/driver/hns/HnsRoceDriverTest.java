@@ -50,9 +50,7 @@ class HnsRoceDriverTest {
   @Test
   void aMissingSymbolIsNamed() {
     String reason =
-        new HnsRoceDriver(
-                Map.of(Lite.LIBRARY_SETTING, "libm.so.6", Lite.RUNTIME_SETTING, "libm.so.6"),
-                List.of())
+        new HnsRoceDriver(Map.of(Lite.LIBRARY_SETTING, "libm.so.6"), List.of())
             .unavailableReason()
             .orElseThrow();
     assertTrue(reason.contains("has no function rdma_lite_alloc_context"), reason);

@@ -48,6 +48,7 @@ public class DriverGuideIT {
     end.expect(2, Opcode.WRITE, 10);
     assertArrayEquals(sent, end.bytes(40, 10));
     assertNotSame(first, felix.driverLoader());
+    felix.soak("soft0", 2, 2);
   }
 
   private static Path build(Framework felix) throws Exception {

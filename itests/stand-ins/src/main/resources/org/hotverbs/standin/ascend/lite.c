@@ -213,7 +213,7 @@ static int poll_one(struct own_cq *cq, struct wc *wc, struct wc_ext *ext) {
   if ((word >> 7 & 1) != !(cq->index & d->depth)) return 0;
   struct own_qp *qp = __atomic_load_n(&((struct own_context *)cq->head.ctx)->qps, __ATOMIC_ACQUIRE);
   while (qp && qp->head.qp_num != (cqe[3] & 0xffffff)) qp = qp->next;
-  REQUIRE(qp);
+  if (!qp) return cq->index++, -2;
   int received = word >> 6 & 1;
   struct ring *ring = received ? &qp->rq : &qp->sq;
   u32 tail = received ? ring->tail : ring->tail + ((word >> 16) - ring->tail) % ring->attr.wqe_cnt;
@@ -234,11 +234,11 @@ static int poll_one(struct own_cq *cq, struct wc *wc, struct wc_ext *ext) {
 }
 
 static int poll_many(struct own_cq *cq, int max, struct wc *brief, struct wc_v2 *full) {
-  int count = 0;
+  int count = 0, found = 0;
   __atomic_store_n(&cq->polling, 1, __ATOMIC_SEQ_CST);
-  while (count < max && (full ? poll_one(cq, &full[count].wc, &full[count].ext) : poll_one(cq, &brief[count], NULL))) count++;
+  while (count < max && (found = full ? poll_one(cq, &full[count].wc, &full[count].ext) : poll_one(cq, &brief[count], NULL)) > 0) count++;
   __atomic_store_n(&cq->polling, 0, __ATOMIC_SEQ_CST);
-  return count;
+  return found < 0 ? found : count;
 }
 
 int rdma_lite_poll_cq(struct own_cq *cq, int max, struct wc *wc) { return poll_many(cq, max, wc, NULL); }

@@ -36,6 +36,7 @@ static struct region regions[REGIONS];
 static u32 keys_made, queues_used;
 static long mappings, doorbells;
 static u64 last_doorbell;
+static int doorbell_error;
 
 static void *host(u64 device) { return (void *)(device - DEVICE_OFFSET); }
 
@@ -157,6 +158,8 @@ static struct queue *enter(u32 number) {
 static int leave(void) { return pthread_mutex_unlock(&lock); }
 
 int rtRDMADBSend(u32 index, u64 value, void *stream) {
+  int error = __atomic_exchange_n(&doorbell_error, 0, __ATOMIC_SEQ_CST);
+  if (error) return error;
   struct queue *q = enter(value & 0xffffff);
   REQUIRE((u64)stream == STREAM && index == q->number + 1000);
   q->head = value >> 32 & 0xffff;
@@ -175,6 +178,8 @@ void npu_free(u64 device) { free(host(device)); }
 void *npu_host_address(u64 device) { return host(device); }
 
 long npu_mappings(void) { return __atomic_load_n(&mappings, __ATOMIC_SEQ_CST); }
+
+void npu_fail_next_doorbell(int error) { doorbell_error = error; }
 
 long npu_doorbells(void) { return doorbells; }
 
