@@ -18,7 +18,7 @@ public abstract class CallSite {
     if (address == 0) {
       throw new IllegalArgumentException("the function pointer is null");
     }
-    return BY_ADDRESS.computeIfAbsent(address, JnaBinder::bind);
+    return BY_ADDRESS.computeIfAbsent(address, Calls.inUse()::bind);
   }
 
   public final long call() {
@@ -48,7 +48,7 @@ public abstract class CallSite {
 
   /** As {@link #system(long, long, long)}, with six arguments. */
   public final int system(long a, long b, long c, long d, long e, long f) {
-    int result = (int) call(a, b, c, d, e, f);
+    int result = (int) callKeepingErrno(a, b, c, d, e, f);
     return result == -1 ? negatedErrno() : result;
   }
 
@@ -59,11 +59,13 @@ public abstract class CallSite {
 
   /** As {@link #create(long, long, long)}, with six arguments. */
   public final long create(long a, long b, long c, long d, long e, long f) {
-    long result = call(a, b, c, d, e, f);
+    long result = callKeepingErrno(a, b, c, d, e, f);
     return result == 0 ? negatedErrno() : result;
   }
 
-  /** Returns errno as this thread's last call left it. */
+  abstract long callKeepingErrno(long a, long b, long c, long d, long e, long f);
+
+  /** Returns errno as this thread's last {@link #callKeepingErrno} left it. */
   abstract int errno();
 
   private int negatedErrno() {

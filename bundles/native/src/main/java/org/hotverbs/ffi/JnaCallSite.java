@@ -23,6 +23,11 @@ final class JnaCallSite extends CallSite {
   }
 
   @Override
+  long callKeepingErrno(long a, long b, long c, long d, long e, long f) {
+    return six(a, b, c, d, e, f);
+  }
+
+  @Override
   int errno() {
     return Native.getLastError();
   }

@@ -63,7 +63,7 @@ class ReadmeIT {
     Program run =
         tool(
             "java",
-            "--enable-native-access=com.sun.jna",
+            "--enable-native-access=com.sun.jna,org.hotverbs.ffi",
             "-p",
             JARS + ":classes",
             "-m",

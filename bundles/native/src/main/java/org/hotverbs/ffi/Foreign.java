@@ -1,0 +1,81 @@
+package org.hotverbs.ffi;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/**
+ * The parts of {@code java.lang.foreign} that are used, by reflection: this code is built for 17.
+ */
+final class Foreign {
+  private Foreign() {}
+
+  /**
+   * Returns a handle that takes a function's segment and so many longs, and returns a long.
+   *
+   * @param keepsErrno adds a second argument: a segment, in whose first int errno is saved
+   */
+  static MethodHandle downcall(int arguments, boolean keepsErrno) {
+    try {
+      Class<?> linker = type("Linker");
+      Class<?> option = type("Linker$Option");
+      Class<?> layout = type("MemoryLayout");
+      Class<?> descriptor = type("FunctionDescriptor");
+      Object word = type("ValueLayout").getField("JAVA_LONG").get(null);
+      Object[] words = (Object[]) Array.newInstance(layout, arguments);
+      Arrays.fill(words, word);
+      Object[] options = (Object[]) Array.newInstance(option, keepsErrno ? 1 : 0);
+      if (keepsErrno) {
+        options[0] =
+            option
+                .getMethod("captureCallState", String[].class)
+                .invoke(null, (Object) new String[] {"errno"});
+      }
+      Object signature =
+          descriptor.getMethod("of", layout, layout.arrayType()).invoke(null, word, words);
+      MethodHandle handle =
+          (MethodHandle)
+              linker
+                  .getMethod("downcallHandle", descriptor, option.arrayType())
+                  .invoke(linker.getMethod("nativeLinker").invoke(null), signature, options);
+      return handle.asType(handle.type().erase());
+    } catch (ReflectiveOperationException e) {
+      throw unusable(e);
+    }
+  }
+
+  static Object segmentAt(long address) {
+    return segment("ofAddress", long.class, address);
+  }
+
+  static Object segmentOf(ByteBuffer direct) {
+    return segment("ofBuffer", java.nio.Buffer.class, direct);
+  }
+
+  private static Object segment(String factory, Class<?> parameter, Object argument) {
+    try {
+      return type("MemorySegment").getMethod(factory, parameter).invoke(null, argument);
+    } catch (ReflectiveOperationException e) {
+      throw unusable(e);
+    }
+  }
+
+  /** Throws what a method handle threw, which is never a checked exception. */
+  static RuntimeException rethrow(Throwable thrown) {
+    if (thrown instanceof Error error) {
+      throw error;
+    }
+    throw thrown instanceof RuntimeException unchecked
+        ? unchecked
+        : new IllegalStateException(thrown);
+  }
+
+  private static Class<?> type(String name) throws ClassNotFoundException {
+    return Class.forName("java.lang.foreign." + name);
+  }
+
+  private static LinkageError unusable(ReflectiveOperationException cause) {
+    return new LinkageError("java.lang.foreign cannot be used", cause);
+  }
+}

@@ -1,0 +1,104 @@
+package org.hotverbs.ffi;
+
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import com.sun.management.ThreadMXBean;
+import java.lang.management.ManagementFactory;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
+class CallsTest {
+  private static final boolean HAS_FOREIGN = Runtime.version().feature() >= 22;
+  private static final String BEST = HAS_FOREIGN ? "FOREIGN ForeignCallSite" : "JNA JnaCallSite";
+  private static final int EBADF = 9;
+
+  @Test
+  void theJdkDecides() throws Exception {
+    assertEquals(BEST + " -9", inNewJvm("-Dnothing"));
+  }
+
+  @Test
+  void theSettingForcesJna() throws Exception {
+    assertEquals("JNA JnaCallSite -9", inNewJvm("-D" + Calls.PROPERTY + "=jna"));
+  }
+
+  @Test
+  void aBadSettingIsNamedAndIgnored() throws Exception {
+    String output = inNewJvm("-D" + Calls.PROPERTY + "=jni");
+    assertTrue(output.contains("ignoring hotverbs.native.calls=jni"), output);
+    assertTrue(output.endsWith(BEST + " -9"), output);
+  }
+
+  @Test
+  void eachThreadGetsItsOwnErrnoThroughCollections() throws Exception {
+    CallSite close = SharedLibrary.libc().function("close");
+    CallSite eventfd = SharedLibrary.libc().function("eventfd");
+    CompletableFuture<Void> other =
+        CompletableFuture.runAsync(
+            () -> {
+              for (int i = 0; i < 200_000; i++) {
+                assertEquals(-EBADF, close.system(-1, 0, 0));
+              }
+            });
+    for (int i = 0; !other.isDone(); i++) {
+      assertEquals(-Errno.EINVAL, eventfd.system(0, -1, 0));
+      if (i % 20_000 == 0) {
+        System.gc();
+      }
+    }
+    other.get();
+  }
+
+  @Test
+  void callsAllocateNothing() {
+    ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+    CallSite labs = SharedLibrary.libc().function("labs");
+    CallSite close = SharedLibrary.libc().function("close");
+    // The first rounds link the calls.
+    await()
+        .pollInSameThread()
+        .until(
+            () -> {
+              long before = threads.getCurrentThreadAllocatedBytes();
+              for (int i = 0; i < 10_000; i++) {
+                labs.call(-i);
+                labs.call(-i, 0, 0, 0);
+                close.system(-1, 0, 0);
+              }
+              return threads.getCurrentThreadAllocatedBytes() == before;
+            });
+  }
+
+  private static String inNewJvm(String option) throws Exception {
+    Process java =
+        new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "--enable-native-access=ALL-UNNAMED",
+                option,
+                "-cp",
+                System.getProperty("java.class.path"),
+                Probe.class.getName())
+            .redirectErrorStream(true)
+            .start();
+    String output =
+        new String(java.getInputStream().readAllBytes(), StandardCharsets.UTF_8).strip();
+    assertEquals(0, java.waitFor(), output);
+    return output;
+  }
+
+  static final class Probe {
+    public static void main(String[] arguments) {
+      CallSite close = SharedLibrary.libc().function("close");
+      System.out.println(
+          Calls.inUse()
+              + " "
+              + close.getClass().getName().replaceAll(".*\\.|/.*", "")
+              + " "
+              + close.system(-1, 0, 0));
+    }
+  }
+}
