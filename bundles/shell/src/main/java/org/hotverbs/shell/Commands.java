@@ -28,6 +28,7 @@ final class Commands {
     BY_NAME.put("events", EventsCommand::new);
     BY_NAME.put("pingpong", PingPongCommand::new);
     BY_NAME.put("soak", SoakCommand::new);
+    BY_NAME.put("bench", BenchCommand::new);
   }
 
   private Commands() {}

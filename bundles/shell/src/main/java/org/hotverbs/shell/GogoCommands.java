@@ -29,6 +29,7 @@ import picocli.CommandLine;
       "osgi.command.function=events",
       "osgi.command.function=pingpong",
       "osgi.command.function=soak",
+      "osgi.command.function=bench",
       "osgi.command.function=completions"
     })
 @SuppressWarnings(
@@ -99,6 +100,11 @@ public final class GogoCommands {
   @Descriptor("run verified traffic, with swaps")
   public void soak(String[] arguments) {
     run("soak", arguments);
+  }
+
+  @Descriptor("measure latency or bandwidth, as perftest does")
+  public void bench(String[] arguments) {
+    run("bench", arguments);
   }
 
   @Descriptor("teach this session to complete the rdma commands' options, devices and drivers")

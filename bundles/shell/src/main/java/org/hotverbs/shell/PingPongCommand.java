@@ -1,7 +1,6 @@
 package org.hotverbs.shell;
 
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -101,12 +100,7 @@ final class PingPongCommand extends RdmaCommand {
     if (listen != null) {
       return List.of(address(listen));
     }
-    return Stream.concat(
-            Stream.of(InetAddress.getLoopbackAddress()),
-            Stream.of(own).filter(gid -> !gid.isLinkLocal()).map(GidAddress::toInetAddress))
-        .distinct()
-        .map(address -> new InetSocketAddress(address, port))
-        .toList();
+    return Rendezvous.loopbackAnd(Stream.of(own), port);
   }
 
   private InetSocketAddress address(String text) {

@@ -1,6 +1,7 @@
 package org.hotverbs.shell.pingpong;
 
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.StandardSocketOptions;
@@ -16,6 +17,7 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.hotverbs.rdma.VerbsEndpoint;
 import org.hotverbs.rdma.device.GidAddress;
 
@@ -53,6 +55,16 @@ public final class Rendezvous implements AutoCloseable {
     }
   }
 
+  /** Returns where a server waits unless told otherwise. */
+  public static List<InetSocketAddress> loopbackAnd(Stream<GidAddress> own, int port) {
+    return Stream.concat(
+            Stream.of(InetAddress.getLoopbackAddress()),
+            own.filter(gid -> !gid.isLinkLocal()).map(GidAddress::toInetAddress))
+        .distinct()
+        .map(address -> new InetSocketAddress(address, port))
+        .toList();
+  }
+
   /** Waits for one client on any of these addresses. */
   public static Rendezvous answer(List<InetSocketAddress> addresses, Consumer<String> progress)
       throws IOException, InterruptedException {
@@ -69,7 +81,7 @@ public final class Rendezvous implements AutoCloseable {
                   + describe(address)
                   + " ("
                   + e.getMessage()
-                  + "): choose another with -p or --listen",
+                  + "): choose another port with -p, or another address",
               e);
         }
         listener.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
@@ -118,6 +130,11 @@ public final class Rendezvous implements AutoCloseable {
       throw new IOException("the client hung up before it was connected; see its output");
     }
     return peer;
+  }
+
+  /** Returns the connection, for ends that speak another protocol. */
+  public Socket socket() {
+    return socket;
   }
 
   @Override

@@ -1,0 +1,37 @@
+package org.hotverbs.shell.bench;
+
+import java.util.Locale;
+
+/**
+ * What to measure.
+ *
+ * @param depth requests under way at once
+ * @param postList requests in one post
+ * @param signalEvery requests for each completion
+ */
+public record Plan(
+    Operation operation, Measure measure, int size, int depth, int postList, int signalEvery) {
+  /** What a request does. */
+  public enum Operation {
+    SEND,
+    WRITE,
+    READ,
+    ATOMIC
+  }
+
+  /** Latency or bandwidth. */
+  public enum Measure {
+    LAT,
+    BW
+  }
+
+  /** Says whether the server answers each request with one of its own. */
+  boolean isPingPong() {
+    return measure == Measure.LAT && (operation == Operation.SEND || operation == Operation.WRITE);
+  }
+
+  /** Returns what both ends must agree on, as the command line spells it. */
+  String agreement() {
+    return (operation + " " + measure + " -s " + size).toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,55 @@
+package org.hotverbs.shell.bench;
+
+import org.hotverbs.rdma.SendBatch;
+
+/**
+ * Either end of a ping-pong of sends or writes. As in perftest, each waits for its last request to
+ * complete.
+ */
+final class Rally extends Player {
+  private final boolean client;
+  private final boolean writes;
+  private final SendBatch ball;
+  private long posted;
+  private long completed;
+  private long arrived;
+  private boolean timing;
+  private long servedAt;
+
+  Rally(Plan plan, End end, boolean client) {
+    super(plan, end);
+    this.client = client;
+    writes = plan.operation() == Plan.Operation.WRITE;
+    ball = end.add(new SendBatch(), 0);
+  }
+
+  @Override
+  boolean step() {
+    int received = end.poll();
+    completed += end.done.size() - received;
+    arrived += writes && end.hasMark(arrived + 1) ? 1 : received;
+    boolean hit = completed == posted && (client ? arrived == posted && serve() : arrived > posted);
+    if (hit) {
+      end.mark(++posted);
+      end.queuePair.post(ball);
+    }
+    end.postReceives(received);
+    return hit || end.done.size() > 0;
+  }
+
+  /** Ends the last round trip, and says whether another begins. */
+  private boolean serve() {
+    long now = System.nanoTime();
+    if (timing) {
+      record(now - servedAt);
+    }
+    servedAt = now;
+    timing = posted < goal;
+    return timing;
+  }
+
+  @Override
+  boolean reachedGoal() {
+    return posted == goal && !timing;
+  }
+}
