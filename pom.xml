@@ -22,6 +22,7 @@
     <module>bundles/discovery</module>
     <module>bundles/manager</module>
     <module>bundles/ibverbs</module>
+    <module>bundles/channel</module>
     <module>bundles/shell</module>
     <module>drivers/soft</module>
     <module>drivers/verbs</module>
@@ -73,6 +74,11 @@
       <dependency>
         <groupId>org.hotverbs</groupId>
         <artifactId>hotverbs-ibverbs</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-channel</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -23,6 +23,11 @@
     </dependency>
     <dependency>
       <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-channel</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
       <artifactId>hotverbs-shell</artifactId>
       <scope>runtime</scope>
     </dependency>

@@ -62,6 +62,11 @@
       <version>2.13.2</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-channel</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -52,6 +52,11 @@
       <version>${jcstress.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-channel</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -58,7 +58,7 @@ public final class HnsRoceDriver implements Driver {
                 .toList();
   }
 
-  HnsRoceDriver(Map<String, ?> configuration, List<AscendControlPlane> controlPlanes) {
+  public HnsRoceDriver(Map<String, ?> configuration, List<AscendControlPlane> controlPlanes) {
     this.configuration = configuration;
     this.controlPlanes = () -> controlPlanes;
   }

@@ -25,7 +25,7 @@ public final class UrmaDriver implements Driver {
     this(Map.of());
   }
 
-  UrmaDriver(Map<String, ?> configuration) {
+  public UrmaDriver(Map<String, ?> configuration) {
     this.configuration = configuration;
   }
 

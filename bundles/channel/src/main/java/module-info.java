@@ -1,0 +1,8 @@
+/** Messages between hosts that outlive a device, and shared receive contexts. */
+module org.hotverbs.channel {
+  requires transitive org.hotverbs.core;
+  requires static org.jspecify;
+  requires static osgi.annotation;
+
+  exports org.hotverbs.channel;
+}

@@ -1,0 +1,65 @@
+package org.hotverbs.channel;
+
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.concurrent.CompletableFuture;
+import org.hotverbs.channel.internal.Hub;
+import org.hotverbs.rdma.Rdma;
+import org.osgi.annotation.versioning.ProviderType;
+
+/** Listens and connects, with one set of options. Thread-safe. */
+@ProviderType
+public interface Endpoint extends AutoCloseable {
+  /** Opens an endpoint with default options, in a domain that closes with it. */
+  static Endpoint open(Rdma rdma) {
+    return open(rdma, ChannelOptions.builder().build());
+  }
+
+  /** Opens an endpoint in a domain that closes with it. */
+  static Endpoint open(Rdma rdma, ChannelOptions options) {
+    return new Hub(rdma).createSoleEndpoint(options);
+  }
+
+  Domain domain();
+
+  /** Listens on a TCP port of loopback; 0 takes a free one. */
+  default Listener listen(int port) {
+    return listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
+  }
+
+  /**
+   * Listens on a TCP address. On a wildcard, channels can also resume through the host's other
+   * addresses.
+   */
+  Listener listen(InetSocketAddress address);
+
+  /**
+   * Connects within {@link ChannelOptions#timeout()}, and returns once RDMA has crossed both ways.
+   */
+  Channel connect(String host, int port) throws InterruptedException;
+
+  CompletableFuture<Channel> connectAsync(String host, int port);
+
+  /**
+   * Creates a shared receive context that reports to a queue of this domain, and binds it to this
+   * endpoint. It inherits {@link #minMultiReceive()} and {@link ChannelOptions#earlyMessages()}.
+   */
+  SharedReceiveContext createSharedReceiveContext(ArrivalQueue arrivals);
+
+  /**
+   * Has this endpoint's channels draw on a context of its domain. Allowed once, before it listens
+   * or connects.
+   */
+  void bind(SharedReceiveContext context);
+
+  int minMultiReceive();
+
+  /** Changes the minimum here, and in the context that is bound. */
+  void setMinMultiReceive(int bytes);
+
+  /**
+   * Closes its listeners and its channels, which together get one timeout to deliver what was sent.
+   */
+  @Override
+  void close();
+}

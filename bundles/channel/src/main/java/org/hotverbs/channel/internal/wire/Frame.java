@@ -1,0 +1,36 @@
+package org.hotverbs.channel.internal.wire;
+
+import java.util.List;
+import java.util.UUID;
+
+/**
+ * What crosses the TCP connection beside a queue pair; {@code docs/channels.md} gives the bytes.
+ */
+@SuppressWarnings("ArrayRecordComponent") // Frames are never compared.
+public sealed interface Frame {
+  /** The listener speaks first. */
+  record Greeting(boolean hasSecret, byte[] nonce) implements Frame {}
+
+  record Hello(UUID channel, boolean resumes, Terms terms, byte[] nonce, byte[] proof)
+      implements Frame {}
+
+  /** With {@code everywhere}, the listener also answers at its outlets' addresses. */
+  record Welcome(Terms terms, boolean everywhere, List<Outlet> outlets, byte[] proof)
+      implements Frame {}
+
+  /** The client names an outlet of the listener's, by its index, and a queue pair of its own. */
+  record Proposal(int outlet, int link, byte[] queue) implements Frame {}
+
+  record Acceptance(int link, byte[] queue) implements Frame {}
+
+  record Heartbeat() implements Frame {}
+
+  /** This link is over, and the channel goes on with another. */
+  record Broken(String reason) implements Frame {}
+
+  /** The channel is over. */
+  record Failed(String reason) implements Frame {}
+
+  /** The channel was closed, and the other end has all its messages. */
+  record Goodbye(long received, long pulled) implements Frame {}
+}

@@ -1,0 +1,191 @@
+package org.hotverbs.channel.internal.wire;
+
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+
+/** Frames to and from bytes: a 16-bit length, a type, and fields in network order. */
+public final class Frames {
+  public static final int MAX_OUTLETS = 64;
+  public static final int LENGTH_BYTES = Short.BYTES;
+  public static final int MAX_BYTES = 8192;
+
+  private static final int MAGIC = 0x48564348; // "HVCH"
+  private static final int VERSION = 1;
+  private static final int MAX_REASON_CHARS = 1000;
+  private static final int MAX_NAME_CHARS = 24;
+
+  private static final byte GREETING = 1;
+  private static final byte HELLO = 2;
+  private static final byte WELCOME = 3;
+  private static final byte PROPOSAL = 4;
+  private static final byte ACCEPTANCE = 5;
+  private static final byte HEARTBEAT = 6;
+  private static final byte BROKEN = 7;
+  private static final byte FAILED = 8;
+  private static final byte GOODBYE = 9;
+
+  private Frames() {}
+
+  public static ByteBuffer encode(Frame frame) {
+    ByteBuffer out =
+        ByteBuffer.allocate(frame instanceof Frame.Heartbeat ? LENGTH_BYTES + 1 : MAX_BYTES)
+            .position(LENGTH_BYTES);
+    if (frame instanceof Frame.Greeting it) {
+      out.put(GREETING).putInt(MAGIC).put((byte) VERSION).put(flag(it.hasSecret())).put(it.nonce());
+    } else if (frame instanceof Frame.Hello it) {
+      out.put(HELLO).putInt(MAGIC).put((byte) VERSION);
+      out.putLong(it.channel().getMostSignificantBits())
+          .putLong(it.channel().getLeastSignificantBits())
+          .put(flag(it.resumes()));
+      put(out, it.terms()).put(it.nonce()).put(it.proof());
+    } else if (frame instanceof Frame.Welcome it) {
+      put(out.put(WELCOME), it.terms()).put(flag(it.everywhere())).put((byte) it.outlets().size());
+      for (Outlet outlet : it.outlets()) {
+        put(out, outlet.device(), MAX_NAME_CHARS)
+            .put((byte) outlet.port())
+            .put((byte) outlet.fabric().ordinal());
+        put(out, outlet.address().getAddress());
+      }
+      out.put(it.proof());
+    } else if (frame instanceof Frame.Proposal it) {
+      put(out.put(PROPOSAL).put((byte) it.outlet()).putInt(it.link()), it.queue());
+    } else if (frame instanceof Frame.Acceptance it) {
+      put(out.put(ACCEPTANCE).putInt(it.link()), it.queue());
+    } else if (frame instanceof Frame.Broken it) {
+      put(out.put(BROKEN), it.reason(), MAX_REASON_CHARS);
+    } else if (frame instanceof Frame.Failed it) {
+      put(out.put(FAILED), it.reason(), MAX_REASON_CHARS);
+    } else if (frame instanceof Frame.Goodbye it) {
+      out.put(GOODBYE).putLong(it.received()).putLong(it.pulled());
+    } else {
+      out.put(HEARTBEAT);
+    }
+    return out.putShort(0, (short) (out.position() - LENGTH_BYTES)).flip();
+  }
+
+  /** Returns the whole length of the frame whose first two bytes start the buffer. */
+  public static int length(ByteBuffer start) {
+    int length = LENGTH_BYTES + Short.toUnsignedInt(start.getShort(0));
+    if (length > MAX_BYTES) {
+      throw notAChannel();
+    }
+    return length;
+  }
+
+  /**
+   * Reads what follows a frame's length. Bytes after the known fields are left for later versions.
+   */
+  public static Frame decode(ByteBuffer in) {
+    try {
+      return switch (in.get()) {
+        case GREETING -> new Frame.Greeting(flag(versioned(in)), bytes(in, Proofs.BYTES));
+        case HELLO ->
+            new Frame.Hello(
+                new UUID(versioned(in).getLong(), in.getLong()),
+                flag(in),
+                terms(in),
+                bytes(in, Proofs.BYTES),
+                bytes(in, Proofs.BYTES));
+        case WELCOME ->
+            new Frame.Welcome(terms(in), flag(in), outlets(in), bytes(in, Proofs.BYTES));
+        case PROPOSAL -> new Frame.Proposal(Byte.toUnsignedInt(in.get()), in.getInt(), bytes(in));
+        case ACCEPTANCE -> new Frame.Acceptance(in.getInt(), bytes(in));
+        case HEARTBEAT -> new Frame.Heartbeat();
+        case BROKEN -> new Frame.Broken(text(in));
+        case FAILED -> new Frame.Failed(text(in));
+        case GOODBYE -> new Frame.Goodbye(in.getLong(), in.getLong());
+        default -> throw notAChannel();
+      };
+    } catch (BufferUnderflowException | UnknownHostException e) {
+      throw new Violation("a damaged frame");
+    }
+  }
+
+  private static Violation notAChannel() {
+    return new Violation("it is some other service; check the port");
+  }
+
+  private static ByteBuffer versioned(ByteBuffer in) {
+    if (in.getInt() != MAGIC) {
+      throw notAChannel();
+    }
+    int version = Byte.toUnsignedInt(in.get());
+    if (version != VERSION) {
+      throw new Violation(
+          "it speaks version "
+              + version
+              + " and this end version "
+              + VERSION
+              + "; upgrade the older end");
+    }
+    return in;
+  }
+
+  private static List<Outlet> outlets(ByteBuffer in) throws UnknownHostException {
+    int count = Byte.toUnsignedInt(in.get());
+    if (count > MAX_OUTLETS) {
+      throw new Violation("outlets=" + count);
+    }
+    List<Outlet> outlets = new ArrayList<>();
+    for (int i = 0; i < count; i++) {
+      String device = text(in);
+      int port = Byte.toUnsignedInt(in.get());
+      int fabric = Byte.toUnsignedInt(in.get());
+      if (fabric >= Outlet.Fabric.values().length) {
+        throw new Violation("fabric=" + fabric);
+      }
+      outlets.add(
+          new Outlet(
+              device, port, Outlet.Fabric.values()[fabric], InetAddress.getByAddress(bytes(in))));
+    }
+    return outlets;
+  }
+
+  private static Terms terms(ByteBuffer in) {
+    return new Terms(in.getInt(), in.getInt(), in.getInt());
+  }
+
+  private static boolean flag(ByteBuffer in) {
+    return in.get() != 0;
+  }
+
+  private static byte flag(boolean value) {
+    return (byte) (value ? 1 : 0);
+  }
+
+  /** The peer's words end up in logs and terminals, so they lose their control characters. */
+  private static String text(ByteBuffer in) {
+    return new String(bytes(in), StandardCharsets.UTF_8).replaceAll("[\\p{Cc}\\p{Cf}]", "?");
+  }
+
+  private static byte[] bytes(ByteBuffer in) {
+    return bytes(in, Short.toUnsignedInt(in.getShort()));
+  }
+
+  private static byte[] bytes(ByteBuffer in, int length) {
+    byte[] bytes = new byte[length];
+    in.get(bytes);
+    return bytes;
+  }
+
+  private static ByteBuffer put(ByteBuffer out, Terms terms) {
+    return out.putInt(terms.creditBytes())
+        .putInt(terms.maxMessageBytes())
+        .putInt(terms.timeoutMillis());
+  }
+
+  private static ByteBuffer put(ByteBuffer out, String text, int maxChars) {
+    return put(
+        out, text.substring(0, Math.min(text.length(), maxChars)).getBytes(StandardCharsets.UTF_8));
+  }
+
+  private static ByteBuffer put(ByteBuffer out, byte[] bytes) {
+    return out.putShort((short) bytes.length).put(bytes);
+  }
+}

@@ -1,0 +1,64 @@
+package org.hotverbs.channel.internal.wire;
+
+import org.hotverbs.channel.Channel;
+
+/**
+ * The layout of one RDMA send, in network order: a header, then whole records of the channel's
+ * stream or a window's descriptor. A position counts the bytes of all earlier records.
+ */
+public final class Packet {
+  /** The receiver's number for the link. */
+  public static final int LINK = 0;
+
+  public static final int KIND = 4;
+  public static final int FLAGS = 5;
+
+  /** The position up to which the packet's sender has the other's records. */
+  public static final int RECEIVED = 8;
+
+  /** The position up to which its application has taken them: the credit. */
+  public static final int CONSUMED = 16;
+
+  /** How many large messages it has read. */
+  public static final int PULLED = 24;
+
+  /** The position of the first record, or a window's key. */
+  public static final int SUBJECT = 32;
+
+  public static final int BODY = 40;
+  public static final int MAX_BYTES = 8256;
+
+  public static final byte RECORDS = 1;
+  public static final byte OFFER = 2;
+  public static final byte WITHDRAWAL = 3;
+
+  /** Flag: answer at once. */
+  public static final int ANSWER = 1;
+
+  /** Flag: send no records for now. */
+  public static final int PAUSED = 2;
+
+  /** Flag: the records after {@link #RECEIVED} were dropped; send them again. */
+  public static final int REWIND = 4;
+
+  /** A record starts with its message's length, and the bytes follow if they are few. */
+  public static final int RECORD_BODY = 4;
+
+  /** Otherwise it says where to read them. */
+  public static final int RECORD_KEY = 4;
+
+  public static final int RECORD_OFFSET = 8;
+
+  private static final int LARGE_RECORD_BYTES = 12;
+
+  private Packet() {}
+
+  public static boolean isLarge(int messageLength) {
+    return messageLength > Channel.MAX_EAGER_BYTES;
+  }
+
+  /** Returns the size of a message's record, which is a multiple of four. */
+  public static int recordBytes(int messageLength) {
+    return isLarge(messageLength) ? LARGE_RECORD_BYTES : RECORD_BODY + ((messageLength + 3) & -4);
+  }
+}

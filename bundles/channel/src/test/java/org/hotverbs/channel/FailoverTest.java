@@ -1,0 +1,191 @@
+package org.hotverbs.channel;
+
+import static org.awaitility.Awaitility.await;
+import static org.hotverbs.rdma.RdmaException.Kind.*;
+import static org.junit.jupiter.api.Assertions.*;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import org.hotverbs.manager.DeviceManager;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class FailoverTest extends Hosts {
+  private static final Duration AT_ONCE = Duration.ofMillis(1);
+
+  /** Pulls out the device under one end, waits for both to resume, and plugs it in again. */
+  private void failOver(int round) {
+    DeviceManager host = round % 2 == 0 ? clientHost : serverHost;
+    String device = (round % 2 == 0 ? client : server).device();
+    long before = Math.max(client.failovers(), server.failovers());
+    host.remove(device);
+    await()
+        .pollInterval(AT_ONCE)
+        .atMost(SOON)
+        .until(
+            () ->
+                client.failovers() > before
+                    && client.state() == Channel.State.OPEN
+                    && server.state() == Channel.State.OPEN
+                    && !(round % 2 == 0 ? client : server).device().equals(device));
+    host.add(device, ANY_PORT);
+  }
+
+  @Test
+  void twoHundredFailoversLoseAndRepeatNothing() throws Exception {
+    connect(options());
+    AtomicBoolean stop = new AtomicBoolean();
+    AtomicLong echoed = new AtomicLong();
+    CompletableFuture<Void> echo =
+        inBackground(
+            () -> {
+              for (ByteBuffer message; (message = server.receive(SOON)) != null; ) {
+                server.send(message, SOON);
+              }
+            });
+    CompletableFuture<Void> traffic =
+        inBackground(
+            () -> {
+              for (long sent = 0; !stop.get() || echoed.get() < sent; ) {
+                while (!stop.get() && sent - echoed.get() < 24) {
+                  client.send(mixed(sent++), SOON);
+                }
+                if (echoed.get() < sent) {
+                  assertEquals(mixed(echoed.get()), client.receive(SOON));
+                  echoed.incrementAndGet();
+                }
+              }
+              client.close();
+            });
+    for (int round = 0; round < 200 && !traffic.isDone(); round++) {
+      long before = echoed.get();
+      failOver(round);
+      await()
+          .pollInterval(AT_ONCE)
+          .atMost(SOON)
+          .until(() -> echoed.get() > before || traffic.isDone());
+    }
+    stop.set(true);
+    traffic.get();
+    echo.get();
+    assertTrue(client.failovers() >= 200);
+  }
+
+  @Test
+  void readsAndWindowsCarryOn() throws Exception {
+    connect(options());
+    int length = 8 << 20;
+    Window window = client.offer(ByteBuffer.allocateDirect(length).put(message(1, length)).flip());
+    client.send(message(0, 0), SOON);
+    server.receive(SOON);
+    for (int round = 0; round < 4; round++) {
+      try (Memory into = servers.domain().allocate(length)) {
+        CompletableFuture<Void> read = server.read(window.key(), 0, into, 0, length);
+        failOver(round);
+        read.get();
+        assertEquals(message(1, length), into.buffer());
+      }
+    }
+  }
+
+  @Test
+  void aChannelWaitsForItsOnlyDeviceToReturn() throws Exception {
+    connect(options().devices("soft1"));
+    listener.close();
+    serverHost.remove("soft1");
+    await().until(() -> client.state() == Channel.State.RESUMING);
+    client.send(message(1, 100_000), SOON);
+    assertFails(TIMEOUT, "did not resume", () -> client.flush(BRIEFLY));
+    serverHost.add("soft1", ANY_PORT);
+    assertEquals(message(1, 100_000), server.receive(SOON));
+    assertEquals("soft1", server.device());
+  }
+
+  @Test
+  void withNoWayLeftBothEndsFailAndSayWhy() throws Exception {
+    connect(options().devices("soft0").timeout(Duration.ofSeconds(2)));
+    long failures = Domain.totals().failures();
+    client.send(message(1, 5), SOON);
+    client.flush(SOON);
+    clientHost.remove("soft0");
+    assertFails(
+        QUEUE_FAILED,
+        "no other way was found within 2000 ms: no active device here",
+        () -> client.receive(SOON));
+    assertEquals(message(1, 5), server.receive(SOON));
+    assertFails(QUEUE_FAILED, "soft0", () -> server.receive(SOON));
+    assertEquals(failures + 2, Domain.totals().failures());
+  }
+
+  @Test
+  void aSwapNeedsNoFailover() throws Exception {
+    connect(options());
+    for (int i = 0; i < 20; i++) {
+      client.send(mixed(i), SOON);
+      (i % 2 == 0 ? clientHost : serverHost).swap("soft0", "soft");
+      assertEquals(mixed(i), server.receive(SOON));
+    }
+    assertEquals(0, client.failovers());
+  }
+
+  @Test
+  void aResetOfTheTcpConnectionIsMended() throws Exception {
+    open(options(), options());
+    listener = servers.listen(0);
+    try (Relay relay = new Relay(listener.address())) {
+      client = clients.connect("127.0.0.1", relay.port());
+      server = listener.accept(SOON);
+      relay.reset();
+      await().until(() -> client.failovers() > 0);
+      client.send(message(1, 5), SOON);
+      assertEquals(message(1, 5), server.receive(SOON));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"KILL, process ended", "STOP, fell silent"})
+  void aDeadPeerFailsTheChannel(String signal, String words) throws Exception {
+    servers = Endpoint.open(serverHost, options().timeout(Duration.ofSeconds(3)).build());
+    listener = servers.listen(0);
+    Process peer =
+        new ProcessBuilder(
+                ProcessHandle.current().info().command().orElseThrow(),
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                System.getProperty("java.class.path"),
+                Peer.class.getName(),
+                Integer.toString(listener.address().getPort()))
+            .start();
+    try {
+      server = listener.accept(SOON);
+      server.receive(SOON);
+      assertEquals(
+          0,
+          new ProcessBuilder("sh", "-c", "kill -" + signal + " " + peer.pid()).start().waitFor());
+      assertFails(QUEUE_FAILED, signal.equals("KILL") ? "" : words, () -> server.receive(SOON));
+      // A process that dies with a heartbeat unread resets its connection, which is not told from a
+      // fault on the way.
+      assertTrue(
+          server.failure().orElseThrow().matches(".*(" + words + "|Connection reset).*"),
+          server.failure()::toString);
+    } finally {
+      peer.destroyForcibly().waitFor();
+    }
+  }
+
+  static final class Peer {
+    public static void main(String[] args) throws InterruptedException {
+      Channel channel = Endpoint.open(host()).connect("127.0.0.1", Integer.parseInt(args[0]));
+      channel.send(message(0, 0), SOON);
+      channel.receive(SOON);
+    }
+
+    private Peer() {}
+  }
+}
