@@ -5,6 +5,7 @@ module org.hotverbs.core {
 
   exports org.hotverbs.rdma;
   exports org.hotverbs.rdma.ascend;
+  exports org.hotverbs.rdma.cm;
   exports org.hotverbs.rdma.device;
   exports org.hotverbs.rdma.urma;
   exports org.hotverbs.spi;

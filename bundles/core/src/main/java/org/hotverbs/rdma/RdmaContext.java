@@ -1,6 +1,7 @@
 package org.hotverbs.rdma;
 
 import java.nio.ByteBuffer;
+import org.hotverbs.rdma.cm.ConnectionManager;
 import org.hotverbs.rdma.device.Feature;
 import org.hotverbs.rdma.urma.UrmaContext;
 import org.osgi.annotation.versioning.ProviderType;
@@ -60,6 +61,9 @@ public interface RdmaContext extends AutoCloseable {
    * swapping drivers. Needs {@link Feature#PROCESS_RESTORE}.
    */
   void restoreSnapshot();
+
+  /** Returns the way to connect by IP address and port. Needs {@link Feature#RDMA_CM}. */
+  ConnectionManager connectionManager();
 
   /** Returns what only a URMA device offers. Needs {@link Feature#URMA}. */
   UrmaContext urma();

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A failure of a device, a driver or a handle. The message names the cause and, if any, the fix.
  */
-public final class RdmaException extends RuntimeException {
+public sealed class RdmaException extends RuntimeException permits RejectedException {
   private static final long serialVersionUID = 1;
 
   /** What a program can tell apart. Later releases may add kinds. */
@@ -25,6 +25,8 @@ public final class RdmaException extends RuntimeException {
     /** The device was removed or lost its driver. Its handles can only be drained and closed. */
     DEVICE_LOST,
     TIMEOUT,
+    /** The peer turned a connection down, or nobody listens there. */
+    REFUSED,
     /** The driver or the system refused for another reason. */
     FAILED
   }

@@ -102,6 +102,11 @@ public interface ControlPath {
     throw undeclared(Feature.PROCESS_RESTORE);
   }
 
+  /** Returns the calls of a device that has {@link Feature#RDMA_CM}. */
+  default ConnectionControl connections() {
+    throw undeclared(Feature.RDMA_CM);
+  }
+
   /** Returns the calls of a device that has {@link Feature#URMA}. */
   default UrmaControl urma() {
     throw undeclared(Feature.URMA);

@@ -160,7 +160,7 @@ final class DeviceFinder {
   private static RdmaException iwarp(DeviceInfo device) {
     return new RdmaException(
         RdmaException.Kind.UNSUPPORTED,
-        "an iWARP device connects only through RDMA CM, which this driver does not use: device="
+        "an iWARP device is not served: this driver connects queue pairs as InfiniBand and RoCE do, also under RDMA CM: device="
             + device.name()
             + "; switch it to RoCE if it can do both");
   }

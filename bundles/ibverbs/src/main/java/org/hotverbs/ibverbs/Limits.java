@@ -35,7 +35,8 @@ final class Limits {
   }
 
   static Capabilities capabilities(OpenDevice device) {
-    Set<Feature> features = EnumSet.of(Feature.SEND, Feature.WRITE, Feature.IMMEDIATE);
+    Set<Feature> features =
+        EnumSet.of(Feature.SEND, Feature.WRITE, Feature.IMMEDIATE, Feature.RDMA_CM);
     int depth = device.attribute(IbvDeviceAttr.MAX_QP_WR);
     int segments = device.attribute(IbvDeviceAttr.MAX_SGE);
     if (device.attribute(IbvDeviceAttr.MAX_SGE_RD) > 0) {

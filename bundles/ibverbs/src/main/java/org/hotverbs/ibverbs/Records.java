@@ -21,8 +21,11 @@ final class Records {
     static final int MAX_MESSAGE = 36;
     static final int API_VERSION = 40;
 
+    /** The {@code rdma_event_channel}, or 0 until RDMA CM is used. */
+    static final int CM_CHANNEL = 48;
+
     /** A {@code struct ibv_device_attr}. */
-    static final int ATTRIBUTES = 48;
+    static final int ATTRIBUTES = 56;
 
     private Root() {}
   }

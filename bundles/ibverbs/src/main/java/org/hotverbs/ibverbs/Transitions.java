@@ -119,6 +119,50 @@ final class Transitions {
     }
   }
 
+  /** Connects a queue pair on the path that RDMA CM has agreed with the peer. */
+  static ReadDepths connectAsTold(
+      OpenDevice device, Librdmacm cm, long id, long pair, ConnectOptions options) {
+    try (Scratch scratch = new Scratch(IbvQpAttr.SIZEOF + Integer.BYTES)) {
+      long attr = scratch.address();
+      // For the partition key. The rights stay as they are.
+      int mask = ask(cm, id, attr, Ibv.QPS_INIT) & ~Ibv.QP_ACCESS_FLAGS;
+      Libibverbs.check("ibv_modify_qp to INIT", modify(device, pair, attr, Ibv.QPS_INIT, mask));
+
+      mask = ask(cm, id, attr, Ibv.QPS_RTR);
+      int served =
+          Math.min(
+              Limits.readsServed(device),
+              Byte.toUnsignedInt(Raw.getByte(attr + IbvQpAttr.MAX_DEST_RD_ATOMIC)));
+      Raw.putByte(attr + IbvQpAttr.MAX_DEST_RD_ATOMIC, served);
+      Raw.putByte(attr + IbvQpAttr.MIN_RNR_TIMER, options.rnrTimer());
+      Raw.putByte(attr + IbvQpAttr.AH_ATTR__GRH__HOP_LIMIT, options.hopLimit());
+      if (options.trafficClass() != 0) {
+        Raw.putByte(attr + IbvQpAttr.AH_ATTR__GRH__TRAFFIC_CLASS, options.trafficClass());
+      }
+      Libibverbs.check("ibv_modify_qp to RTR", modify(device, pair, attr, Ibv.QPS_RTR, mask));
+
+      mask = ask(cm, id, attr, Ibv.QPS_RTS);
+      int started =
+          Math.min(
+              options.readDepth().orElse(Limits.readsStarted(device)),
+              Byte.toUnsignedInt(Raw.getByte(attr + IbvQpAttr.MAX_RD_ATOMIC)));
+      // At least 1 and a power of two, for the reasons given in Route.
+      Raw.putByte(attr + IbvQpAttr.MAX_RD_ATOMIC, Integer.highestOneBit(Math.max(1, started)));
+      Raw.putByte(attr + IbvQpAttr.TIMEOUT, options.ackTimeout());
+      Raw.putByte(attr + IbvQpAttr.RETRY_CNT, options.retries());
+      Raw.putByte(attr + IbvQpAttr.RNR_RETRY, options.rnrRetries());
+      Libibverbs.check("ibv_modify_qp to RTS", modify(device, pair, attr, Ibv.QPS_RTS, mask));
+      return new ReadDepths(started, served);
+    }
+  }
+
+  /** Has RDMA CM fill in the attributes for a state, and returns their mask, which follows them. */
+  private static int ask(Librdmacm cm, long id, long attr, int state) {
+    Raw.putInt(attr + IbvQpAttr.QP_STATE, state);
+    Errno.check("rdma_init_qp_attr", cm.initQpAttr.system(id, attr, attr + IbvQpAttr.SIZEOF));
+    return Raw.getInt(attr + IbvQpAttr.SIZEOF);
+  }
+
   static void halt(OpenDevice device, long pair, Quirks quirks) {
     if (state(device, QueuePairs.qp(pair)) == Ibv.QPS_RESET) {
       return;

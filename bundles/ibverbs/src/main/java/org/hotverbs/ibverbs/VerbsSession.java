@@ -18,6 +18,7 @@ import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.Gid;
 import org.hotverbs.rdma.device.PortInfo;
 import org.hotverbs.spi.CompletionSink;
+import org.hotverbs.spi.ConnectionControl;
 import org.hotverbs.spi.EventSink;
 import org.hotverbs.spi.QueuePairSpec;
 import org.hotverbs.spi.Registration;
@@ -212,6 +213,11 @@ final class VerbsSession implements Session {
 
   @Override
   public void unimportRegion(long region) {}
+
+  @Override
+  public ConnectionControl connections() {
+    return new ConnectionIds(device(), Librdmacm.system());
+  }
 
   @Override
   public int postSend(long queuePair, Requests requests) {

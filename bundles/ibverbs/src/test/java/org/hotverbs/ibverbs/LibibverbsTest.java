@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.List;
 import org.hotverbs.rdma.RdmaException;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -18,5 +19,13 @@ class LibibverbsTest {
     for (String part : List.of("libibverbs1", "ibverbs-providers", "libibverbs (RPM)", file)) {
       assertTrue(failure.getMessage().contains(part), failure.getMessage());
     }
+  }
+
+  @Test
+  void aMissingLibrdmacmNamesItsPackage() {
+    RdmaException missing =
+        assertThrows(RdmaException.class, () -> Librdmacm.load("librdmacm.so.0"));
+    assertEquals(RdmaException.Kind.UNAVAILABLE, missing.kind());
+    assertTrue(missing.getMessage().contains("install librdmacm1"), missing.getMessage());
   }
 }

@@ -29,6 +29,8 @@ public record Resource(
     SHARED_RECEIVE_QUEUE,
     QUEUE_PAIR,
     REGION,
-    IMPORT
+    IMPORT,
+    LISTENER,
+    CONNECTION
   }
 }

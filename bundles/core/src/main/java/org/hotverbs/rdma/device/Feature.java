@@ -21,5 +21,7 @@ public enum Feature {
   /** One queue pair reaches many destinations: {@code UrmaContext.createMessageQueuePair}. */
   RELIABLE_MESSAGE,
   /** Memory can be registered without pinning it: {@code org.hotverbs.rdma.urma.Pinning}. */
-  NON_PINNED
+  NON_PINNED,
+  /** Connecting by IP address and port: {@code org.hotverbs.rdma.cm.ConnectionManager}. */
+  RDMA_CM
 }

@@ -17,7 +17,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Has a C compiler check every offset and constant of this package against verbs.h. */
+/**
+ * Has a C compiler check every offset and constant of this package against verbs.h and rdma_cma.h.
+ */
 class AbiTest {
   @TempDir Path directory;
 
@@ -30,6 +32,7 @@ class AbiTest {
     List<String> claims = claims();
     assertTrue(
         claims.contains("offsetof(struct ibv_context, ops.post_send) == 208"), claims::toString);
+    assertTrue(claims.contains("offsetof(struct rdma_cm_id, port_num) == 348"), claims::toString);
     Compiled result = compile(compiler, claims);
     assertEquals(0, result.status(), result.output());
   }
@@ -47,6 +50,8 @@ class AbiTest {
         "ABI",
         Files.exists(Path.of("/usr/include/infiniband/verbs.h")),
         "the package libibverbs-dev");
+    Tier.require(
+        "ABI", Files.exists(Path.of("/usr/include/rdma/rdma_cma.h")), "the package librdmacm-dev");
   }
 
   private static List<String> claims() throws Exception {
@@ -56,7 +61,7 @@ class AbiTest {
       for (String file :
           files
               .map(path -> path.getFileName().toString())
-              .filter(name -> name.startsWith("Ibv"))
+              .filter(name -> name.matches("(Ibv|Cma|Rdma|Sockaddr).*"))
               .toList()) {
         Class<?> type =
             Class.forName(Ibv.class.getPackageName() + "." + file.replace(".class", ""));
@@ -71,6 +76,9 @@ class AbiTest {
   private static String claim(Class<?> type, String name, int value) {
     if (type == Ibv.class) {
       return "IBV_" + name + " == " + value;
+    }
+    if (type == Cma.class) {
+      return "RDMA_" + name + " == " + value;
     }
     String struct =
         "struct "
@@ -90,7 +98,11 @@ class AbiTest {
 
   private Compiled compile(String compiler, List<String> claims) throws Exception {
     List<String> source =
-        new ArrayList<>(List.of("#include <stddef.h>", "#include <infiniband/verbs.h>"));
+        new ArrayList<>(
+            List.of(
+                "#include <stddef.h>",
+                "#include <infiniband/verbs.h>",
+                "#include <rdma/rdma_cma.h>"));
     claims.forEach(claim -> source.add("_Static_assert(" + claim + ", \"" + claim + "\");"));
     Path file = Files.write(directory.resolve("abi.c"), source);
     // A cross compiler has its own C library's headers, but shares those of rdma-core.

@@ -39,6 +39,7 @@ public final class Binding {
   // Changed under the control lock; concurrent so that listing needs no lock.
   final Set<ContextHandle> contexts = ConcurrentHashMap.newKeySet();
   final Map<Integer, QueuePairHandle> queuePairs = new ConcurrentHashMap<>();
+  final Connections connections = new Connections(this);
   private volatile Capabilities capabilities;
   private int contextsOpened;
 

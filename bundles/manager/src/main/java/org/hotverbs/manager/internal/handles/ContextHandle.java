@@ -16,6 +16,7 @@ import org.hotverbs.manager.Resource;
 import org.hotverbs.manager.internal.concurrent.Gate;
 import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.CompletionQueue;
+import org.hotverbs.rdma.ConnectOptions;
 import org.hotverbs.rdma.MemoryPool;
 import org.hotverbs.rdma.MemoryRegion;
 import org.hotverbs.rdma.QueuePair;
@@ -25,6 +26,7 @@ import org.hotverbs.rdma.RdmaDevice;
 import org.hotverbs.rdma.RegionDescriptor;
 import org.hotverbs.rdma.RemoteRegion;
 import org.hotverbs.rdma.SharedReceiveQueue;
+import org.hotverbs.rdma.cm.ConnectionManager;
 import org.hotverbs.rdma.device.Capabilities;
 import org.hotverbs.rdma.device.Feature;
 import org.hotverbs.rdma.urma.UrmaContext;
@@ -205,6 +207,12 @@ final class ContextHandle implements RdmaContext {
   }
 
   @Override
+  public ConnectionManager connectionManager() {
+    binding.require(Feature.RDMA_CM);
+    return new ConnectionManagerHandle(this);
+  }
+
+  @Override
   public UrmaContext urma() {
     binding.require(Feature.URMA);
     return new UrmaHandle(this);
@@ -318,13 +326,24 @@ final class ContextHandle implements RdmaContext {
     }
   }
 
-  private <T extends Child> T own(Object given, Class<T> type, String what) {
+  <T extends Child> T own(Object given, Class<T> type, String what) {
     if (!type.isInstance(given) || type.cast(given).context != this) {
       throw new IllegalArgumentException("the " + what + " belongs to another context");
     }
     T child = type.cast(given);
     child.requireOpen(what);
     return child;
+  }
+
+  void checkReadDepth(ConnectOptions options) {
+    int maxReadDepth = binding.capabilities().maxReadDepth();
+    if (options.readDepth().orElse(0) > maxReadDepth) {
+      throw new IllegalArgumentException(
+          "the device allows readDepth up to "
+              + maxReadDepth
+              + ": readDepth="
+              + options.readDepth().orElse(0));
+    }
   }
 
   static void checkRange(long address, long length) {

@@ -33,6 +33,9 @@ final class QueuePairHandle extends Child implements QueuePair {
   /** Whether each request names its destination, so that there is nothing to connect. */
   final boolean connectionless;
 
+  /** The RDMA CM connection that has claimed it; under the control lock. */
+  @Nullable ConnectionHandle connection;
+
   private final int number;
   private final SendQueue sends;
   private final @Nullable Receives receives;
@@ -123,20 +126,30 @@ final class QueuePairHandle extends Child implements QueuePair {
           RdmaException.Kind.WRONG_STATE,
           "a message queue pair is never connected: name a destination in each request");
     }
-    int maxReadDepth = context.binding.capabilities().maxReadDepth();
-    if (options.readDepth().orElse(0) > maxReadDepth) {
-      throw new IllegalArgumentException(
-          "the device allows readDepth up to "
-              + maxReadDepth
-              + ": readDepth="
-              + options.readDepth().orElse(0));
-    }
+    context.checkReadDepth(options);
     change(
         session -> {
-          require(State.UNCONNECTED);
+          requireFree();
           session.connect(handle, peer, options, serviceLevel);
           state = State.CONNECTED;
         });
+  }
+
+  /** Connects it for the RDMA CM connection that has claimed it. */
+  void connectBy(Consumer<Session> call) {
+    change(
+        session -> {
+          call.accept(session);
+          state = State.CONNECTED;
+        });
+  }
+
+  void requireFree() {
+    require(State.UNCONNECTED);
+    if (connection != null) {
+      throw new RdmaException(
+          RdmaException.Kind.WRONG_STATE, "queue pair " + number + " is being connected already");
+    }
   }
 
   @Override
@@ -299,6 +312,11 @@ final class QueuePairHandle extends Child implements QueuePair {
     completionQueues.forEach(
         queue ->
             context.binding.releasing("draining a completion queue", () -> queue.drain(session)));
+    ConnectionHandle ended = connection;
+    connection = null;
+    if (ended != null) {
+      ended.queuePairStopped(Objects.requireNonNullElse(failure, "the queue pair was closed"));
+    }
   }
 
   private void flush(Status status, String cause) {
