@@ -1,9 +1,13 @@
 package org.hotverbs.ffi;
 
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.lang.invoke.VarHandle;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Locale;
 
 /**
  * The parts of {@code java.lang.foreign} that are used, by reflection: this code is built for 17.
@@ -43,6 +47,40 @@ final class Foreign {
     } catch (ReflectiveOperationException e) {
       throw unusable(e);
     }
+  }
+
+  /** Returns an accessor of a primitive, whose first argument is an address. */
+  static MethodHandle accessor(VarHandle.AccessMode mode, Class<?> primitive)
+      throws ReflectiveOperationException {
+    boolean plain = mode == VarHandle.AccessMode.GET || mode == VarHandle.AccessMode.SET;
+    String name =
+        "JAVA_"
+            + primitive.getName().toUpperCase(Locale.ROOT)
+            + (plain && primitive != byte.class ? "_UNALIGNED" : "");
+    Class<?> layout = type("ValueLayout");
+    VarHandle handle =
+        (VarHandle) layout.getMethod("varHandle").invoke(layout.getField(name).get(null));
+    return handle.toMethodHandle(mode).bindTo(everything());
+  }
+
+  /** Returns a handle that takes two addresses and a length. */
+  static MethodHandle copy() throws ReflectiveOperationException {
+    Class<?> segment = type("MemorySegment");
+    MethodHandle copy =
+        MethodHandles.publicLookup()
+            .findStatic(
+                segment,
+                "copy",
+                MethodType.methodType(
+                    void.class, segment, long.class, segment, long.class, long.class));
+    Object all = everything();
+    return MethodHandles.insertArguments(copy, 2, all).bindTo(all);
+  }
+
+  private static Object everything() throws ReflectiveOperationException {
+    return type("MemorySegment")
+        .getMethod("reinterpret", long.class)
+        .invoke(segmentAt(0), Long.MAX_VALUE);
   }
 
   static Object segmentAt(long address) {

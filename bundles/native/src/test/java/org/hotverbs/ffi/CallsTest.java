@@ -8,6 +8,7 @@ import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.HexFormat;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
@@ -24,6 +25,11 @@ class CallsTest {
   @Test
   void theSettingForcesJna() throws Exception {
     assertEquals("JNA JnaCallSite -9", inNewJvm("-D" + Calls.PROPERTY + "=jna"));
+  }
+
+  @Test
+  void memoryIsReachedWithoutTheModuleJdkUnsupported() throws Exception {
+    assertEquals(BEST + " -9", inNewJvm("--limit-modules=java.logging"));
   }
 
   @Test
@@ -91,7 +97,27 @@ class CallsTest {
   }
 
   static final class Probe {
+    private static void useEveryAccessor() {
+      try (Scratch scratch = new Scratch(32)) {
+        long at = scratch.address();
+        Raw.putByte(at, 0x81);
+        Raw.putShort(at + 1, 0x8382);
+        Raw.putInt(at + 3, 0x87868584);
+        Raw.putLong(at + 7, 0x8f8e8d8c8b8a8988L);
+        Raw.putLongRelease(at + 16, Raw.getLongVolatile(at));
+        Raw.copy(at + 8, at + 24, 7);
+        assertEquals(
+            "8182838485868788898a8b8c8d8e8f00".repeat(2),
+            HexFormat.of().formatHex(Raw.getBytes(at, 32)));
+        assertEquals((byte) 0x82, Raw.getByte(at + 1));
+        assertEquals((short) 0x8382, Raw.getShort(at + 1));
+        assertEquals(0x85848382, Raw.getInt(at + 1));
+        assertEquals(0x8988878685848382L, Raw.getLong(at + 1));
+      }
+    }
+
     public static void main(String[] arguments) {
+      useEveryAccessor();
       CallSite close = SharedLibrary.libc().function("close");
       System.out.println(
           Calls.inUse()
