@@ -1,5 +1,6 @@
 package org.hotverbs.rdma;
 
+import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -8,24 +9,28 @@ public final class Completions {
   /** Stands for "no immediate data" in {@link #add}. */
   public static final long NO_IMMEDIATE = Long.MIN_VALUE;
 
-  private static final int ID = 0;
-  private static final int STATUS_AND_OPCODE = 1;
-  private static final int QUEUE_AND_LENGTH = 2;
-  private static final int IMMEDIATE = 3;
-  private static final int WORDS = 4;
+  // A field, unlike an array's element, needs no bounds check.
+  private static final class Completion {
+    long id;
+    int status;
+    int opcode;
+    int queuePair;
+    int length;
+    long immediate;
+    @Nullable String cause;
+  }
 
-  private final long[] words;
-  private final @Nullable String[] causes;
+  private final Completion[] all;
   private int size;
 
   /** Makes a batch for at most {@code capacity} completions a poll. */
   public Completions(int capacity) {
-    words = new long[Bounds.within("capacity", capacity, 1, RequestBatch.MAX_SIZE) * WORDS];
-    causes = new String[capacity];
+    all = new Completion[Bounds.within("capacity", capacity, 1, RequestBatch.MAX_SIZE)];
+    Arrays.setAll(all, index -> new Completion());
   }
 
   public int capacity() {
-    return causes.length;
+    return all.length;
   }
 
   public int size() {
@@ -34,43 +39,43 @@ public final class Completions {
 
   /** Returns the id that the request was posted with. */
   public long id(int index) {
-    return word(index, ID);
+    return at(index).id;
   }
 
   public Status status(int index) {
-    return Status.of((int) (word(index, STATUS_AND_OPCODE) >>> 32));
+    return Status.of(at(index).status);
   }
 
   public boolean succeeded(int index) {
-    return word(index, STATUS_AND_OPCODE) >>> 32 == 0;
+    return at(index).status == 0;
   }
 
   public Opcode opcode(int index) {
-    return Opcode.of((int) word(index, STATUS_AND_OPCODE));
+    return Opcode.of(at(index).opcode);
   }
 
   /** Returns the bytes that a successful request moved. */
   public int length(int index) {
-    return (int) word(index, QUEUE_AND_LENGTH);
+    return at(index).length;
   }
 
   /** Returns the queue pair's number, or 0 for a shared receive that was flushed unused. */
   public int queuePair(int index) {
-    return (int) (word(index, QUEUE_AND_LENGTH) >>> 32);
+    return at(index).queuePair;
   }
 
   public boolean hasImmediate(int index) {
-    return word(index, IMMEDIATE) != NO_IMMEDIATE;
+    return at(index).immediate != NO_IMMEDIATE;
   }
 
   /** Returns the peer's immediate data, or 0 if it sent none. */
   public int immediate(int index) {
-    return (int) word(index, IMMEDIATE);
+    return (int) at(index).immediate;
   }
 
   /** Returns a sentence on why the request ended as it did. */
   public String explanation(int index) {
-    String cause = succeeded(index) ? null : causes[index];
+    String cause = succeeded(index) ? null : at(index).cause;
     return cause == null ? status(index).explanation() : cause;
   }
 
@@ -106,18 +111,20 @@ public final class Completions {
       long immediate,
       @Nullable String cause) {
     int index = size;
-    int at = index * WORDS;
-    words[at + ID] = id;
-    words[at + STATUS_AND_OPCODE] = (long) status.ordinal() << 32 | opcode.ordinal();
-    words[at + QUEUE_AND_LENGTH] = (long) queuePair << 32 | Integer.toUnsignedLong(length);
-    words[at + IMMEDIATE] = immediate;
+    Completion to = all[index];
+    to.id = id;
+    to.status = status.ordinal();
+    to.opcode = opcode.ordinal();
+    to.queuePair = queuePair;
+    to.length = length;
+    to.immediate = immediate;
     if (status != Status.SUCCESS) {
-      causes[index] = cause;
+      to.cause = cause;
     }
     size = index + 1;
   }
 
-  private long word(int index, int field) {
-    return words[Objects.checkIndex(index, size) * WORDS + field];
+  private Completion at(int index) {
+    return all[Objects.checkIndex(index, size)];
   }
 }

@@ -1,6 +1,8 @@
 package org.hotverbs.rdma;
 
 import java.util.Arrays;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A reusable list of requests, each with an id of the caller's choosing and some pieces of local
@@ -10,15 +12,36 @@ public abstract sealed class RequestBatch permits SendBatch, ReceiveBatch {
   /** The most requests, and the most segments, in one batch. */
   public static final int MAX_SIZE = 1 << 20;
 
-  static final int INITIAL_CAPACITY = 4;
+  private static final int INITIAL_CAPACITY = 4;
 
-  private long[] ids = new long[INITIAL_CAPACITY];
-  // Request i owns the segments from bounds[i] up to bounds[i + 1].
-  private int[] bounds = new int[INITIAL_CAPACITY + 1];
-  private LocalMemory[] memories = new LocalMemory[INITIAL_CAPACITY];
-  private long[] offsets = new long[INITIAL_CAPACITY];
-  private int[] lengths = new int[INITIAL_CAPACITY];
+  // Requests and segments are reused objects: a field, unlike an array's element, needs no bounds
+  // check.
+  static final class Request {
+    long id;
+    int firstSegment;
+
+    // Only a SendBatch uses the rest.
+    int opcode;
+    int flags;
+    long remoteOffset;
+    long operand;
+    long expected;
+    @Nullable RemoteRegion remote;
+    @Nullable RequestExtension extension;
+  }
+
+  private static final class Segment {
+    @SuppressWarnings("NullAway.Init") // Set before the segment counts.
+    LocalMemory memory;
+
+    long offset;
+    int length;
+  }
+
+  private Request[] requests = grown(new Request[0], Request::new);
+  private Segment[] segments = grown(new Segment[0], Segment::new);
   private int size;
+  private int segmentCount;
 
   RequestBatch() {}
 
@@ -27,76 +50,77 @@ public abstract sealed class RequestBatch permits SendBatch, ReceiveBatch {
   }
 
   public final long id(int request) {
-    return ids[request];
+    return requests[request].id;
   }
 
   /** Returns the index of a request's first segment; that of the next request ends its segments. */
   public final int firstSegment(int request) {
-    return bounds[request];
+    return request == size ? segmentCount : requests[request].firstSegment;
   }
 
   public final LocalMemory memory(int segment) {
-    return memories[segment];
+    return segments[segment].memory;
   }
 
   public final long offset(int segment) {
-    return offsets[segment];
+    return segments[segment].offset;
   }
 
   public final int length(int segment) {
-    return lengths[segment];
+    return segments[segment].length;
   }
 
   final void removeAll() {
     size = 0;
+    segmentCount = 0;
   }
 
-  final int last() {
+  final Request request(int index) {
+    return requests[index];
+  }
+
+  final Request last() {
     if (size == 0) {
       throw new IllegalStateException("the batch is empty: add a request before changing it");
     }
-    return size - 1;
+    return requests[size - 1];
   }
 
-  final int addRequest(long id) {
-    if (size == ids.length) {
-      ids = Arrays.copyOf(ids, doubled(size));
-      bounds = Arrays.copyOf(bounds, ids.length + 1);
+  final Request addRequest(long id) {
+    if (size == requests.length) {
+      requests = grown(requests, Request::new);
     }
-    ids[size] = id;
-    bounds[size + 1] = bounds[size];
-    return size++;
+    Request request = requests[size];
+    request.id = id;
+    request.firstSegment = segmentCount;
+    size++;
+    return request;
   }
 
-  final int addRequest(long id, LocalMemory memory, long offset, int length) {
-    checkSegment(memory, offset, length);
-    makeRoomForSegment(); // First, so that a full batch is left with no half of a request.
-    int request = addRequest(id);
-    append(memory, offset, length);
+  final Request addRequest(long id, LocalMemory memory, long offset, int length) {
+    prepareSegment(memory, offset, length); // First, so that a refusal leaves no half of a request.
+    Request request = addRequest(id);
+    segmentCount++;
     return request;
   }
 
   final void addSegment(LocalMemory memory, long offset, int length) {
+    last();
+    prepareSegment(memory, offset, length);
+    segmentCount++;
+  }
+
+  private void prepareSegment(LocalMemory memory, long offset, int length) {
     checkSegment(memory, offset, length);
-    makeRoomForSegment();
-    append(memory, offset, length);
-  }
-
-  private void makeRoomForSegment() {
-    int segment = bounds[size];
-    if (segment == memories.length) {
-      memories = Arrays.copyOf(memories, doubled(segment));
-      offsets = Arrays.copyOf(offsets, memories.length);
-      lengths = Arrays.copyOf(lengths, memories.length);
+    if (segmentCount == segments.length) {
+      segments = grown(segments, Segment::new);
     }
-  }
-
-  private void append(LocalMemory memory, long offset, int length) {
-    int segment = bounds[last() + 1];
-    memories[segment] = memory;
-    offsets[segment] = offset;
-    lengths[segment] = length;
-    bounds[size] = segment + 1;
+    Segment segment = segments[segmentCount];
+    if (segment.memory != memory) { // Storing a reference costs the collector's barriers.
+      segment.memory = memory;
+    }
+    segment.offset = offset;
+    segment.length = length;
   }
 
   private static void checkSegment(LocalMemory memory, long offset, int length) {
@@ -111,11 +135,15 @@ public abstract sealed class RequestBatch permits SendBatch, ReceiveBatch {
     }
   }
 
-  private static int doubled(int capacity) {
-    if (capacity >= MAX_SIZE) {
+  private static <T> T[] grown(T[] full, Supplier<T> factory) {
+    if (full.length >= MAX_SIZE) {
       throw new IllegalStateException(
-          "the batch is full; clear it after posting: size=" + capacity);
+          "the batch is full; clear it after posting: size=" + full.length);
     }
-    return capacity * 2;
+    T[] larger = Arrays.copyOf(full, Math.max(INITIAL_CAPACITY, 2 * full.length));
+    for (int i = full.length; i < larger.length; i++) {
+      larger[i] = factory.get();
+    }
+    return larger;
   }
 }

@@ -1,6 +1,5 @@
 package org.hotverbs.rdma;
 
-import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -29,17 +28,6 @@ public final class SendBatch extends RequestBatch {
 
   /** Flag: has an {@link #extension(int)}. */
   public static final int EXTENDED = 16;
-
-  private static final int OPCODE = 0;
-  private static final int FLAGS = 1;
-  private static final int REMOTE_OFFSET = 2;
-  private static final int OPERAND = 3;
-  private static final int EXPECTED = 4;
-  private static final int WORDS = 5;
-
-  private long[] words = new long[INITIAL_CAPACITY * WORDS];
-  private @Nullable RemoteRegion[] remotes = new RemoteRegion[INITIAL_CAPACITY];
-  private @Nullable RequestExtension[] extensions = new RequestExtension[0];
 
   public SendBatch() {}
 
@@ -110,7 +98,7 @@ public final class SendBatch extends RequestBatch {
 
   /** Adds memory to the last send, write or read, after what it already has. */
   public SendBatch segment(LocalMemory memory, long offset, int length) {
-    if (opcode(last()) != Opcode.READ) {
+    if (Opcode.of(last().opcode) != Opcode.READ) {
       requireSendOrWrite("more segments");
     }
     addSegment(memory, offset, length);
@@ -122,7 +110,7 @@ public final class SendBatch extends RequestBatch {
    */
   public SendBatch immediate(int value) {
     requireSendOrWrite("immediate data");
-    words[last() * WORDS + OPERAND] = value;
+    last().operand = value;
     return mark(IMMEDIATE);
   }
 
@@ -136,11 +124,7 @@ public final class SendBatch extends RequestBatch {
 
   /** Gives the last request something that only one kind of device does. */
   public SendBatch with(RequestExtension extension) {
-    int request = last();
-    if (request >= extensions.length) {
-      extensions = Arrays.copyOf(extensions, remotes.length);
-    }
-    extensions[request] = Objects.requireNonNull(extension, "extension");
+    last().extension = Objects.requireNonNull(extension, "extension");
     return mark(EXTENDED);
   }
 
@@ -151,68 +135,65 @@ public final class SendBatch extends RequestBatch {
 
   /** Makes the last request yield no completion unless it fails. */
   public SendBatch unsignalled() {
-    words[last() * WORDS + FLAGS] &= ~SIGNALLED;
+    last().flags &= ~SIGNALLED;
     return this;
   }
 
   public Opcode opcode(int request) {
-    return Opcode.of((int) words[request * WORDS + OPCODE]);
+    return Opcode.of(request(request).opcode);
   }
 
   public int flags(int request) {
-    return (int) words[request * WORDS + FLAGS];
+    return request(request).flags;
   }
 
   public @Nullable RemoteRegion remote(int request) {
-    return remotes[request];
+    return request(request).remote;
   }
 
   public @Nullable RequestExtension extension(int request) {
-    return (flags(request) & EXTENDED) == 0 ? null : extensions[request];
+    return (flags(request) & EXTENDED) == 0 ? null : request(request).extension;
   }
 
   public long remoteOffset(int request) {
-    return words[request * WORDS + REMOTE_OFFSET];
+    return request(request).remoteOffset;
   }
 
   /** Returns a request's immediate data, addend, or the value that it swaps in. */
   public long operand(int request) {
-    return words[request * WORDS + OPERAND];
+    return request(request).operand;
   }
 
   /** Returns the value that a compare-and-swap expects. */
   public long expected(int request) {
-    return words[request * WORDS + EXPECTED];
+    return request(request).expected;
   }
 
   private SendBatch describe(
-      int request,
+      Request request,
       Opcode opcode,
       @Nullable RemoteRegion remote,
       long remoteOffset,
       long operand,
       long expected) {
-    if (request == remotes.length) {
-      remotes = Arrays.copyOf(remotes, request * 2);
-      words = Arrays.copyOf(words, request * 2 * WORDS);
+    request.opcode = opcode.ordinal();
+    request.flags = SIGNALLED;
+    request.remoteOffset = remoteOffset;
+    request.operand = operand;
+    request.expected = expected;
+    if (request.remote != remote) { // Storing a reference costs the collector's barriers.
+      request.remote = remote;
     }
-    int at = request * WORDS;
-    words[at + OPCODE] = opcode.ordinal();
-    words[at + FLAGS] = SIGNALLED;
-    words[at + REMOTE_OFFSET] = remoteOffset;
-    words[at + OPERAND] = operand;
-    words[at + EXPECTED] = expected;
-    remotes[request] = remote;
     return this;
   }
 
   private SendBatch mark(int flag) {
-    words[last() * WORDS + FLAGS] |= flag;
+    last().flags |= flag;
     return this;
   }
 
   private void requireSendOrWrite(String what) {
-    Opcode opcode = opcode(last());
+    Opcode opcode = Opcode.of(last().opcode);
     if (opcode != Opcode.SEND && opcode != Opcode.WRITE) {
       throw new IllegalArgumentException("this request cannot have " + what + ": opcode=" + opcode);
     }

@@ -1,5 +1,6 @@
 package org.hotverbs.spi;
 
+import java.util.Arrays;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.RequestExtension;
 import org.hotverbs.rdma.SendBatch;
@@ -17,30 +18,39 @@ public final class Requests {
   /** The most requests in one post, and the most completions in one poll. */
   public static final int MAX_BATCH = 64;
 
-  private static final int TOKEN = 0;
-  private static final int OPCODE_AND_FLAGS = 1;
-  private static final int LENGTH_AND_SEGMENTS = 2;
-  private static final int REMOTE_ADDRESS = 3;
-  private static final int REMOTE_KEY = 4;
-  private static final int OPERAND = 5;
-  private static final int EXPECTED = 6;
-  private static final int DESTINATION = 7;
-  private static final int SEGMENTS = 8;
-
   private static final int SEGMENT_ADDRESS = 0;
   private static final int SEGMENT_LENGTH = 1;
   private static final int SEGMENT_KEY = 2;
   private static final int SEGMENT_WORDS = 3;
 
-  private final long[] words;
-  private final @Nullable RequestExtension[] extensions;
-  private final int stride;
+  // A field, unlike an array's element, needs no bounds check.
+  private static final class Request {
+    long token;
+    int opcode;
+    int flags;
+    int length;
+    int segments;
+    long remoteAddress;
+    long remoteKey;
+    long operand;
+    long expected;
+    long destination;
+    long firstAddress;
+    int firstLength;
+    long firstKey;
+    @Nullable RequestExtension extension;
+  }
+
+  private final Request[] all;
+  private final long[] laterSegments;
+  private final int laterSegmentsEach;
   private int size;
 
   public Requests(int capacity, int maxSegments) {
-    stride = SEGMENTS + maxSegments * SEGMENT_WORDS;
-    words = new long[capacity * stride];
-    extensions = new RequestExtension[capacity];
+    all = new Request[capacity];
+    Arrays.setAll(all, request -> new Request());
+    laterSegmentsEach = Math.max(0, maxSegments - 1);
+    laterSegments = new long[capacity * laterSegmentsEach * SEGMENT_WORDS];
   }
 
   public int size() {
@@ -49,65 +59,69 @@ public final class Requests {
 
   /** Returns the value that the request's completion must carry. All 64 bits count. */
   public long token(int request) {
-    return words[request * stride + TOKEN];
+    return all[request].token;
   }
 
   public Opcode opcode(int request) {
-    return Opcode.of((int) (words[request * stride + OPCODE_AND_FLAGS] >>> 32));
+    return Opcode.of(all[request].opcode);
   }
 
   /** Returns the flags that {@link SendBatch} defines. */
   public int flags(int request) {
-    return (int) words[request * stride + OPCODE_AND_FLAGS];
+    return all[request].flags;
   }
 
   /** Returns the sum of the segments' lengths. */
   public int length(int request) {
-    return (int) (words[request * stride + LENGTH_AND_SEGMENTS] >>> 32);
+    return all[request].length;
   }
 
   public int segments(int request) {
-    return (int) words[request * stride + LENGTH_AND_SEGMENTS];
+    return all[request].segments;
   }
 
   public long remoteAddress(int request) {
-    return words[request * stride + REMOTE_ADDRESS];
+    return all[request].remoteAddress;
   }
 
   public long remoteKey(int request) {
-    return words[request * stride + REMOTE_KEY];
+    return all[request].remoteKey;
   }
 
   /** Returns the immediate data (its low 32 bits), the addend, or the value to swap in. */
   public long operand(int request) {
-    return words[request * stride + OPERAND];
+    return all[request].operand;
   }
 
   /** Returns the value that a compare-and-swap expects. */
   public long expected(int request) {
-    return words[request * stride + EXPECTED];
+    return all[request].expected;
   }
 
   /** Returns a request's extension, which is of a feature that the driver declared. */
   public @Nullable RequestExtension extension(int request) {
-    return (flags(request) & SendBatch.EXTENDED) == 0 ? null : extensions[request];
+    return (flags(request) & SendBatch.EXTENDED) == 0 ? null : all[request].extension;
   }
 
   /** Returns the imported destination of a request on a message queue pair. */
   public long destination(int request) {
-    return words[request * stride + DESTINATION];
+    return all[request].destination;
   }
 
   public long segmentAddress(int request, int segment) {
-    return words[at(request, segment) + SEGMENT_ADDRESS];
+    return segment == 0
+        ? all[request].firstAddress
+        : laterSegments[at(request, segment) + SEGMENT_ADDRESS];
   }
 
   public int segmentLength(int request, int segment) {
-    return (int) words[at(request, segment) + SEGMENT_LENGTH];
+    return segment == 0
+        ? all[request].firstLength
+        : (int) laterSegments[at(request, segment) + SEGMENT_LENGTH];
   }
 
   public long segmentKey(int request, int segment) {
-    return words[at(request, segment) + SEGMENT_KEY];
+    return segment == 0 ? all[request].firstKey : laterSegments[at(request, segment) + SEGMENT_KEY];
   }
 
   /** Sets how many requests count. This and the other setters are for the manager. */
@@ -117,38 +131,47 @@ public final class Requests {
 
   public void setRequest(
       int request, long token, Opcode opcode, int flags, int length, int segments) {
-    int at = request * stride;
-    words[at + TOKEN] = token;
-    words[at + OPCODE_AND_FLAGS] = (long) opcode.ordinal() << 32 | flags;
-    words[at + LENGTH_AND_SEGMENTS] = (long) length << 32 | segments;
+    Request to = all[request];
+    to.token = token;
+    to.opcode = opcode.ordinal();
+    to.flags = flags;
+    to.length = length;
+    to.segments = segments;
   }
 
   public void setRemote(int request, long address, long key) {
-    words[request * stride + REMOTE_ADDRESS] = address;
-    words[request * stride + REMOTE_KEY] = key;
+    all[request].remoteAddress = address;
+    all[request].remoteKey = key;
   }
 
   public void setOperands(int request, long operand, long expected) {
-    words[request * stride + OPERAND] = operand;
-    words[request * stride + EXPECTED] = expected;
+    all[request].operand = operand;
+    all[request].expected = expected;
   }
 
   public void setDestination(int request, long destination) {
-    words[request * stride + DESTINATION] = destination;
+    all[request].destination = destination;
   }
 
   public void setExtension(int request, RequestExtension extension) {
-    extensions[request] = extension;
+    all[request].extension = extension;
   }
 
   public void setSegment(int request, int segment, long address, int length, long key) {
+    if (segment == 0) {
+      Request to = all[request];
+      to.firstAddress = address;
+      to.firstLength = length;
+      to.firstKey = key;
+      return;
+    }
     int at = at(request, segment);
-    words[at + SEGMENT_ADDRESS] = address;
-    words[at + SEGMENT_LENGTH] = length;
-    words[at + SEGMENT_KEY] = key;
+    laterSegments[at + SEGMENT_ADDRESS] = address;
+    laterSegments[at + SEGMENT_LENGTH] = length;
+    laterSegments[at + SEGMENT_KEY] = key;
   }
 
   private int at(int request, int segment) {
-    return request * stride + SEGMENTS + segment * SEGMENT_WORDS;
+    return (request * laterSegmentsEach + segment - 1) * SEGMENT_WORDS;
   }
 }

@@ -58,13 +58,21 @@ final class WorkQueues {
 
   /** Returns the address after the last segment. */
   private static long putSegments(long first, Requests requests, int request) {
-    long sge = first;
-    for (int i = 0, count = requests.segments(request); i < count; i++, sge += IbvSge.SIZEOF) {
-      Raw.putLong(sge + IbvSge.ADDR, requests.segmentAddress(request, i));
-      Raw.putInt(sge + IbvSge.LENGTH, requests.segmentLength(request, i));
-      Raw.putInt(sge + IbvSge.LKEY, (int) requests.segmentKey(request, i));
+    int count = requests.segments(request);
+    if (count == 1) { // Entering a loop costs as much as one round of it.
+      putSegment(first, requests, request, 0);
+    } else {
+      for (int i = 0; i < count; i++) {
+        putSegment(first + (long) i * IbvSge.SIZEOF, requests, request, i);
+      }
     }
-    return sge;
+    return first + (long) count * IbvSge.SIZEOF;
+  }
+
+  private static void putSegment(long sge, Requests requests, int request, int segment) {
+    Raw.putLong(sge + IbvSge.ADDR, requests.segmentAddress(request, segment));
+    Raw.putInt(sge + IbvSge.LENGTH, requests.segmentLength(request, segment));
+    Raw.putInt(sge + IbvSge.LKEY, (int) requests.segmentKey(request, segment));
   }
 
   private static int sendFlags(int flags) {

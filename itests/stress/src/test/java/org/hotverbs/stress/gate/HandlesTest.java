@@ -176,13 +176,25 @@ class HandlesTest {
   @Test
   void aSegmentThatNoLongerFitsItsMemoryIsAWrongArgument() throws ReflectiveOperationException {
     Rig rig = new Rig(new StubSession());
-    ReceiveBatch batch = new ReceiveBatch().receive(1, rig.region, 0, 8);
+    rig.queuePair.connect(rig.queuePair.address());
+    ReceiveBatch receive = new ReceiveBatch().receive(1, rig.region, 0, 8);
+    SendBatch send = new SendBatch().send(1, rig.region, 0, 8);
     // What a post can see while another thread refills or grows the batch.
-    java.lang.reflect.Field lengths = RequestBatch.class.getDeclaredField("lengths");
-    lengths.setAccessible(true);
-    for (int[] torn : List.of(new int[] {65}, new int[0])) {
-      lengths.set(batch, torn);
-      assertThrows(IllegalArgumentException.class, () -> rig.queuePair.post(batch));
+    java.lang.reflect.Field segments = RequestBatch.class.getDeclaredField("segments");
+    java.lang.reflect.Field length =
+        segments.getType().getComponentType().getDeclaredField("length");
+    segments.setAccessible(true);
+    length.setAccessible(true);
+    for (RequestBatch batch : List.of(receive, send)) {
+      org.junit.jupiter.api.function.Executable post =
+          batch == send ? () -> rig.queuePair.post(send) : () -> rig.queuePair.post(receive);
+      Object[] all = (Object[]) segments.get(batch);
+      length.setInt(all[0], 65);
+      assertThrows(IllegalArgumentException.class, post);
+      all[0] = null;
+      assertThrows(IllegalArgumentException.class, post);
+      segments.set(batch, java.util.Arrays.copyOf(all, 0));
+      assertThrows(IllegalArgumentException.class, post);
     }
   }
 

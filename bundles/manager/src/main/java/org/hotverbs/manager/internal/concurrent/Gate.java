@@ -7,38 +7,44 @@ import java.lang.invoke.VarHandle;
  * Lets one call at a time into a queue. Passing costs one compare-and-set and one store, on a cache
  * line that no other gate shares. Nobody waits while inside, so others can afford to poll for it.
  */
-public final class Gate {
-  private static final VarHandle WORDS = MethodHandles.arrayElementVarHandle(long[].class);
-  private static final int PADDING = 8;
-  // Not 0 while a thread that has waited long claims the next turn. Without it, one that polls in a
-  // loop would be back inside before any waiter that naps could look.
-  private static final int CLAIM = PADDING + 1;
+public final class Gate extends Padded {
+  private static final VarHandle PASSES = field(MethodHandles.lookup(), "passes");
+  private static final VarHandle CLAIM = field(MethodHandles.lookup(), "claim");
   private static final int ROUNDS_BEFORE_CLAIM = Deadline.SPINS + 16;
 
   // Counts entries and exits, so it is odd while a call is inside.
-  private final long[] words = new long[2 * PADDING + 1];
+  private long passes;
+
+  // Not 0 while a thread that has waited long claims the next turn. Without it, one that polls in a
+  // loop would be back inside before any waiter that naps could look.
+  @SuppressWarnings("unused")
+  private long claim;
+
+  // The JVM keeps fields of one size in their order.
+  @SuppressWarnings("unused")
+  private long after1, after2, after3, after4, after5, after6, after7;
 
   public boolean tryEnter() {
-    return (long) WORDS.getOpaque(words, CLAIM) == 0 && pass();
+    return (long) CLAIM.getOpaque(this) == 0 && pass();
   }
 
   private boolean pass() {
-    long passes = (long) WORDS.getOpaque(words, PADDING);
-    return (passes & 1) == 0 && WORDS.compareAndSet(words, PADDING, passes, passes + 1);
+    long seen = (long) PASSES.getOpaque(this);
+    return (seen & 1) == 0 && PASSES.compareAndSet(this, seen, seen + 1);
   }
 
   public void leave() {
-    WORDS.setRelease(words, PADDING, words[PADDING] + 1);
+    PASSES.setRelease(this, passes + 1);
   }
 
   public boolean isOccupied() {
-    return ((long) WORDS.getVolatile(words, PADDING) & 1) != 0;
+    return ((long) PASSES.getVolatile(this) & 1) != 0;
   }
 
   /** Enters, or returns false at the deadline. */
   public boolean enter(Deadline deadline) {
     for (int round = 0; !tryEnter(); round++) {
-      if (round >= ROUNDS_BEFORE_CLAIM && WORDS.compareAndSet(words, CLAIM, 0L, 1L)) {
+      if (round >= ROUNDS_BEFORE_CLAIM && CLAIM.compareAndSet(this, 0L, 1L)) {
         return enterNext(deadline);
       }
       if (!deadline.backOff(round)) {
@@ -57,7 +63,7 @@ public final class Gate {
       }
       return true;
     } finally {
-      WORDS.setRelease(words, CLAIM, 0L);
+      CLAIM.setRelease(this, 0L);
     }
   }
 
@@ -66,10 +72,8 @@ public final class Gate {
    * calls see every volatile write that was made before this one.
    */
   public boolean awaitExit(Deadline deadline) {
-    long passes = (long) WORDS.getVolatile(words, PADDING);
-    for (int round = 0;
-        (passes & 1) != 0 && (long) WORDS.getVolatile(words, PADDING) == passes;
-        round++) {
+    long seen = (long) PASSES.getVolatile(this);
+    for (int round = 0; (seen & 1) != 0 && (long) PASSES.getVolatile(this) == seen; round++) {
       if (!deadline.backOff(round)) {
         return false;
       }

@@ -31,7 +31,6 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   final Gate gate;
   // Inside the gate.
   final Backlog backlog = new Backlog();
-  private final LedgerTable ledgers = new LedgerTable();
   private final Collector collector = new Collector();
   // Under the control lock.
   private final Set<Child> users = new LinkedHashSet<>();
@@ -243,14 +242,14 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   }
 
   void attach(Child user, Ledger ledger) {
-    Gatehouse.inside(List.of(gate), () -> ledgers.add(ledger));
+    Gatehouse.inside(List.of(gate), () -> collector.ledgers.add(ledger));
     users.add(user);
     reserved += ledger.depth;
   }
 
   /** Forgets a flushed ledger. The caller is inside the gate. */
   void detach(Child user, Ledger ledger) {
-    ledgers.remove(ledger);
+    collector.ledgers.remove(ledger);
     users.remove(user);
     reserved -= ledger.depth;
   }
@@ -278,6 +277,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
    * Takes the driver's completions to their ledgers, and the ledgers' to the caller or the backlog.
    */
   final class Collector implements CompletionSink {
+    private final LedgerTable ledgers = new LedgerTable();
     private @Nullable Completions target;
 
     @Override

@@ -2,6 +2,7 @@ package org.hotverbs.manager.internal.handles;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import org.hotverbs.manager.internal.concurrent.Padded;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.Status;
 import org.jspecify.annotations.Nullable;
@@ -13,11 +14,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A request's token is this ledger's tag in the high half, and a ticket in the low half.
  */
-abstract sealed class Ledger permits OrderedLedger, SharedLedger {
-  private static final VarHandle COUNTERS = MethodHandles.arrayElementVarHandle(int[].class);
-  // The poster's and the poller's counters are a cache line from each other and from all else.
-  private static final int POSTED = 16;
-  private static final int RETIRED = 32;
+abstract sealed class Ledger extends Padded permits OrderedLedger, SharedLedger {
+  private static final VarHandle POSTED = field(MethodHandles.lookup(), "posted");
+  private static final VarHandle RETIRED = field(MethodHandles.lookup(), "retired");
 
   static final int WANTED = 1 << 8;
   static final int PRESENT = 1 << 9;
@@ -25,7 +24,19 @@ abstract sealed class Ledger permits OrderedLedger, SharedLedger {
 
   final int depth;
   final int mask;
-  private final int[] counters = new int[48];
+
+  // The poster's and the poller's counters are a cache line from each other and from all else. Only
+  // their low halves count.
+  private long posted;
+  @SuppressWarnings("unused")
+  private long between1, between2, between3, between4, between5, between6, between7;
+
+  @SuppressWarnings("unused")
+  private long retired;
+
+  @SuppressWarnings("unused")
+  private long after1, after2, after3, after4, after5, after6, after7;
+
   // For each slot: the application's id; then length, flags and opcode.
   private final long[] entries;
   private int tag;
@@ -67,13 +78,13 @@ abstract sealed class Ledger permits OrderedLedger, SharedLedger {
   }
 
   final int outstanding() {
-    int retired = retired();
-    return posted() - retired;
+    int oldest = retired();
+    return posted() - oldest;
   }
 
   /** Writes the entry {@code ahead} places past the last one posted, and returns its token. */
   final long prepare(int ahead, long id, Opcode opcode, int length, boolean wanted) {
-    int ticket = ticket(counters[POSTED] + ahead);
+    int ticket = ticket((int) posted + ahead);
     int at = (ticket & mask) * 2;
     entries[at] = id;
     entries[at + 1] = (long) length << 32 | PRESENT | (wanted ? WANTED : 0) | opcode.ordinal();
@@ -82,27 +93,27 @@ abstract sealed class Ledger permits OrderedLedger, SharedLedger {
 
   /** Counts prepared entries as posted, before the driver sees them: they may complete at once. */
   final void publish(int count) {
-    COUNTERS.setRelease(counters, POSTED, counters[POSTED] + count);
+    POSTED.setRelease(this, posted + count);
   }
 
   /** Takes back the last entries, which the driver did not accept. */
   final void withdraw(int count) {
     publish(-count);
     for (int i = 0; i < count; i++) {
-      erase(ticket(counters[POSTED] + i));
+      erase(ticket((int) posted + i));
     }
   }
 
   final int posted() {
-    return (int) COUNTERS.getAcquire(counters, POSTED);
+    return (int) (long) POSTED.getAcquire(this);
   }
 
   final int retired() {
-    return (int) COUNTERS.getAcquire(counters, RETIRED);
+    return (int) (long) RETIRED.getAcquire(this);
   }
 
   final void retireUpTo(int sequence) {
-    COUNTERS.setRelease(counters, RETIRED, sequence);
+    RETIRED.setRelease(this, (long) sequence);
   }
 
   final long id(int ticket) {

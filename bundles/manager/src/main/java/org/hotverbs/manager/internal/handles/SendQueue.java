@@ -1,6 +1,7 @@
 package org.hotverbs.manager.internal.handles;
 
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.QueuePair;
 import org.hotverbs.rdma.QueuePairOptions;
@@ -22,6 +23,8 @@ final class SendQueue extends WorkQueue<SendBatch> {
   private final long maxSendBytes;
   // A swap never takes a feature away, so those of the first driver hold for good.
   private final int features;
+  private final int plainOpcodes;
+  private final long maxPlainBytes;
   private int lastSignalled = -1;
 
   SendQueue(
@@ -41,6 +44,15 @@ final class SendQueue extends WorkQueue<SendBatch> {
         context.binding.capabilities().features().stream()
             .mapToInt(feature -> 1 << feature.ordinal())
             .sum();
+    this.plainOpcodes =
+        Stream.of(Opcode.SEND, Opcode.WRITE, Opcode.READ)
+            .filter(
+                opcode ->
+                    !owner.connectionless
+                        && context.binding.capabilities().has(FEATURE_BY_OPCODE[opcode.ordinal()]))
+            .mapToInt(opcode -> 1 << opcode.ordinal())
+            .sum();
+    this.maxPlainBytes = Math.min(maxSendBytes, context.binding.capabilities().maxMessageBytes());
   }
 
   @Override
@@ -50,6 +62,73 @@ final class SendQueue extends WorkQueue<SendBatch> {
 
   @Override
   void stage(SendBatch batch, int request, int place) {
+    if (!stagePlain(batch, request, place)) {
+      stageAny(batch, request, place);
+    }
+  }
+
+  /**
+   * The quick way for a valid send, write or read of one piece of a region. It declines all else,
+   * and leaves it to {@link #stageAny} to say what is wrong. The volatile reads stand together,
+   * between the reads of the batch and the writes, since each makes compiled code load every field
+   * anew.
+   */
+  private boolean stagePlain(SendBatch batch, int request, int place) {
+    int segment = batch.firstSegment(request);
+    Opcode opcode = batch.opcode(request);
+    int flags = batch.flags(request);
+    if (batch.firstSegment(request + 1) != segment + 1
+        || (plainOpcodes & 1 << opcode.ordinal()) == 0
+        || (flags & ~(SendBatch.SIGNALLED | SendBatch.FENCED)) != 0
+        || !(batch.memory(segment) instanceof RegionHandle region)) {
+      return false;
+    }
+    long id = batch.id(request);
+    long offset = batch.offset(segment);
+    int length = batch.length(segment);
+    if (length > maxPlainBytes
+        || !covers(region.length(), offset, length)
+        || region.context != context
+        || (opcode == Opcode.READ && !region.writable)) {
+      return false;
+    }
+    long localAddress = region.address + offset;
+    long localKey = region.key;
+    long remoteAddress = 0;
+    long remoteKey = 0;
+    if (opcode != Opcode.SEND) {
+      long remoteOffset = batch.remoteOffset(request);
+      if (!(batch.remote(request) instanceof ImportHandle remote)
+          || remote.context != context
+          || !covers(remote.length(), remoteOffset, length)) {
+        return false;
+      }
+      remoteAddress = remote.address + remoteOffset;
+      remoteKey = remote.key;
+      if (remote.isClosed()) {
+        return false;
+      }
+    }
+    if (region.isClosed()) {
+      return false;
+    }
+    writePlain(place, id, opcode, flags, length);
+    requests.setSegment(place, 0, localAddress, length, localKey);
+    requests.setRemote(place, remoteAddress, remoteKey);
+    return true;
+  }
+
+  private static boolean covers(long bytes, long offset, int length) {
+    return length > 0 && offset >= 0 && offset <= bytes - length;
+  }
+
+  private void writePlain(int place, long id, Opcode opcode, int flags, int length) {
+    long token = ledger.prepare(place, id, opcode, length, (flags & SendBatch.SIGNALLED) != 0);
+    requests.setRequest(place, token, opcode, signalIfDue(flags, (int) token), length, 1);
+    requests.setOperands(place, 0, 0);
+  }
+
+  private void stageAny(SendBatch batch, int request, int place) {
     Opcode opcode = batch.opcode(request);
     int flags = batch.flags(request);
     boolean outbound = opcode == Opcode.SEND || opcode == Opcode.WRITE;

@@ -106,6 +106,7 @@ abstract class WorkQueue<B extends RequestBatch> {
     } catch (RuntimeException invalid) {
       if (noneAccepted && place == 0) {
         throw invalid instanceof IndexOutOfBoundsException
+                || invalid instanceof NullPointerException
             ? new IllegalArgumentException(
                 "the batch changed during the post; give each thread its own", invalid)
             : invalid;
