@@ -30,7 +30,12 @@ final class Engine {
   private static final long IDLE_NANOS = 60_000_000_000L;
   private static final long JOIN_MILLIS = 5_000;
   private static final long PAUSE_SPIN_NANOS = 100_000;
-  private static final int STREAMING_PACKETS = 8;
+
+  /** With so many packets under way, posts wait for the next poll, or until they fill a train. */
+  private static final int STREAMING_PACKETS = 2;
+
+  private static final int TRAIN_PACKETS = 32;
+
   private static final long AWAKE = Long.MIN_VALUE;
 
   final Transport transport;
@@ -171,8 +176,9 @@ final class Engine {
     transport.schedule.doorbells.ring(qp);
     // In a stream, the next poll sends many posts with one system call. The reads are only hints.
     if (Windows.underWay(qp) >= STREAMING_PACKETS
+        && Windows.waiting(qp) != TRAIN_PACKETS
         && sleepsUntil == AWAKE
-        && pollers.areSteady(System.nanoTime())) {
+        && pollers.wereSteady()) {
       return;
     }
     if (!users.compareAndSet(0, 1)) {
@@ -183,10 +189,12 @@ final class Engine {
         if (serving) {
           long now = System.nanoTime();
           boolean steady = pollers.areSteady(now);
+          pollers.setAtWork(steady);
           transmitter.transmit(now);
           if (steady) {
             pollers.workedUntil(System.nanoTime());
           }
+          pollers.setAtWork(false);
           handOver(now);
         }
       }
@@ -218,15 +226,20 @@ final class Engine {
   }
 
   private void pollStep(long cq, long now) {
+    pollers.setAtWork(pollers.wereSteady());
     boolean owed = transport.schedule.hasWork();
     boolean received = inbox.deliver(now);
     // A steady poller gets its completions first. Its reply or its next poll takes the ACK along.
-    if (owed || Ring.isEmpty(cq) || !pollers.areSteady(now)) {
+    if (owed
+        || (received
+            ? Ring.isEmpty(cq) || !pollers.areSteady(now)
+            : transport.schedule.timers.earliest() <= now)) {
       transmitter.transmit(now);
     }
     if (owed || received) {
       pollers.workedUntil(System.nanoTime());
     }
+    pollers.setAtWork(false);
     handOver(now);
   }
 
@@ -261,7 +274,7 @@ final class Engine {
   private void run() {
     try {
       while (!detached) {
-        if (!serving || pollers.areSteady(System.nanoTime())) {
+        if (!serving || pollers.areAtWork() || pollers.areSteady(System.nanoTime())) {
           LockSupport.parkNanos(failure == null ? STANDBY_NANOS : IDLE_NANOS);
           // Nobody but detach may stop this thread, and a pending interrupt would make it spin.
           Thread.interrupted();

@@ -32,6 +32,7 @@ final class Inbox {
   private final BooleanSupplier serving;
   private final Endpoint source = new Endpoint();
   private @Nullable View view;
+  private boolean streaming;
 
   Inbox(DeviceState state, Transport transport, BooleanSupplier serving) {
     this.state = state;
@@ -56,11 +57,7 @@ final class Inbox {
     View current = view();
     long inbox = current.inbox;
     if (load(inbox, NEXT_TRAIN) == load(inbox, TRAINS)) {
-      int trains =
-          (int) Libc.RECVMMSG.call(state.socket(), current.messages.header(0), MAX_TRAINS, 0, 0, 0);
-      if (trains < MAX_TRAINS) {
-        transport.heardUpTo(now);
-      }
+      int trains = receive(current.messages, now);
       if (trains <= 0) {
         return false;
       }
@@ -72,6 +69,31 @@ final class Inbox {
       increase(inbox, NEXT_TRAIN, 1);
     }
     return true;
+  }
+
+  /**
+   * Asking for many costs a second, vain look at the socket, which a lone packet would wait for.
+   */
+  private int receive(Messages messages, long now) {
+    int asked = streaming ? MAX_TRAINS : 1;
+    int trains =
+        streaming
+            ? (int) Libc.RECVMMSG.call(state.socket(), messages.header(0), MAX_TRAINS, 0, 0, 0)
+            : receiveOne(messages);
+    if (trains < asked) {
+      transport.heardUpTo(now);
+    }
+    streaming = trains > 0;
+    return trains;
+  }
+
+  private int receiveOne(Messages messages) {
+    int bytes = (int) Libc.RECVMSG.call(state.socket(), messages.header(0), 0);
+    if (bytes < 0) {
+      return 0;
+    }
+    messages.setReceivedLength(0, bytes);
+    return 1;
   }
 
   /** Returns false if a pause came first. */

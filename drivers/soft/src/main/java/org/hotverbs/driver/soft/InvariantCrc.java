@@ -27,9 +27,15 @@ final class InvariantCrc {
   /** For each packet length in words, the factor that carries a difference back to that word. */
   private static final int[] REWIND = rewindFactors();
 
+  /** The JVM's CRC takes aligned blocks at once, and other bytes one by one. */
+  private static final int BLOCK_BYTES = 16;
+
+  /** So much of a packet is copied behind its headers, which is cheaper than a second call. */
+  private static final int SHORT_BYTES = 512;
+
   private final CRC32 crc = new CRC32();
   private final ByteBuffer headers =
-      ByteBuffer.allocate(LINK_BYTES + IPV6_BYTES + UDP_BYTES + Packet.BTH_BYTES);
+      ByteBuffer.allocateDirect(2 * SHORT_BYTES).alignedSlice(BLOCK_BYTES);
   private final ByteBuffer packets;
   private final ByteBuffer window;
 
@@ -56,8 +62,24 @@ final class InvariantCrc {
 
   private int compute(int offset, int length, Endpoint from, Endpoint to, int identification) {
     int udpLength = UDP_BYTES + length;
+    int rest = length - Packet.BTH_BYTES - Packet.ICRC_BYTES;
+    int copied = rest <= SHORT_BYTES ? rest : 0;
+    int bytes =
+        LINK_BYTES
+            + (to.isIpv4() ? IPV4_BYTES : IPV6_BYTES)
+            + UDP_BYTES
+            + Packet.BTH_BYTES
+            + copied;
+    // The link's first four ones clear the CRC's register, so zeros after them fill a block for
+    // free.
+    headers
+        .clear()
+        .putInt(-1)
+        .putLong(0)
+        .putLong(0)
+        .position(Integer.BYTES + (-bytes & (BLOCK_BYTES - 1)));
     // Fields that routers may change count as ones.
-    headers.clear().putLong(-1);
+    headers.putInt(-1);
     if (to.isIpv4()) {
       headers
           .putInt(0x45ff0000 | (IPV4_BYTES + udpLength))
@@ -76,10 +98,13 @@ final class InvariantCrc {
     }
     headers.putInt(from.port() << 16 | to.port()).putInt(udpLength << 16 | 0xffff);
     headers.putLong(packets.getLong(offset) | 0xff000000L).putInt(packets.getInt(offset + 8));
+    headers.put(headers.position(), packets, offset + Packet.BTH_BYTES, copied);
     crc.reset();
-    crc.update(headers.array(), 0, headers.position());
-    crc.update(
-        window.limit(offset + length - Packet.ICRC_BYTES).position(offset + Packet.BTH_BYTES));
+    crc.update(headers.position(headers.position() + copied).flip());
+    if (copied < rest) {
+      crc.update(
+          window.limit(offset + length - Packet.ICRC_BYTES).position(offset + Packet.BTH_BYTES));
+    }
     return (int) crc.getValue();
   }
 

@@ -11,6 +11,8 @@ final class Libc {
   static final CallSite SETSOCKOPT = function("setsockopt");
   static final CallSite GETSOCKOPT = function("getsockopt");
   static final CallSite SENDMMSG = function("sendmmsg");
+  static final CallSite SENDTO = function("sendto");
+  static final CallSite RECVMSG = function("recvmsg");
   static final CallSite RECVMMSG = function("recvmmsg");
   static final CallSite PPOLL = function("ppoll");
   static final CallSite EVENTFD = function("eventfd");

@@ -80,6 +80,10 @@ final class Messages {
     Raw.putInt(option + OPTION_VALUE, value);
   }
 
+  boolean hasOptions(int message) {
+    return load(header(message), CONTROL_LENGTH) != 0;
+  }
+
   /** Makes room for the one option that the socket has asked for. */
   void expectOption(int message) {
     store(header(message), CONTROL_LENGTH, OPTION_BYTES);
@@ -90,6 +94,10 @@ final class Messages {
     return load(header(message), CONTROL_LENGTH) == 0
         ? 0
         : Raw.getInt(name(message) + OPTIONS + OPTION_VALUE);
+  }
+
+  void setReceivedLength(int message, int bytes) {
+    Raw.putInt(header(message) + RECEIVED_LENGTH, bytes);
   }
 
   int receivedLength(int message) {

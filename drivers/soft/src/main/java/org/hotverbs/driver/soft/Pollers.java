@@ -1,5 +1,8 @@
 package org.hotverbs.driver.soft;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+
 /**
  * Guesses whether the application is polling so steadily that the progress thread would only be in
  * its way. Updates race; a wrong guess costs one short sleep of that thread.
@@ -8,21 +11,22 @@ final class Pollers {
   private static final long MAX_GAP_NANOS = 200_000;
   private static final int STEADY_POLLS = 16;
 
-  private volatile long lastSeen;
+  private final AtomicLong lastSeen = new AtomicLong();
+  private final AtomicBoolean atWork = new AtomicBoolean();
   private int streak;
 
   void polled(long now) {
-    if (now - lastSeen > MAX_GAP_NANOS) {
+    if (now - lastSeen.get() > MAX_GAP_NANOS) {
       streak = 0;
     } else if (streak < STEADY_POLLS) {
       streak++;
     }
-    lastSeen = now;
+    lastSeen.setRelease(now);
   }
 
   /** Keeps a streak alive across the time that a poller spent working for the device. */
   void workedUntil(long now) {
-    lastSeen = now;
+    lastSeen.setRelease(now);
   }
 
   /** Notes that a poller is about to sleep. */
@@ -31,6 +35,22 @@ final class Pollers {
   }
 
   boolean areSteady(long now) {
-    return now - lastSeen <= MAX_GAP_NANOS && streak >= STEADY_POLLS;
+    return now - lastSeen.get() <= MAX_GAP_NANOS && wereSteady();
+  }
+
+  /** As {@link #areSteady} at the last poll, which needs no clock. */
+  boolean wereSteady() {
+    return streak >= STEADY_POLLS;
+  }
+
+  /**
+   * Marks a steady poller's step, which under load is longer than the gap that would end a streak.
+   */
+  void setAtWork(boolean working) {
+    atWork.setRelease(working);
+  }
+
+  boolean areAtWork() {
+    return atWork.get();
   }
 }

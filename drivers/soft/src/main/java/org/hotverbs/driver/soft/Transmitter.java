@@ -15,7 +15,6 @@ import org.hotverbs.ffi.Raw;
 final class Transmitter {
 
   private static final int IP_TOS = 1;
-  private static final int IP_TTL = 2;
   private static final int IPV6_HOPLIMIT = 52;
   private static final int IPV6_TCLASS = 67;
 
@@ -51,8 +50,7 @@ final class Transmitter {
     }
     int next = 0;
     while (next < trains) {
-      int result =
-          Libc.SENDMMSG.system(state.socket(), outgoing.header(next), trains - next, 0, 0, 0);
+      int result = send(next, trains - next);
       if (result <= 0) {
         refused(outbox.train(next++), -result);
       }
@@ -63,13 +61,34 @@ final class Transmitter {
     outbox.clear();
   }
 
+  /**
+   * Returns how many trains left, or -errno. The kernel takes a bare buffer sooner than a message.
+   */
+  private int send(int first, int count) {
+    if (count > 1 || outgoing.hasOptions(first)) {
+      return Libc.SENDMMSG.system(state.socket(), outgoing.header(first), count, 0, 0, 0);
+    }
+    Outbox.Train train = outbox.train(first);
+    return Math.min(
+        1,
+        Libc.SENDTO.system(
+            state.socket(),
+            outbox.address() + train.offset,
+            train.bytes,
+            0,
+            outgoing.name(first),
+            Endpoint.SOCKADDR_BYTES));
+  }
+
   private void describe(int message, Outbox.Train train) {
     boolean ipv4 = train.to.isIpv4();
     int level = ipv4 ? Libc.SOL_IP : Libc.SOL_IPV6;
     train.to.writeTo(outgoing.name(message), 0);
     outgoing.setBuffer(message, outbox.address() + train.offset, train.bytes);
-    outgoing.addOption(
-        message, level, ipv4 ? IP_TTL : IPV6_HOPLIMIT, train.hopLimit, Integer.BYTES);
+    if (train.hopLimit != UdpSocket.HOP_LIMIT) {
+      outgoing.addOption(
+          message, level, ipv4 ? UdpSocket.IP_TTL : IPV6_HOPLIMIT, train.hopLimit, Integer.BYTES);
+    }
     if (train.trafficClass != 0) {
       outgoing.addOption(
           message, level, ipv4 ? IP_TOS : IPV6_TCLASS, train.trafficClass, Integer.BYTES);

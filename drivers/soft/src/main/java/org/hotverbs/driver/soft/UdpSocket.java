@@ -14,6 +14,12 @@ import org.hotverbs.rdma.device.GidAddress;
  * @param segments whether the kernel can split trains of packets
  */
 record UdpSocket(int descriptor, int port, int bufferBytes, boolean segments) {
+  /** What packets leave with unless they say otherwise; it is also a connection's default. */
+  static final int HOP_LIMIT = 64;
+
+  static final int IP_TTL = 2;
+
+  private static final int IPV6_UNICAST_HOPS = 16;
   private static final int SOCK_DGRAM = 2;
   private static final int SO_SNDBUF = 7;
   private static final int SO_RCVBUF = 8;
@@ -41,6 +47,11 @@ record UdpSocket(int descriptor, int port, int bufferBytes, boolean segments) {
         local.isIpv4()
             ? set(socket, Libc.SOL_IP, IP_MTU_DISCOVER, PMTUDISC_DO)
             : set(socket, Libc.SOL_IPV6, IPV6_MTU_DISCOVER, PMTUDISC_DO));
+    Errno.check(
+        "setsockopt(TTL)",
+        local.isIpv4()
+            ? set(socket, Libc.SOL_IP, IP_TTL, HOP_LIMIT)
+            : set(socket, Libc.SOL_IPV6, IPV6_UNICAST_HOPS, HOP_LIMIT));
     // The device works without any of these, so their results are ignored.
     set(socket, Libc.SOL_SOCKET, SO_RCVBUF, wantedBufferBytes);
     set(socket, Libc.SOL_SOCKET, SO_SNDBUF, wantedBufferBytes);

@@ -88,6 +88,11 @@ final class Windows {
     return load(qp, Qp.NEXT_SEQUENCE) - load(qp, Qp.UNACKED_SEQUENCE);
   }
 
+  /** Returns how many packets are posted and not yet sent. */
+  static long waiting(long qp) {
+    return load(qp, Qp.POSTED_SEQUENCE) - load(qp, Qp.NEXT_SEQUENCE);
+  }
+
   private long queueShare() {
     return load(state.root(), Root.WINDOW) * 3 / 4;
   }
