@@ -35,6 +35,7 @@
     <module>itests/integration</module>
     <module>itests/kernel</module>
     <module>itests/stress</module>
+    <module>itests/benchmarks</module>
   </modules>
 
   <properties>

@@ -1,0 +1,36 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>org.hotverbs</groupId>
+    <artifactId>hotverbs-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>hotverbs-benchmarks</artifactId>
+  <description>Measures Hotverbs beside C and its peers, and draws the README's chart</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-native</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-manager</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.osgi</groupId>
+      <artifactId>osgi.core</artifactId>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <finalName>hotverbs-benchmarks</finalName>
+  </build>
+</project>

@@ -1,0 +1,8 @@
+/** The benchmarks: a runner, and the probes that it starts inside the distribution's Felix. */
+module org.hotverbs.benchmarks {
+  requires org.hotverbs.manager;
+  requires org.hotverbs.ffi;
+  requires java.management;
+  requires static org.jspecify;
+  requires static osgi.core;
+}

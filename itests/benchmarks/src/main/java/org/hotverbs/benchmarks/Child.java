@@ -1,0 +1,90 @@
+package org.hotverbs.benchmarks;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** A program whose output is read by line. It is ended if it outlasts its time, or this JVM. */
+final class Child implements AutoCloseable {
+  private static final long PATIENCE_MINUTES = 60;
+
+  private final List<String> command;
+  private final Process process;
+  private final BufferedReader output;
+
+  Child(Map<String, String> environment, List<String> command) throws IOException {
+    this.command = command;
+    ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+    builder.environment().putAll(environment);
+    process = builder.start();
+    output = process.inputReader(StandardCharsets.UTF_8);
+    CompletableFuture.delayedExecutor(PATIENCE_MINUTES, TimeUnit.MINUTES)
+        .execute(process::destroyForcibly);
+    Runtime.getRuntime().addShutdownHook(new Thread(process::destroy));
+  }
+
+  void type(String line) throws IOException {
+    process.getOutputStream().write((line + "\n").getBytes(StandardCharsets.UTF_8));
+    process.getOutputStream().flush();
+  }
+
+  /** Returns the output before the next line that ends with a mark. */
+  String readUntil(String mark) throws IOException {
+    StringBuilder text = new StringBuilder();
+    for (String line = output.readLine(); line != null; line = output.readLine()) {
+      if (line.endsWith(mark)) {
+        return text.toString();
+      }
+      text.append(line).append('\n');
+    }
+    throw new IOException(command + " ended early:\n" + text);
+  }
+
+  /** Returns all the output of a program that must succeed. */
+  String finish() throws IOException {
+    String text = output.lines().collect(Collectors.joining("\n"));
+    if (process.onExit().join().exitValue() != 0) {
+      throw new IOException(command + " failed:\n" + text);
+    }
+    return text;
+  }
+
+  /** Waits until something listens on a TCP port, without using up a server's one connection. */
+  void awaitListener(int port) throws IOException {
+    Pattern listening = Pattern.compile(String.format(":%04X 0+:0000 0A ", port));
+    while (process.isAlive()) {
+      for (Path table : List.of(Path.of("/proc/net/tcp"), Path.of("/proc/net/tcp6"))) {
+        if (Files.exists(table) && listening.matcher(Files.readString(table)).find()) {
+          return;
+        }
+      }
+      LockSupport.parkNanos(20_000_000);
+    }
+    throw new IOException(command + " ended early:\n" + finish());
+  }
+
+  /** Returns the number in the first group of a pattern. */
+  static double number(String output, String pattern) throws IOException {
+    Matcher match = Pattern.compile(pattern, Pattern.MULTILINE).matcher(output);
+    if (!match.find()) {
+      throw new IOException("nothing matches " + pattern + " in:\n" + output);
+    }
+    return Double.parseDouble(match.group(1));
+  }
+
+  @Override
+  public void close() throws IOException {
+    process.getOutputStream().close();
+    process.onExit().completeOnTimeout(process, 20, TimeUnit.SECONDS).join().destroyForcibly();
+  }
+}

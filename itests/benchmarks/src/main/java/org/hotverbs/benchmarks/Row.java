@@ -1,0 +1,207 @@
+package org.hotverbs.benchmarks;
+
+import java.util.List;
+import java.util.function.DoubleBinaryOperator;
+
+/**
+ * One comparison of two medians.
+ *
+ * @param target applies to JDKs that have {@code java.lang.foreign}
+ * @param targetWithJna applies to the others
+ */
+record Row(
+    String title,
+    String unit,
+    String ours,
+    String theirs,
+    Comparison comparison,
+    Target target,
+    Target targetWithJna) {
+  private static final Target NONE = new Target(Double.NEGATIVE_INFINITY, Double.POSITIVE_INFINITY);
+  private static final int FIRST_JDK_WITH_FOREIGN = 22;
+
+  static final List<Row> ALL =
+      List.of(
+          new Row(
+              "Post and poll, one a call; C",
+              "ns",
+              "single",
+              "c.single",
+              Comparison.EXCESS,
+              atMost(60),
+              NONE),
+          new Row(
+              "Post and poll, 32 a call; C",
+              "ns",
+              "batch",
+              "c.batch",
+              Comparison.EXCESS,
+              atMost(15),
+              atMost(30)),
+          new Row(
+              "Empty poll; the bare driver",
+              "ns",
+              "empty",
+              "bare.empty",
+              Comparison.EXCESS,
+              atMost(10)),
+          new Row(
+              "Post and poll; the bare driver",
+              "ns",
+              "single",
+              "bare.single",
+              Comparison.EXCESS_PER_CALL,
+              atMost(10)),
+          new Row(
+              "Two threads; one",
+              "ns",
+              "threads.2",
+              "threads.1",
+              Comparison.SPEED_UP,
+              atLeast(1.8)),
+          new Row(
+              "Two threads in C; one", "ns", "c.threads.2", "c.single", Comparison.SPEED_UP, NONE),
+          new Row(
+              "rxe, 64 KiB writes; ib_write_bw",
+              "MB/s",
+              "rxe.bandwidth",
+              "perftest.bandwidth",
+              Comparison.RATIO,
+              atLeast(0.9)),
+          new Row(
+              "rxe, 2-byte send latency; ib_send_lat",
+              "µs",
+              "rxe.latency",
+              "perftest.latency",
+              Comparison.RATIO,
+              atMost(1.1)),
+          new Row(
+              "soft, median 64-byte latency; UCX tag_lat",
+              "µs",
+              "soft.latency",
+              "ucx.tag_lat",
+              Comparison.RATIO,
+              atMost(1)),
+          new Row(
+              "soft, mean 64-byte latency; fi_pingpong",
+              "µs",
+              "soft.latency.mean",
+              "fi_pingpong",
+              Comparison.RATIO,
+              atMost(0.5)),
+          new Row(
+              "soft, 64 KiB writes; UCX ucp_put_bw",
+              "MB/s",
+              "soft.bandwidth",
+              "ucx.put_bw",
+              Comparison.RATIO,
+              atLeast(2)),
+          new Row(
+              "soft, 64 KiB writes; UCX tag_bw",
+              "MB/s",
+              "soft.bandwidth",
+              "ucx.tag_bw",
+              Comparison.RATIO,
+              atLeast(1)),
+          new Row(
+              "soft, 64-byte sends; UCX tag_bw",
+              "/s",
+              "soft.rate",
+              "ucx.tag_rate",
+              Comparison.RATIO,
+              atLeast(5)),
+          new Row(
+              "Request, 1,000 queue pairs; 100",
+              "ns",
+              "standIn.request.1000",
+              "standIn.request.100",
+              Comparison.RATIO,
+              atMost(1.5)),
+          new Row(
+              "Memory, 1,000 queue pairs; 100",
+              "KiB",
+              "standIn.memory.1000",
+              "standIn.memory.100",
+              Comparison.RATIO,
+              atMost(10)),
+          new Row(
+              "soft request, 1,000 queue pairs; 100",
+              "ns",
+              "soft.request.1000",
+              "soft.request.100",
+              Comparison.RATIO,
+              atMost(1.5)),
+          new Row(
+              "soft memory, 1,000 queue pairs; 100",
+              "KiB",
+              "soft.memory.1000",
+              "soft.memory.100",
+              Comparison.RATIO,
+              atMost(10)),
+          new Row(
+              "Request, 160 devices; 16",
+              "ns",
+              "devices.request.160",
+              "devices.request.16",
+              Comparison.RATIO,
+              atMost(1.5)),
+          new Row(
+              "Memory, 160 devices; 16",
+              "KiB",
+              "devices.memory.160",
+              "devices.memory.16",
+              Comparison.RATIO,
+              atMost(10)),
+          new Row(
+              "Scan, 160 devices; 16",
+              "ms",
+              "devices.scan.160",
+              "devices.scan.16",
+              Comparison.RATIO,
+              atMost(10)));
+
+  /** How two figures become one. */
+  @SuppressWarnings("ImmutableEnumChecker") // The operators have no state.
+  enum Comparison {
+    RATIO("%.2f×", (ours, theirs) -> ours / theirs),
+    SPEED_UP("%.2f×", (ours, theirs) -> theirs / ours),
+    EXCESS("%+.1f ns", (ours, theirs) -> ours - theirs),
+    EXCESS_PER_CALL("%+.1f ns a call", (ours, theirs) -> (ours - theirs) / 2);
+
+    final String format;
+    final DoubleBinaryOperator operator;
+
+    Comparison(String format, DoubleBinaryOperator operator) {
+      this.format = format;
+      this.operator = operator;
+    }
+  }
+
+  /** The range that a comparison should fall in. */
+  record Target(double min, double max) {
+    String judge(double value) {
+      if (equals(NONE)) {
+        return "";
+      }
+      String limit = Double.isFinite(min) ? "≥ " + min : "≤ " + max;
+      return limit.replaceAll("\\.0$", "")
+          + (value >= min && value <= max ? ": met" : ": **missed**");
+    }
+  }
+
+  Row(String title, String unit, String ours, String theirs, Comparison comparison, Target target) {
+    this(title, unit, ours, theirs, comparison, target, target);
+  }
+
+  Target targetOn(int jdk) {
+    return jdk >= FIRST_JDK_WITH_FOREIGN ? target : targetWithJna;
+  }
+
+  private static Target atMost(double max) {
+    return new Target(Double.NEGATIVE_INFINITY, max);
+  }
+
+  private static Target atLeast(double min) {
+    return new Target(min, Double.POSITIVE_INFINITY);
+  }
+}

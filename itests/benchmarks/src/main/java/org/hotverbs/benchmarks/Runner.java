@@ -1,0 +1,188 @@
+package org.hotverbs.benchmarks;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Takes the samples of one suite on this JDK: {@code CHECKOUT SUITE ROUNDS}. The script {@code run}
+ * starts it.
+ */
+@SuppressWarnings("SystemOut")
+public final class Runner {
+  static final int PORT = 18777;
+
+  private static final Pattern SAMPLE = Pattern.compile("sample (\\S+) (\\S+)");
+  private static final Map<String, String> UCX_OVER_TCP =
+      Map.of("UCX_TLS", "tcp", "UCX_NET_DEVICES", "lo");
+  private static final int UCX_MEDIAN_LATENCY = 1;
+  private static final int UCX_BANDWIDTH = 5;
+  private static final int UCX_MESSAGE_RATE = 7;
+
+  private final Path checkout;
+  private final Path work;
+
+  private Runner(Path checkout) {
+    this.checkout = checkout;
+    work = checkout.resolve("itests/benchmarks/target");
+  }
+
+  public static void main(String[] arguments) throws IOException {
+    Runner runner = new Runner(Path.of(arguments[0]));
+    int rounds = Integer.parseInt(arguments[2]);
+    if (arguments[1].equals("lab")) {
+      runner.lab(rounds);
+      return;
+    }
+    for (int round = 1; round <= rounds; round++) {
+      System.err.printf(
+          "%s on JDK %d, round %d of %d%n",
+          arguments[1], Runtime.version().feature(), round, rounds);
+      switch (arguments[1]) {
+        case "binding" -> runner.binding();
+        case "scaling" -> {
+          runner.probe("scaling", "");
+          runner.probe("memory", "-Xint -XX:+UseSerialGC -XX:MarkSweepDeadRatio=0 -XX:-UseTLAB");
+        }
+        case "soft" -> runner.soft();
+        default -> throw new IllegalArgumentException("there is no suite " + arguments[1]);
+      }
+    }
+  }
+
+  private void binding() throws IOException {
+    record("c.single", loop(1, 1));
+    record("c.batch", loop(32, 1));
+    record("c.threads.2", loop(1, 2));
+    probe("binding", "");
+  }
+
+  private double loop(int batch, int threads) throws IOException {
+    try (Child loop =
+        new Child(Map.of(), List.of(work.resolve("loop").toString(), "" + batch, "" + threads))) {
+      return Double.parseDouble(loop.finish());
+    }
+  }
+
+  private void probe(String probe, String javaOptions) throws IOException {
+    String tree = Files.createTempDirectory(work, "sysfs").toString();
+    Map<String, String> environment =
+        Map.of(
+            "LD_LIBRARY_PATH",
+            work.toString(),
+            "JAVA_OPTS",
+            System.getenv().getOrDefault("JAVA_OPTS", "") + " " + javaOptions);
+    try (Shell shell = new Shell(checkout, environment, "--sysfs", tree, "--dev", tree)) {
+      String output =
+          shell.run(
+              "felix:start "
+                  + work.resolve("hotverbs-benchmarks.jar").toUri()
+                  + "; probe:"
+                  + probe);
+      if (output.contains("Exception") || !SAMPLE.matcher(output).find()) {
+        throw new IOException("probe:" + probe + " failed:\n" + output);
+      }
+      for (Matcher sample = SAMPLE.matcher(output); sample.find(); ) {
+        record(sample.group(1), Double.parseDouble(sample.group(2)));
+      }
+    }
+  }
+
+  private void soft() throws IOException {
+    try (Shell server = new Shell(checkout, Map.of());
+        Shell client = new Shell(checkout, Map.of())) {
+      String latency = client.bench(server, "send lat -s 64", "-n 50000 --warmup 6", "");
+      record("soft.latency", Shell.field(latency, "medianMicros"));
+      record("soft.latency.mean", 1e6 / Shell.field(latency, "messagesPerSecond"));
+      record("soft.latency.p99", Shell.field(latency, "p99Micros"));
+      record("ucx.tag_lat", ucx("tag_lat -s 64 -n 50000", UCX_MEDIAN_LATENCY));
+      record(
+          "fi_pingpong",
+          Child.number(
+              pair(
+                  Map.of(),
+                  "fi_pingpong -p udp;ofi_rxd -e rdm -S 64 -I 30000",
+                  "-B " + PORT,
+                  "-P " + PORT),
+              "(\\S+)\\s+\\S+\\s*\\z"));
+
+      record(
+          "soft.rate",
+          Shell.field(
+              client.bench(server, "send bw -s 64", "-n 1000000 --warmup 4", ""),
+              "messagesPerSecond"));
+      record("ucx.tag_rate", ucx("tag_bw -s 64 -n 100000", UCX_MESSAGE_RATE));
+
+      record(
+          "soft.bandwidth",
+          Shell.field(
+              client.bench(server, "write bw", "-n 30000 --warmup 4", ""), "megabytesPerSecond"));
+      record("ucx.put_bw", ucx("ucp_put_bw -s 65536 -n 10000 -w 2000", UCX_BANDWIDTH));
+      record("ucx.tag_bw", ucx("tag_bw -s 65536 -n 15000 -w 2000", UCX_BANDWIDTH));
+    }
+  }
+
+  /**
+   * One pair of JVMs serves all rounds, since starting and warming one takes a minute under
+   * emulation.
+   */
+  private void lab(int rounds) throws IOException {
+    try (Shell server = new Shell(checkout, Map.of());
+        Shell client = new Shell(checkout, Map.of())) {
+      for (int round = 1; round <= rounds; round++) {
+        System.err.printf(
+            "lab on JDK %d, round %d of %d%n", Runtime.version().feature(), round, rounds);
+        String options = " -d rxe0 --warmup " + (round == 1 ? 60 : 3);
+        record(
+            "rxe.latency",
+            Shell.field(
+                client.bench(server, "send lat -g 1", "-n 5000" + options, "-d rxe1"),
+                "medianMicros"));
+        record("perftest.latency", perftest("ib_send_lat -s 2 -n 5000", 4));
+        record(
+            "rxe.bandwidth",
+            Shell.field(
+                client.bench(server, "write bw -g 1", "-n 1000" + options, "-d rxe1"),
+                "megabytesPerSecond"));
+        record("perftest.bandwidth", perftest("ib_write_bw -s 65536 -n 1000", 3));
+      }
+    }
+  }
+
+  private static double perftest(String test, int column) throws IOException {
+    return Child.number(
+        pair(Map.of(), test + " -F -x 1 -p " + PORT, "-d rxe1", "-d rxe0"),
+        "^ *(?:[\\d.]+\\s+){" + column + "}([\\d.]+)");
+  }
+
+  private static double ucx(String test, int column) throws IOException {
+    return Child.number(
+        pair(UCX_OVER_TCP, "ucx_perftest -p " + PORT, "", "-f -v -t " + test),
+        "^(?:[\\d.]+,){" + column + "}([\\d.]+)");
+  }
+
+  /** Runs a peer's server and client, and returns the client's output. */
+  private static String pair(
+      Map<String, String> environment, String both, String serverOptions, String clientOptions)
+      throws IOException {
+    try (Child server = new Child(environment, words(both + " " + serverOptions))) {
+      server.awaitListener(PORT);
+      try (Child client =
+          new Child(environment, words(both + " " + clientOptions + " 127.0.0.1"))) {
+        return client.finish();
+      }
+    }
+  }
+
+  private static List<String> words(String line) {
+    return List.of(line.strip().split(" +", -1));
+  }
+
+  private void record(String name, double value) throws IOException {
+    Samples.append(work.resolve("samples.tsv"), Runtime.version().feature(), name, value);
+  }
+}

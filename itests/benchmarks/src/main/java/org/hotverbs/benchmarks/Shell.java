@@ -1,0 +1,55 @@
+package org.hotverbs.benchmarks;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A running {@code hotverbs shell} on this JDK. */
+final class Shell implements AutoCloseable {
+  private static final String MARK = "end-of-command";
+  private static final String WAITING = "port " + Runner.PORT;
+
+  private final Child child;
+
+  Shell(Path checkout, Map<String, String> environment, String... options) throws IOException {
+    Map<String, String> all = new HashMap<>(environment);
+    all.put("JAVA_HOME", System.getProperty("java.home"));
+    List<String> command =
+        new ArrayList<>(
+            List.of(checkout.resolve("runtime/target/hotverbs/bin/hotverbs").toString()));
+    Collections.addAll(command, options);
+    command.add("shell");
+    child = new Child(all, command);
+    run("");
+  }
+
+  String run(String command) throws IOException {
+    child.type(command + "\necho " + MARK);
+    return child.readUntil(MARK);
+  }
+
+  /** Runs {@code bench} as the client of another shell, and returns its JSON. */
+  String bench(Shell server, String test, String clientOptions, String serverOptions)
+      throws IOException {
+    String both = "rdma:bench " + test + " -p " + Runner.PORT + " ";
+    server.child.type(both + "--listen " + serverOptions + "\necho " + MARK);
+    server.child.readUntil(WAITING);
+    String json = run(both + "--json " + clientOptions + " 127.0.0.1");
+    field(json, "medianMicros"); // If the client failed, the server may never end.
+    server.child.readUntil(MARK);
+    return json;
+  }
+
+  static double field(String json, String name) throws IOException {
+    return Child.number(json, "\"" + name + "\": ([-+.E\\d]+)");
+  }
+
+  @Override
+  public void close() throws IOException {
+    child.close();
+  }
+}
