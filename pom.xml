@@ -23,6 +23,7 @@
     <module>bundles/manager</module>
     <module>bundles/ibverbs</module>
     <module>bundles/channel</module>
+    <module>bundles/transfer</module>
     <module>bundles/shell</module>
     <module>drivers/soft</module>
     <module>drivers/verbs</module>
@@ -80,6 +81,11 @@
       <dependency>
         <groupId>org.hotverbs</groupId>
         <artifactId>hotverbs-channel</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-transfer</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

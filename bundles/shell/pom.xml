@@ -25,6 +25,10 @@
       <artifactId>hotverbs-discovery</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-transfer</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

@@ -57,6 +57,11 @@
       <artifactId>hotverbs-channel</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-transfer</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

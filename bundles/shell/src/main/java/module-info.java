@@ -2,6 +2,7 @@
 module org.hotverbs.shell {
   requires org.hotverbs.manager;
   requires org.hotverbs.discovery;
+  requires org.hotverbs.transfer;
   requires info.picocli;
   requires com.google.gson;
   requires HdrHistogram;

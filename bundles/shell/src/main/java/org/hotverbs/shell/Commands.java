@@ -29,6 +29,8 @@ final class Commands {
     BY_NAME.put("pingpong", PingPongCommand::new);
     BY_NAME.put("soak", SoakCommand::new);
     BY_NAME.put("bench", BenchCommand::new);
+    BY_NAME.put("receive", ReceiveCommand::new);
+    BY_NAME.put("send", SendCommand::new);
   }
 
   private Commands() {}

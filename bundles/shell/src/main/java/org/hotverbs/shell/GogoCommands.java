@@ -30,6 +30,8 @@ import picocli.CommandLine;
       "osgi.command.function=pingpong",
       "osgi.command.function=soak",
       "osgi.command.function=bench",
+      "osgi.command.function=receive",
+      "osgi.command.function=send",
       "osgi.command.function=completions"
     })
 @SuppressWarnings(
@@ -105,6 +107,16 @@ public final class GogoCommands {
   @Descriptor("measure latency or bandwidth, as perftest does")
   public void bench(String[] arguments) {
     run("bench", arguments);
+  }
+
+  @Descriptor("receive files and folders")
+  public void receive(String[] arguments) {
+    run("receive", arguments);
+  }
+
+  @Descriptor("send files and folders")
+  public void send(String[] arguments) {
+    run("send", arguments);
   }
 
   @Descriptor("teach this session to complete the rdma commands' options, devices and drivers")

@@ -1,0 +1,34 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>org.hotverbs</groupId>
+    <artifactId>hotverbs-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>hotverbs-transfer</artifactId>
+  <description>File transfer by RDMA READ</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-channel</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-manager</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-driver-soft</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

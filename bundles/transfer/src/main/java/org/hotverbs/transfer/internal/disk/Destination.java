@@ -1,0 +1,60 @@
+package org.hotverbs.transfer.internal.disk;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.OptionalInt;
+
+/** The folder that one transfer writes into. */
+public final class Destination implements AutoCloseable {
+  final Staging staging;
+  final boolean overwrite;
+  private final Directory directory;
+  private final Folder root;
+
+  private Destination(Directory directory, Staging staging, boolean overwrite) throws IOException {
+    this.directory = directory;
+    this.staging = staging;
+    this.overwrite = overwrite;
+    root = new Folder(this, directory.enter(Path.of(".")), new byte[0], OptionalInt.empty());
+  }
+
+  /** Creates the folder if it is missing, and checks that it can be written to. */
+  public static void prepare(Path path) throws IOException {
+    try {
+      if (!Files.isDirectory(path)) {
+        Files.createDirectories(path);
+      }
+      if (!Files.isWritable(path)) {
+        throw new java.nio.file.AccessDeniedException(path.toString());
+      }
+    } catch (IOException e) {
+      throw DiskErrors.cannot("receive into " + path, e);
+    }
+  }
+
+  public static Destination open(Path path, boolean overwrite) throws IOException {
+    Directory directory = null;
+    try {
+      directory = Directory.open(path);
+      return new Destination(directory, Staging.open(directory, path.toRealPath()), overwrite);
+    } catch (IOException e) {
+      if (directory != null) {
+        directory.close();
+      }
+      throw DiskErrors.cannot("use " + Staging.NAME + " in the receiver's folder", e);
+    }
+  }
+
+  /** Returns the folder itself, which the caller closes. */
+  public Folder root() {
+    return root;
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (directory) {
+      staging.close();
+    }
+  }
+}

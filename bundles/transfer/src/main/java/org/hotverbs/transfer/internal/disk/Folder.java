@@ -1,0 +1,146 @@
+package org.hotverbs.transfer.internal.disk;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import org.hotverbs.transfer.internal.wire.Checksum;
+import org.hotverbs.transfer.internal.wire.Name;
+
+/** A folder at the receiver, open while files arrive in it. Thread-safe. */
+public final class Folder implements AutoCloseable {
+  final Destination destination;
+  final Directory directory;
+  private final byte[] prefix;
+  private final OptionalInt finalMode;
+
+  Folder(Destination destination, Directory directory, byte[] prefix, OptionalInt finalMode) {
+    this.destination = destination;
+    this.directory = directory;
+    this.prefix = prefix;
+    this.finalMode = finalMode;
+  }
+
+  /**
+   * Opens a folder within this one, and creates it if it is missing. Its owner may write there
+   * until it is finished.
+   */
+  public Folder enter(Name name, int mode) throws IOException {
+    int meanwhile = mode | Modes.OWNER_ALL;
+    Directory child = null;
+    try {
+      Path path = allowed(name);
+      if (directory.find(path).isEmpty()) {
+        destination.staging.createFolder(directory, path, meanwhile);
+      }
+      child = directory.enter(path);
+      if (destination.overwrite && child.mode() != meanwhile) {
+        child.setMode(meanwhile);
+      }
+      // With any other mode it is neither new nor left by an interrupted transfer.
+      return new Folder(
+          destination,
+          child,
+          join(pathOf(name), new byte[] {'/'}),
+          child.mode() == meanwhile && mode != meanwhile
+              ? OptionalInt.of(mode)
+              : OptionalInt.empty());
+    } catch (IOException e) {
+      if (child != null) {
+        child.close();
+      }
+      throw DiskErrors.cannot("make the folder " + describe(name), e);
+    }
+  }
+
+  /**
+   * Returns the size of the regular file of that name, if there is one that may be kept as it is.
+   */
+  public OptionalLong sizeOfExisting(Name name, int mode) throws IOException {
+    return directory
+        .find(allowed(name))
+        .filter(PosixFileAttributes::isRegularFile)
+        .filter(found -> !destination.overwrite || Modes.of(found.permissions()) == mode)
+        .map(found -> OptionalLong.of(found.size()))
+        .orElse(OptionalLong.empty());
+  }
+
+  /** Sums a file that exists, and puts it on disk in case it is kept. */
+  public Checksum sumOfExisting(Name name, long size) throws IOException {
+    try (FileChannel file = directory.openFile(name.toPath(), StandardOpenOption.READ)) {
+      file.force(true);
+      return Checksum.of(file, size);
+    } catch (java.nio.file.AccessDeniedException unreadable) {
+      return new Checksum();
+    }
+  }
+
+  /** Opens the unfinished copy of a file, which is empty unless an earlier transfer left it. */
+  public Part openPart(Name name) throws IOException {
+    requireReplaceable(name);
+    Path staged = destination.staging.claim(pathOf(name));
+    return new Part(this, name, staged, destination.staging.openOwn(staged));
+  }
+
+  /** Removes the unfinished copy of a file that needs none. */
+  public void dropPart(Name name) throws IOException {
+    Staging staging = destination.staging;
+    Path staged = staging.claim(pathOf(name));
+    if (staging.directory.find(staged).isPresent()) {
+      staging.directory.deleteFile(staged);
+    }
+    staging.release(staged);
+  }
+
+  /** Gives it its mode, and puts the names in it on disk. */
+  public void finish() throws IOException {
+    try {
+      directory.sync(finalMode);
+    } catch (IOException e) {
+      throw DiskErrors.cannot(
+          "finish the folder ./" + new String(prefix, StandardCharsets.UTF_8), e);
+    }
+  }
+
+  /** Returns a name's path within the transfer, for people. */
+  public String describe(Name name) {
+    return new String(pathOf(name), StandardCharsets.UTF_8);
+  }
+
+  @Override
+  public void close() throws IOException {
+    directory.close();
+  }
+
+  void requireReplaceable(Name name) throws IOException {
+    PosixFileAttributes found = directory.find(allowed(name)).orElse(null);
+    if (found != null && found.isDirectory()) {
+      throw new IOException("a folder has that name");
+    }
+    if (found != null && !destination.overwrite) {
+      throw new IOException(
+          "the receiver has another file of that name; move it, or receive with --overwrite");
+    }
+  }
+
+  private Path allowed(Name name) throws IOException {
+    Path path = name.toPath();
+    if (prefix.length == 0 && path.equals(Staging.NAME)) {
+      throw new IOException("the receiver keeps unfinished files under that name");
+    }
+    return path;
+  }
+
+  private byte[] pathOf(Name name) {
+    return join(prefix, name.bytes());
+  }
+
+  private static byte[] join(byte[] first, byte[] second) {
+    return ByteBuffer.allocate(first.length + second.length).put(first).put(second).array();
+  }
+}

@@ -1,0 +1,78 @@
+package org.hotverbs.transfer.internal.disk;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import org.hotverbs.transfer.internal.wire.Checksum;
+import org.hotverbs.transfer.internal.wire.Name;
+
+/**
+ * A file that grows in the staging folder, and gets its name only when it is whole and on disk. One
+ * thread uses it.
+ */
+public final class Part implements AutoCloseable {
+  private final Folder folder;
+  private final Staging staging;
+  private final Name name;
+  private final Path staged;
+  private final FileChannel file;
+  private boolean committed;
+
+  Part(Folder folder, Name name, Path staged, FileChannel file) {
+    this.folder = folder;
+    this.staging = folder.destination.staging;
+    this.name = name;
+    this.staged = staged;
+    this.file = file;
+  }
+
+  public long length() throws IOException {
+    return file.size();
+  }
+
+  public Checksum sum(long length) throws IOException {
+    return Checksum.of(file, length);
+  }
+
+  /** Keeps only the first bytes, and appends after them from now on. */
+  public void keep(long length) throws IOException {
+    file.truncate(length).position(length);
+  }
+
+  public void append(ByteBuffer bytes) throws IOException {
+    while (bytes.hasRemaining()) {
+      file.write(bytes);
+    }
+  }
+
+  /** Puts it on disk and renames it. The new name is on disk once its folder is finished. */
+  public void commit(int mode, FileTime modified) throws IOException {
+    staging.directory.label(staged, mode, modified);
+    file.force(true);
+    folder.requireReplaceable(name);
+    staging.directory.move(staged, folder.directory, name.toPath());
+    committed = true;
+  }
+
+  /** Closes it, and leaves nothing. */
+  public void discard() throws IOException {
+    try (Part self = this) {
+      staging.directory.deleteFile(self.staged);
+    }
+  }
+
+  /** Leaves what has arrived for a later transfer. */
+  @Override
+  public void close() throws IOException {
+    try (file) {
+      if (!committed
+          && staging.directory.find(staged).filter(found -> found.size() == 0).isPresent()) {
+        staging.directory.deleteFile(staged);
+      }
+    } finally {
+      staging.release(staged);
+    }
+  }
+}

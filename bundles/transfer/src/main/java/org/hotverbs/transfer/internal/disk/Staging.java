@@ -1,0 +1,165 @@
+package org.hotverbs.transfer.internal.disk;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.hotverbs.transfer.internal.wire.Checksum;
+import org.hotverbs.transfer.internal.wire.Violation;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The hidden folder in which files grow until they are whole. What it holds is the resume format: a
+ * file that names the version and is locked by the transfer under way, and the first bytes of each
+ * unfinished file. Nothing in it is trusted before the sender's checksum has confirmed it.
+ * Thread-safe.
+ */
+final class Staging implements AutoCloseable {
+  static final Path NAME = Path.of(".hotverbs-partial");
+  private static final Path FORMAT = Path.of("format");
+  private static final ByteBuffer VERSION =
+      StandardCharsets.US_ASCII.encode("hotverbs partial files 1\n").asReadOnlyBuffer();
+  private static final Path NEW_FOLDER = Path.of("folder");
+  // Closing any descriptor of a file drops the process's lock on it, so a second must not be
+  // opened.
+  private static final Set<Path> IN_USE = ConcurrentHashMap.newKeySet();
+
+  final Directory directory;
+  private final Directory root;
+  private final Path path;
+  private final Set<Path> claimed = ConcurrentHashMap.newKeySet();
+  private @Nullable FileChannel lock;
+
+  private Staging(Directory root, Path path) throws IOException {
+    this.root = root;
+    this.path = path;
+    try {
+      Files.createDirectory(
+          path, PosixFilePermissions.asFileAttribute(Modes.permissions(Modes.OWNER_ALL)));
+    } catch (FileAlreadyExistsException fromAnEarlierTransfer) {
+      // Entering checks what it is.
+    }
+    directory = root.enter(NAME);
+  }
+
+  static Staging open(Directory root, Path realPath) throws IOException {
+    Path path = realPath.resolve(NAME);
+    if (!IN_USE.add(path)) {
+      throw busy();
+    }
+    Staging staging = null;
+    try {
+      staging = new Staging(root, path);
+      staging.lock();
+      return staging;
+    } catch (IOException | RuntimeException e) {
+      IN_USE.remove(path);
+      if (staging != null) {
+        staging.directory.close();
+      }
+      throw e;
+    }
+  }
+
+  /**
+   * Returns where a file grows, given its path within the transfer, and keeps that for one caller.
+   */
+  Path claim(byte[] filePath) throws Violation {
+    Checksum sum = new Checksum();
+    sum.add(ByteBuffer.wrap(filePath));
+    Path name = Path.of(sum.value() + ".part");
+    if (!claimed.add(name)) {
+      throw new Violation("it is being sent already");
+    }
+    return name;
+  }
+
+  void release(Path name) {
+    claimed.remove(name);
+  }
+
+  /**
+   * Opens a file for writing. Whatever has its name and may lead to other data is removed first.
+   */
+  FileChannel openOwn(Path name) throws IOException {
+    PosixFileAttributes found = directory.find(name).orElse(null);
+    if (found != null) {
+      try {
+        if (found.isRegularFile()
+            && Files.getAttribute(path.resolve(name), "unix:nlink", LinkOption.NOFOLLOW_LINKS)
+                .equals(1)) {
+          return directory.openFile(name, StandardOpenOption.READ, StandardOpenOption.WRITE);
+        }
+      } catch (AccessDeniedException hasItsFinalMode) {
+        // The receiver was killed just before the rename.
+      }
+      directory.deleteFile(name);
+    }
+    return directory.openFile(
+        name, StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.CREATE_NEW);
+  }
+
+  /**
+   * Makes a folder here and moves it into place, since the JDK cannot make one relative to an open
+   * directory.
+   */
+  synchronized void createFolder(Directory parent, Path name, int mode) throws IOException {
+    if (directory.find(NEW_FOLDER).isEmpty()) {
+      Files.createDirectory(path.resolve(NEW_FOLDER));
+    }
+    try (Directory made = directory.enter(NEW_FOLDER)) {
+      made.setMode(mode);
+    }
+    directory.move(NEW_FOLDER, parent, name);
+  }
+
+  /** Unlocks it, and removes it if there is nothing to resume. */
+  @Override
+  public void close() throws IOException {
+    FileChannel held = lock;
+    try (held;
+        directory) {
+      if (directory.holdsOnly(FORMAT)) {
+        directory.deleteFile(FORMAT);
+        root.deleteDirectory(NAME);
+      }
+    } finally {
+      IN_USE.remove(path);
+    }
+  }
+
+  private void lock() throws IOException {
+    FileChannel file = openOwn(FORMAT);
+    try {
+      if (file.tryLock() == null) {
+        throw busy();
+      }
+      ByteBuffer found = ByteBuffer.allocate(2 * VERSION.remaining());
+      if (file.read(found, 0) <= 0) {
+        file.write(VERSION.duplicate(), 0);
+      } else if (!found.flip().equals(VERSION)) {
+        throw new IOException(
+            "another version of Hotverbs left it; finish that transfer with that version, or delete the folder");
+      }
+      lock = file;
+    } catch (IOException | OverlappingFileLockException e) {
+      file.close();
+      throw e instanceof IOException failure ? failure : busy();
+    }
+  }
+
+  private static IOException busy() {
+    return new IOException("another receiver is writing there");
+  }
+}

@@ -1,0 +1,13 @@
+/**
+ * Sends files and folders to a receiver that pulls them by RDMA READ. Start at {@link
+ * org.hotverbs.transfer.Sender} and {@link org.hotverbs.transfer.Receiver}. Messages can quote a
+ * peer's text: escape them for a terminal.
+ */
+@Export
+@Version("1.0.0")
+@NullMarked
+package org.hotverbs.transfer;
+
+import org.jspecify.annotations.NullMarked;
+import org.osgi.annotation.bundle.Export;
+import org.osgi.annotation.versioning.Version;
