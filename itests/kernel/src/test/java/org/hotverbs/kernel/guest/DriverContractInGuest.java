@@ -69,7 +69,9 @@ class DriverContractInGuest {
   @Test
   void declaresTheKernelsLimits() {
     Capabilities limits = rig.session.capabilities();
-    assertEquals(EnumSet.range(Feature.SEND, Feature.SHARED_RECEIVE), limits.features());
+    EnumSet<Feature> features = EnumSet.range(Feature.SEND, Feature.SHARED_RECEIVE);
+    features.add(Feature.RDMA_CM);
+    assertEquals(features, limits.features());
     assertEquals(
         List.of(512, 32767, 128),
         List.of(limits.maxInlineBytes(), limits.maxCompletions(), limits.maxReadDepth()));
