@@ -113,7 +113,7 @@ class TransferIT {
 
     Program refused = sh("echo two > " + name + "; " + send);
     String why = "cannot receive \u65e5\\u001b[2J: the receiver has another file";
-    assertTrue(refused.status() == 1 && refused.err().contains(why), refused::toString);
+    assertTrue(refused.status() == 1 && refused.err().contains(why.replace("\\u001b", "?")), refused::toString);
     receiver.expect("(a transfer failed: " + Pattern.quote(why) + ")");
   }
 
