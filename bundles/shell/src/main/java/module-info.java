@@ -6,6 +6,7 @@ module org.hotverbs.shell {
   requires info.picocli;
   requires com.google.gson;
   requires HdrHistogram;
+  requires java.management;
   requires static org.apache.felix.gogo.runtime;
   requires static org.jspecify;
   requires static org.osgi.service.component.annotations;

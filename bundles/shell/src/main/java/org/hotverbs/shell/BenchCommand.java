@@ -17,6 +17,7 @@ import org.hotverbs.rdma.RdmaDevice;
 import org.hotverbs.shell.bench.Bench;
 import org.hotverbs.shell.bench.Plan;
 import org.hotverbs.shell.bench.Result;
+import org.hotverbs.shell.bench.Warmup;
 import org.hotverbs.shell.pingpong.Rendezvous;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -62,8 +63,9 @@ final class BenchCommand extends RdmaCommand {
   @Option(
       names = "--warmup",
       paramLabel = "SECONDS",
-      description = "How long the same traffic runs first. Default: 2.")
-  int warmup = 2;
+      description =
+          "How long the same traffic runs first. Default: until the JIT compiler is idle.")
+  @Nullable Integer warmup;
 
   @Option(
       names = {"-t", "--tx-depth"},
@@ -120,7 +122,10 @@ final class BenchCommand extends RdmaCommand {
                 iterations, plan.measure() == Plan.Measure.LAT ? 1000 : 5000),
             1,
             Integer.MAX_VALUE);
-    Duration warm = Duration.ofSeconds(within("--warmup", warmup, 0, 3600));
+    Warmup warm =
+        warmup == null
+            ? Warmup.untilCompiled()
+            : Warmup.of(Duration.ofSeconds(within("--warmup", warmup, 0, 3600)));
     within("--port", port, 1, 65535);
     if (listen ? host != null : bind != null) {
       throw new IllegalArgumentException(

@@ -41,14 +41,14 @@ public final class Bench {
     }
   }
 
-  public Result runBothEnds(Duration warmup, int iterations) throws InterruptedException {
+  public Result runBothEnds(Warmup warmup, int iterations) throws InterruptedException {
     End other = new End(context, plan);
     end.connect(other.queuePair.address(), other.descriptor(), options);
     other.connect(end.queuePair.address(), end.descriptor(), options);
     return measure(Player.of(plan, other, false)::step, warmup, iterations);
   }
 
-  public Result runClient(Socket server, Duration warmup, int iterations)
+  public Result runClient(Socket server, Warmup warmup, int iterations)
       throws IOException, InterruptedException {
     Meeting meeting = new Meeting(server);
     meeting.connect(plan, end, options);
@@ -82,12 +82,11 @@ public final class Bench {
     return busy;
   }
 
-  private Result measure(BooleanSupplier server, Duration warmup, int iterations)
+  private Result measure(BooleanSupplier server, Warmup warmup, int iterations)
       throws InterruptedException {
     Player client = Player.of(plan, end, true);
     // Many short rounds, so that the compiler has also seen a round begin and end.
-    long start = System.nanoTime();
-    for (int round = 1; System.nanoTime() - start < warmup.toNanos(); ) {
+    for (int round = 1; !warmup.isOver(); ) {
       if (play(client, server, round) < WARMUP_ROUND_NANOS) {
         round *= 2;
       }
