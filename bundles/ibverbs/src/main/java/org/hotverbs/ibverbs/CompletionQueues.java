@@ -74,8 +74,12 @@ final class CompletionQueues {
     if (count < 0) {
       throw new RdmaException(RdmaException.Kind.FAILED, "ibv_poll_cq failed: result=" + count);
     }
-    for (int i = 0; i < count; i++, wc += IbvWc.SIZEOF) {
+    if (count == 1) { // Entering a loop costs as much as one round of it.
       deliver(wc, sink);
+    } else {
+      for (int i = 0; i < count; i++, wc += IbvWc.SIZEOF) {
+        deliver(wc, sink);
+      }
     }
     return count;
   }

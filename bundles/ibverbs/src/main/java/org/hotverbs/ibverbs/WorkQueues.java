@@ -29,17 +29,26 @@ final class WorkQueues {
   static int postSends(CallSite post, long queue, Requests requests) {
     int count = requests.size();
     long wr = queue + WorkQueue.REQUESTS;
-    for (int i = 0; i < count; i++) {
-      long next = putSegments(wr + IbvSendWr.SIZEOF, requests, i);
-      Raw.putLong(wr + IbvSendWr.WR_ID, requests.token(i));
-      Raw.putLong(wr + IbvSendWr.NEXT, i + 1 < count ? next : 0);
-      Raw.putLong(wr + IbvSendWr.SG_LIST, wr + IbvSendWr.SIZEOF);
-      Raw.putInt(wr + IbvSendWr.NUM_SGE, requests.segments(i));
-      Raw.putInt(wr + IbvSendWr.SEND_FLAGS, sendFlags(requests.flags(i)));
-      Raw.putInt(wr + IbvSendWr.OPCODE, putOperation(wr, requests, i));
+    for (int i = 0; i < count - 1; i++) {
+      long next = putSend(wr, requests, i);
+      Raw.putLong(wr + IbvSendWr.NEXT, next);
       wr = next;
     }
+    if (count > 0) { // Outside the loop, which a single request then need not enter.
+      putSend(wr, requests, count - 1);
+      Raw.putLong(wr + IbvSendWr.NEXT, 0);
+    }
     return submit("ibv_post_send", post, queue, count, IbvSendWr.NEXT);
+  }
+
+  /** Writes all but the link to the next request, and returns where that can go. */
+  private static long putSend(long wr, Requests requests, int i) {
+    Raw.putLong(wr + IbvSendWr.WR_ID, requests.token(i));
+    Raw.putLong(wr + IbvSendWr.SG_LIST, wr + IbvSendWr.SIZEOF);
+    Raw.putInt(wr + IbvSendWr.NUM_SGE, requests.segments(i));
+    Raw.putInt(wr + IbvSendWr.SEND_FLAGS, sendFlags(requests.flags(i)));
+    Raw.putInt(wr + IbvSendWr.OPCODE, putOperation(wr, requests, i));
+    return putSegments(wr + IbvSendWr.SIZEOF, requests, i);
   }
 
   static int postReceives(String call, CallSite post, long queue, Requests requests) {
