@@ -13,6 +13,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A program whose output is read by line. It is ended if it outlasts its time, or this JVM. */
 final class Child implements AutoCloseable {
@@ -38,14 +39,14 @@ final class Child implements AutoCloseable {
     process.getOutputStream().flush();
   }
 
-  /** Returns the output before the next line that ends with a mark. */
-  String readUntil(String mark) throws IOException {
+  /** Returns the output up to and with the next line that ends with one of the marks. */
+  String readUntil(String... marks) throws IOException {
     StringBuilder text = new StringBuilder();
     for (String line = output.readLine(); line != null; line = output.readLine()) {
-      if (line.endsWith(mark)) {
+      text.append(line).append('\n');
+      if (Stream.of(marks).anyMatch(line::endsWith)) {
         return text.toString();
       }
-      text.append(line).append('\n');
     }
     throw new IOException(command + " ended early:\n" + text);
   }

@@ -90,6 +90,13 @@ record Row(
               Comparison.RATIO,
               atMost(0.5)),
           new Row(
+              "soft, median 64-byte latency; bare UDP in C",
+              "µs",
+              "soft.latency",
+              "udp.latency",
+              Comparison.RATIO,
+              NONE),
+          new Row(
               "soft, 64 KiB writes; UCX ucp_put_bw",
               "MB/s",
               "soft.bandwidth",

@@ -3,6 +3,8 @@ package org.hotverbs.benchmarks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -19,6 +21,13 @@ public final class Runner {
   private static final Pattern SAMPLE = Pattern.compile("sample (\\S+) (\\S+)");
   private static final Map<String, String> UCX_OVER_TCP =
       Map.of("UCX_TLS", "tcp", "UCX_NET_DEVICES", "lo");
+  private static final String FI_PINGPONG = "fi_pingpong -p udp;ofi_rxd -e rdm -S 64 -I 30000";
+
+  // Under emulation the JIT compilers run for minutes, and the guest would put both ends on the
+  // other core.
+  private static final String ON_FIRST_CORE = "taskset -c 0";
+  private static final String ON_SECOND_CORE = "taskset -c 1";
+
   private static final int UCX_MEDIAN_LATENCY = 1;
   private static final int UCX_BANDWIDTH = 5;
   private static final int UCX_MESSAGE_RATE = 7;
@@ -55,16 +64,18 @@ public final class Runner {
   }
 
   private void binding() throws IOException {
-    record("c.single", loop(1, 1));
-    record("c.batch", loop(32, 1));
-    record("c.threads.2", loop(1, 2));
+    record("c.single", program("loop", "1", "1"));
+    record("c.batch", program("loop", "32", "1"));
+    record("c.threads.2", program("loop", "1", "2"));
     probe("binding", "");
   }
 
-  private double loop(int batch, int threads) throws IOException {
-    try (Child loop =
-        new Child(Map.of(), List.of(work.resolve("loop").toString(), "" + batch, "" + threads))) {
-      return Double.parseDouble(loop.finish());
+  /** Runs one of the C programs, which print one number. */
+  private double program(String name, String... arguments) throws IOException {
+    List<String> command = new ArrayList<>(List.of(work.resolve(name).toString()));
+    Collections.addAll(command, arguments);
+    try (Child program = new Child(Map.of(), command)) {
+      return Double.parseDouble(program.finish());
     }
   }
 
@@ -76,7 +87,8 @@ public final class Runner {
             work.toString(),
             "JAVA_OPTS",
             System.getenv().getOrDefault("JAVA_OPTS", "") + " " + javaOptions);
-    try (Shell shell = new Shell(checkout, environment, "--sysfs", tree, "--dev", tree)) {
+    try (Shell shell =
+        new Shell(List.of(), checkout, environment, "--sysfs", tree, "--dev", tree)) {
       String output =
           shell.run(
               "felix:start "
@@ -93,34 +105,29 @@ public final class Runner {
   }
 
   private void soft() throws IOException {
-    try (Shell server = new Shell(checkout, Map.of());
-        Shell client = new Shell(checkout, Map.of())) {
-      String latency = client.bench(server, "send lat -s 64", "-n 50000 --warmup 6", "");
+    try (Shell server = new Shell(List.of(), checkout, Map.of());
+        Shell client = new Shell(List.of(), checkout, Map.of())) {
+      String latency = client.bench(server, "send lat -s 64", "-n 50000", "");
       record("soft.latency", Shell.field(latency, "medianMicros"));
       record("soft.latency.mean", 1e6 / Shell.field(latency, "messagesPerSecond"));
       record("soft.latency.p99", Shell.field(latency, "p99Micros"));
+      record("udp.latency", program("udp"));
       record("ucx.tag_lat", ucx("tag_lat -s 64 -n 50000", UCX_MEDIAN_LATENCY));
       record(
           "fi_pingpong",
           Child.number(
-              pair(
-                  Map.of(),
-                  "fi_pingpong -p udp;ofi_rxd -e rdm -S 64 -I 30000",
-                  "-B " + PORT,
-                  "-P " + PORT),
+              pair(Map.of(), FI_PINGPONG + " -B " + PORT, FI_PINGPONG + " -P " + PORT),
               "(\\S+)\\s+\\S+\\s*\\z"));
 
       record(
           "soft.rate",
           Shell.field(
-              client.bench(server, "send bw -s 64", "-n 1000000 --warmup 4", ""),
-              "messagesPerSecond"));
+              client.bench(server, "send bw -s 64", "-n 1000000", ""), "messagesPerSecond"));
       record("ucx.tag_rate", ucx("tag_bw -s 64 -n 100000", UCX_MESSAGE_RATE));
 
       record(
           "soft.bandwidth",
-          Shell.field(
-              client.bench(server, "write bw", "-n 30000 --warmup 4", ""), "megabytesPerSecond"));
+          Shell.field(client.bench(server, "write bw", "-n 30000", ""), "megabytesPerSecond"));
       record("ucx.put_bw", ucx("ucp_put_bw -s 65536 -n 10000 -w 2000", UCX_BANDWIDTH));
       record("ucx.tag_bw", ucx("tag_bw -s 65536 -n 15000 -w 2000", UCX_BANDWIDTH));
     }
@@ -131,48 +138,48 @@ public final class Runner {
    * emulation.
    */
   private void lab(int rounds) throws IOException {
-    try (Shell server = new Shell(checkout, Map.of());
-        Shell client = new Shell(checkout, Map.of())) {
+    try (Shell server = new Shell(words(ON_SECOND_CORE), checkout, Map.of());
+        Shell client = new Shell(words(ON_FIRST_CORE), checkout, Map.of())) {
       for (int round = 1; round <= rounds; round++) {
         System.err.printf(
             "lab on JDK %d, round %d of %d%n", Runtime.version().feature(), round, rounds);
-        String options = " -d rxe0 --warmup " + (round == 1 ? 60 : 3);
+        String options = " -d rxe0 --warmup " + (round == 1 ? 45 : 2);
         record(
             "rxe.latency",
             Shell.field(
-                client.bench(server, "send lat -g 1", "-n 5000" + options, "-d rxe1"),
+                client.bench(server, "send lat -g 1", "-n 3000" + options, "-d rxe1"),
                 "medianMicros"));
-        record("perftest.latency", perftest("ib_send_lat -s 2 -n 5000", 4));
+        record("perftest.latency", perftest("ib_send_lat -s 2 -n 3000", 4));
         record(
             "rxe.bandwidth",
             Shell.field(
-                client.bench(server, "write bw -g 1", "-n 1000" + options, "-d rxe1"),
+                client.bench(server, "write bw -g 1", "-n 256" + options, "-d rxe1"),
                 "megabytesPerSecond"));
-        record("perftest.bandwidth", perftest("ib_write_bw -s 65536 -n 1000", 3));
+        record("perftest.bandwidth", perftest("ib_write_bw -s 65536 -n 256", 3));
       }
     }
   }
 
   private static double perftest(String test, int column) throws IOException {
+    String both = " " + test + " -F -x 1 -p " + PORT;
     return Child.number(
-        pair(Map.of(), test + " -F -x 1 -p " + PORT, "-d rxe1", "-d rxe0"),
+        pair(Map.of(), ON_SECOND_CORE + both + " -d rxe1", ON_FIRST_CORE + both + " -d rxe0"),
         "^ *(?:[\\d.]+\\s+){" + column + "}([\\d.]+)");
   }
 
   private static double ucx(String test, int column) throws IOException {
+    String program = "ucx_perftest -p " + PORT;
     return Child.number(
-        pair(UCX_OVER_TCP, "ucx_perftest -p " + PORT, "", "-f -v -t " + test),
+        pair(UCX_OVER_TCP, program, program + " -f -v -t " + test),
         "^(?:[\\d.]+,){" + column + "}([\\d.]+)");
   }
 
   /** Runs a peer's server and client, and returns the client's output. */
-  private static String pair(
-      Map<String, String> environment, String both, String serverOptions, String clientOptions)
+  private static String pair(Map<String, String> environment, String serverLine, String clientLine)
       throws IOException {
-    try (Child server = new Child(environment, words(both + " " + serverOptions))) {
+    try (Child server = new Child(environment, words(serverLine))) {
       server.awaitListener(PORT);
-      try (Child client =
-          new Child(environment, words(both + " " + clientOptions + " 127.0.0.1"))) {
+      try (Child client = new Child(environment, words(clientLine + " 127.0.0.1"))) {
         return client.finish();
       }
     }

@@ -15,16 +15,18 @@ final class Shell implements AutoCloseable {
 
   private final Child child;
 
-  Shell(Path checkout, Map<String, String> environment, String... options) throws IOException {
+  /**
+   * @param wrapper the words before the program, if any
+   */
+  Shell(List<String> wrapper, Path checkout, Map<String, String> environment, String... options)
+      throws IOException {
     Map<String, String> all = new HashMap<>(environment);
     all.put("JAVA_HOME", System.getProperty("java.home"));
-    List<String> command =
-        new ArrayList<>(
-            List.of(checkout.resolve("runtime/target/hotverbs/bin/hotverbs").toString()));
+    List<String> command = new ArrayList<>(wrapper);
+    command.add(checkout.resolve("runtime/target/hotverbs/bin/hotverbs").toString());
     Collections.addAll(command, options);
     command.add("shell");
     child = new Child(all, command);
-    run("");
   }
 
   String run(String command) throws IOException {
@@ -37,7 +39,10 @@ final class Shell implements AutoCloseable {
       throws IOException {
     String both = "rdma:bench " + test + " -p " + Runner.PORT + " ";
     server.child.type(both + "--listen " + serverOptions + "\necho " + MARK);
-    server.child.readUntil(WAITING);
+    String greeting = server.child.readUntil(WAITING, MARK);
+    if (greeting.contains(MARK)) {
+      throw new IOException("the server did not start:\n" + greeting);
+    }
     String json = run(both + "--json " + clientOptions + " 127.0.0.1");
     field(json, "medianMicros"); // If the client failed, the server may never end.
     server.child.readUntil(MARK);
