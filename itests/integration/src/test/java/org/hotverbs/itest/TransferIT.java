@@ -113,7 +113,9 @@ class TransferIT {
 
     Program refused = sh("echo two > " + name + "; " + send);
     String why = "cannot receive \u65e5\\u001b[2J: the receiver has another file";
-    assertTrue(refused.status() == 1 && refused.err().contains(why.replace("\\u001b", "?")), refused::toString);
+    assertTrue(
+        refused.status() == 1 && refused.err().contains(why.replace("\\u001b", "?")),
+        refused::toString);
     receiver.expect("(a transfer failed: " + Pattern.quote(why) + ")");
   }
 
@@ -164,7 +166,12 @@ class TransferIT {
     String fifo = "swap" + sides.size();
     sh("mkfifo " + fifo).succeeded();
     return new Side(
-        script("exec \"$0\" -c 'try { cat " + fifo + "; rdma:swap soft0 soft } catch { echo $exception } & " + command + "'"));
+        script(
+            "exec \"$0\" -c 'try { cat "
+                + fifo
+                + "; rdma:swap soft0 soft } catch { echo $exception } & "
+                + command
+                + "'"));
   }
 
   private void awaitShare(Callable<Double> share, double wanted, Side sender, Side receiver) {
