@@ -24,6 +24,7 @@
     <module>bundles/ibverbs</module>
     <module>bundles/channel</module>
     <module>bundles/transfer</module>
+    <module>bundles/metrics</module>
     <module>bundles/shell</module>
     <module>drivers/soft</module>
     <module>drivers/verbs</module>
@@ -86,6 +87,11 @@
       <dependency>
         <groupId>org.hotverbs</groupId>
         <artifactId>hotverbs-transfer</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-metrics</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -169,6 +175,22 @@
         <groupId>org.apache.felix</groupId>
         <artifactId>org.apache.felix.gogo.runtime</artifactId>
         <version>1.1.6</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.felix</groupId>
+        <artifactId>org.apache.felix.gogo.jline</artifactId>
+        <version>1.1.8</version>
+        <exclusions>
+          <exclusion>
+            <groupId>*</groupId>
+            <artifactId>*</artifactId>
+          </exclusion>
+        </exclusions>
+      </dependency>
+      <dependency>
+        <groupId>org.jline</groupId>
+        <artifactId>jline</artifactId>
+        <version>3.30.6</version>
       </dependency>
       <dependency>
         <groupId>org.junit</groupId>

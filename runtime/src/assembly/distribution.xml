@@ -21,6 +21,10 @@
       <outputDirectory>etc</outputDirectory>
     </fileSet>
     <fileSet>
+      <directory>src/dist/share</directory>
+      <outputDirectory>share</outputDirectory>
+    </fileSet>
+    <fileSet>
       <directory>src/dist</directory>
       <outputDirectory>deploy</outputDirectory>
       <excludes>
@@ -44,6 +48,7 @@
       <excludes>
         <exclude>*:org.apache.felix.framework</exclude>
         <exclude>*:HdrHistogram</exclude>
+        <exclude>io.prometheus:*</exclude>
       </excludes>
     </dependencySet>
   </dependencySets>

@@ -15,9 +15,13 @@ final class Console {
   // Gogo registers these only together with a console that reads standard input.
   private static final Map<String, String> SCRIPT_FUNCTIONS =
       Map.of(
-          "Builtin", "format getopt new set tac type jobs fg bg",
+          "Builtin",
+              "format getopt new set tac type jobs fg bg keymap setopt unsetopt complete history widget __files __directories __usage_completion",
           "Procedural", "each if not throw try until while break continue",
-          "Posix", "cat echo grep sort sleep cd pwd ls head tail date wc");
+          "Posix", "cat echo grep sort sleep cd pwd ls head tail date wc clear less watch");
+
+  private static final String COMMAND_LINE = "(hotverbs.service=command-line)";
+  private static final int REPLACED = -1;
 
   private final FelixRuntime runtime;
 
@@ -28,13 +32,19 @@ final class Console {
   int run(List<String> command) throws BundleException, InterruptedException {
     ToIntFunction<List<String>> commandLine = commandLine();
     if (command.get(0).equals("shell")) {
+      service("org.hotverbs.rdma.Rdma", "(objectClass=*)");
       interact();
       return 0;
     }
-    if (command.get(0).equals("-c")) {
+    if (command.get(0).equals("-c") || command.get(0).equals("serve")) {
       registerScriptFunctions();
     }
-    return commandLine.applyAsInt(command);
+    int status = commandLine.applyAsInt(command);
+    // A daemon whose bundle is updated or refreshed goes on with the next one.
+    while (status == REPLACED) {
+      status = runtime.awaitService(COMMAND_LINE) ? commandLine().applyAsInt(command) : 0;
+    }
+    return status;
   }
 
   private void interact() throws BundleException, InterruptedException {
@@ -52,8 +62,7 @@ final class Console {
 
   @SuppressWarnings("unchecked") // The shell bundle's CommandLineService has this type.
   private ToIntFunction<List<String>> commandLine() throws BundleException {
-    return (ToIntFunction<List<String>>)
-        service(ToIntFunction.class.getName(), "(hotverbs.service=command-line)");
+    return (ToIntFunction<List<String>>) service(ToIntFunction.class.getName(), COMMAND_LINE);
   }
 
   private void registerScriptFunctions() throws BundleException {

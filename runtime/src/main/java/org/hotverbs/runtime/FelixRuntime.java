@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.Set;
@@ -17,6 +18,8 @@ import org.osgi.framework.BundleContext;
 import org.osgi.framework.BundleException;
 import org.osgi.framework.Constants;
 import org.osgi.framework.FrameworkEvent;
+import org.osgi.framework.InvalidSyntaxException;
+import org.osgi.framework.ServiceReference;
 import org.osgi.framework.launch.Framework;
 import org.osgi.framework.launch.FrameworkFactory;
 import org.osgi.framework.startlevel.BundleStartLevel;
@@ -26,23 +29,32 @@ import org.osgi.framework.wiring.BundleRevision;
 final class FelixRuntime implements AutoCloseable {
   static final String GOGO_CONSOLE = "org.apache.felix.gogo.jline";
 
-  // Drivers start before the manager, so that the best one gets each device at once, and stop after
-  // it.
-  private static final Set<String> STARTED_LAST =
-      Set.of("org.hotverbs.manager", "org.hotverbs.shell");
-  private static final long WIND_UP_SECONDS = 10;
+  private static final String MANAGER = "org.hotverbs.manager";
+  private static final int LAST_LEVEL = 4;
+  private static final long WIND_UP_SECONDS = 15;
+  private static final long POLL_MILLIS = 100;
   private static final long STOP_MILLIS = 30_000;
 
   private volatile boolean started;
+  private final boolean isDaemon;
+  private final Set<Bundle> distribution = new HashSet<>();
   private final Path cache;
   private final Framework framework;
   private final CountDownLatch closing = new CountDownLatch(1);
 
   private FelixRuntime(Path home, Map<String, String> properties) throws IOException {
-    cache = Files.createTempDirectory("hotverbs-");
+    isDaemon = properties.containsKey(Invocation.STATE);
+    // Each start begins anew, so neither a crash nor an upgrade leaves a cache that must be
+    // trusted.
+    cache =
+        isDaemon
+            ? Path.of(properties.get(Invocation.STATE), "cache")
+            : Files.createTempDirectory("hotverbs-");
+    deleteCache();
     Map<String, String> configuration = new HashMap<>(properties);
     configuration.put(Constants.FRAMEWORK_STORAGE, cache.resolve("felix").toString());
-    configuration.put(Constants.FRAMEWORK_BEGINNING_STARTLEVEL, "2");
+    configuration.put(Constants.FRAMEWORK_BEGINNING_STARTLEVEL, Integer.toString(LAST_LEVEL));
+    configuration.putIfAbsent(Invocation.ETC, home.resolve("etc").toString());
     // Felix logs to standard output, which belongs to the command; start() reports its errors.
     configuration.put("felix.log.level", "0");
     configuration.put("gosh.home", home.toString());
@@ -96,10 +108,24 @@ final class FelixRuntime implements AutoCloseable {
     framework.waitForStop(0);
   }
 
+  /** Waits for a service, and returns false if the framework stops first. */
+  boolean awaitService(String filter) throws InterruptedException {
+    try {
+      while (framework.getState() == Bundle.ACTIVE
+          && context().getAllServiceReferences(null, filter) == null) {
+        framework.waitForStop(POLL_MILLIS);
+      }
+      return framework.getState() == Bundle.ACTIVE;
+    } catch (InvalidSyntaxException e) {
+      throw new IllegalArgumentException(filter, e);
+    }
+  }
+
   /** On a signal, lets the command wind up before its bundles go. */
   private void stopUnder(Thread user) {
+    boolean signalled = started && closing.getCount() > 0;
     try {
-      if (started && closing.getCount() > 0) {
+      if (signalled) {
         user.interrupt();
         closing.await(WIND_UP_SECONDS, TimeUnit.SECONDS);
       }
@@ -107,6 +133,9 @@ final class FelixRuntime implements AutoCloseable {
       Thread.currentThread().interrupt();
     }
     close();
+    if (signalled && isDaemon) {
+      Runtime.getRuntime().halt(0); // A daemon that is told to stop has not failed.
+    }
   }
 
   @Override
@@ -114,19 +143,71 @@ final class FelixRuntime implements AutoCloseable {
     closing.countDown();
     Thread.interrupted(); // The interrupt was meant for the command.
     try {
+      stopApplications();
       framework.stop();
       framework.waitForStop(STOP_MILLIS);
-      if (Files.exists(cache)) {
-        try (Stream<Path> files = Files.walk(cache)) {
-          for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-            Files.delete(file);
-          }
-        }
-      }
+      deleteCache();
     } catch (BundleException | IOException | InterruptedException e) {
       System.getLogger(FelixRuntime.class.getName())
           .log(Level.WARNING, "the runtime did not stop cleanly: " + e);
     }
+  }
+
+  /** Lets applications finish their traffic while the devices still serve. */
+  private void stopApplications() throws InterruptedException {
+    if (framework.getState() != Bundle.ACTIVE) {
+      return;
+    }
+    Set<Bundle> applications = new HashSet<>();
+    for (Bundle bundle : context().getBundles()) {
+      if (!distribution.contains(bundle) && usesDevices(bundle)) {
+        applications.add(bundle);
+      }
+    }
+    Thread stopper = new Thread(() -> applications.forEach(FelixRuntime::stop), "hotverbs-drain");
+    stopper.setDaemon(true);
+    stopper.start();
+    stopper.join(TimeUnit.SECONDS.toMillis(WIND_UP_SECONDS));
+  }
+
+  private static boolean usesDevices(Bundle bundle) {
+    return bundle.getBundleId() != Constants.SYSTEM_BUNDLE_ID
+        && Stream.ofNullable(bundle.getServicesInUse())
+            .flatMap(Stream::of)
+            .map(ServiceReference::getBundle)
+            .anyMatch(provider -> provider != null && MANAGER.equals(provider.getSymbolicName()));
+  }
+
+  private static void stop(Bundle bundle) {
+    try {
+      bundle.stop(Bundle.STOP_TRANSIENT);
+    } catch (BundleException | IllegalStateException e) {
+      System.getLogger(FelixRuntime.class.getName()).log(Level.WARNING, bundle + ": " + e);
+    }
+  }
+
+  private void deleteCache() throws IOException {
+    if (Files.exists(cache)) {
+      try (Stream<Path> files = Files.walk(cache)) {
+        for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+          Files.delete(file);
+        }
+      }
+    }
+  }
+
+  /**
+   * Settings are read first. Drivers come before the manager, so that the best gets each device at
+   * once.
+   */
+  private static int levelOf(String name) {
+    if (name.equals(MANAGER)) {
+      return LAST_LEVEL;
+    } else if (name.startsWith("org.hotverbs.driver.")
+        || name.equals("org.apache.felix.fileinstall")) {
+      return 3;
+    }
+    return name.equals("org.hotverbs.shell") ? 2 : 1;
   }
 
   private static void report(FrameworkEvent event) {
@@ -139,7 +220,8 @@ final class FelixRuntime implements AutoCloseable {
   private void install(Path jar) throws BundleException {
     Bundle bundle = context().installBundle(jar.toUri().toString());
     String name = String.valueOf(bundle.getSymbolicName());
-    bundle.adapt(BundleStartLevel.class).setStartLevel(STARTED_LAST.contains(name) ? 2 : 1);
+    bundle.adapt(BundleStartLevel.class).setStartLevel(levelOf(name));
+    distribution.add(bundle);
     if ((bundle.adapt(BundleRevision.class).getTypes() & BundleRevision.TYPE_FRAGMENT) == 0
         && !name.equals(GOGO_CONSOLE)) {
       bundle.start();

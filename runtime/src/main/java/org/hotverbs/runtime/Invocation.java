@@ -8,57 +8,99 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
- * The launcher's own options, and what follows them. Commands parse their arguments themselves,
- * inside the framework.
+ * The launcher's own options, and what follows them. Other commands than {@code serve} and {@code
+ * attach} parse their arguments themselves, inside the framework.
  *
  * @param properties for the framework
  */
 record Invocation(Map<String, String> properties, List<String> command) {
   static final String DEPLOY = "hotverbs.deploy";
+  static final String ETC = "hotverbs.etc";
+  static final String STATE = "hotverbs.state";
+  static final String SOCKET = "hotverbs.serve.socket";
 
   private static final Map<String, String> FOLDER_OPTIONS =
-      Map.of("--sysfs", "hotverbs.sysfs", "--dev", "hotverbs.dev", "--deploy", DEPLOY);
+      Map.of(
+          "--sysfs", "hotverbs.sysfs", "--dev", "hotverbs.dev", "--deploy", DEPLOY, "--etc", ETC);
+  private static final Map<String, Map<String, String>> COMMAND_OPTIONS =
+      Map.of(
+          "shell", Map.of(),
+          "serve",
+              Map.of("--socket", SOCKET, "--metrics", "hotverbs.serve.metrics", "--state", STATE),
+          "attach", Map.of("--socket", SOCKET));
   private static final Set<String> HELP = Set.of("-h", "--help", "help");
+  private static final String VERSION = "--version";
 
   static Invocation parse(List<String> arguments) {
-    Map<String, String> properties = new HashMap<>();
     Deque<String> rest = new ArrayDeque<>(arguments);
-    while (!rest.isEmpty() && rest.getFirst().startsWith("--") && !HELP.contains(rest.getFirst())) {
-      String[] option = rest.removeFirst().split("=", 2);
-      String key = FOLDER_OPTIONS.get(option[0]);
-      if (key == null) {
-        throw new IllegalArgumentException(
-            option[0] + " is not an option of the launcher; a command's options follow its name");
-      }
-      String folder = option.length == 2 ? option[1] : rest.pollFirst();
-      if (folder == null || folder.isEmpty() || !Files.isDirectory(Path.of(folder))) {
-        throw new IllegalArgumentException(option[0] + " needs a folder that exists");
-      }
-      properties.put(key, folder);
+    Map<String, String> properties =
+        takeOptions(rest, FOLDER_OPTIONS, "the launcher; a command's options follow its name");
+    FOLDER_OPTIONS.forEach(
+        (option, key) -> {
+          if (properties.containsKey(key) && !Files.isDirectory(Path.of(properties.get(key)))) {
+            throw new IllegalArgumentException(option + " needs a folder that exists");
+          }
+        });
+    if (rest.size() == 2 && rest.getFirst().equals("help")) {
+      rest = new ArrayDeque<>(List.of(rest.getLast(), "--help"));
     }
-    List<String> command = List.copyOf(rest);
-    if (command.isEmpty()) {
+    String name = rest.pollFirst();
+    if (name == null) {
       throw new IllegalArgumentException("give a command, such as 'demo'");
     }
-    if (command.get(0).equals("-c") && command.size() != 2) {
+    if (name.equals("attach") && !properties.isEmpty()) {
+      throw new IllegalArgumentException(
+          "the daemon has its own folders; give those options to serve");
+    }
+    if (COMMAND_OPTIONS.containsKey(name)) {
+      properties.putAll(takeOptions(rest, COMMAND_OPTIONS.get(name), name));
+      if (!rest.isEmpty() && HELP.contains(rest.getFirst())) {
+        return new Invocation(properties, List.of("--help"));
+      } else if (!rest.isEmpty() && !name.equals("attach")) {
+        throw new IllegalArgumentException(name + " takes no arguments");
+      }
+    }
+    List<String> command = Stream.concat(Stream.of(name), rest.stream()).toList();
+    List<String> run = name.equals("attach") ? List.copyOf(rest) : command;
+    if (run.indexOf("-c") == 0 && run.size() != 2) {
       throw new IllegalArgumentException("-c takes one script, in quotes");
     }
-    Invocation invocation =
-        new Invocation(
-            properties,
-            command.get(0).equals("help") && command.size() == 2
-                ? List.of(command.get(1), "--help")
-                : command);
-    if (command.get(0).equals("shell") && command.size() > 1 && !invocation.asksForHelp()) {
-      throw new IllegalArgumentException("shell takes no arguments");
+    return new Invocation(properties, command);
+  }
+
+  private static Map<String, String> takeOptions(
+      Deque<String> rest, Map<String, String> keys, String whose) {
+    Map<String, String> values = new HashMap<>();
+    while (!rest.isEmpty()
+        && rest.getFirst().startsWith("--")
+        && !HELP.contains(rest.getFirst())
+        && !rest.getFirst().equals(VERSION)) {
+      String[] option = rest.removeFirst().split("=", 2);
+      String key = keys.get(option[0]);
+      if (key == null) {
+        throw new IllegalArgumentException(option[0] + " is not an option of " + whose);
+      }
+      String value = option.length == 2 ? option[1] : rest.pollFirst();
+      if (value == null || value.isEmpty()) {
+        throw new IllegalArgumentException(option[0] + " needs a value");
+      }
+      values.put(key, value);
     }
-    return invocation;
+    return values;
+  }
+
+  String name() {
+    return command.get(0);
   }
 
   boolean asksForHelp() {
-    return HELP.contains(command.get(0))
-        || (command.get(0).equals("shell") && HELP.contains(command.get(command.size() - 1)));
+    return HELP.contains(name());
+  }
+
+  boolean asksForVersion() {
+    return name().equals(VERSION);
   }
 }

@@ -2,16 +2,25 @@ package org.hotverbs.runtime;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.reflect.InvocationTargetException;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.osgi.framework.BundleException;
 
-/** The {@code hotverbs} program: runs a command, a script or a shell in a private runtime. */
+/**
+ * The {@code hotverbs} program: runs a command, a script, a shell or a daemon, or attaches to one.
+ */
 @SuppressWarnings("SystemOut")
 public final class Launcher {
   private static final int FAILURE = 1;
   private static final int WRONG_USAGE = 2;
+  private static final Path HOME = Path.of(System.getProperty("hotverbs.home", "."));
 
   private Launcher() {}
 
@@ -33,17 +42,62 @@ public final class Launcher {
       if (invocation.asksForHelp()) {
         printUsage();
         return 0;
+      } else if (invocation.asksForVersion()) {
+        System.out.println("hotverbs " + Launcher.class.getPackage().getImplementationVersion());
+        return 0;
       }
-      try (FelixRuntime runtime =
-          FelixRuntime.start(
-              Path.of(System.getProperty("hotverbs.home", ".")), invocation.properties())) {
-        return new Console(runtime).run(invocation.command());
-      }
+      return switch (invocation.name()) {
+        case "attach" -> attach(invocation);
+        case "serve" -> serve(invocation);
+        default -> runInFelix(invocation.properties(), invocation.command());
+      };
     } catch (InterruptedException signalled) {
       return FAILURE;
     } catch (IOException | BundleException e) {
       System.err.println("hotverbs: " + e.getMessage());
       return FAILURE;
+    }
+  }
+
+  private static int runInFelix(Map<String, String> properties, List<String> command)
+      throws IOException, BundleException, InterruptedException {
+    try (FelixRuntime runtime = FelixRuntime.start(HOME, properties)) {
+      return new Console(runtime).run(command);
+    }
+  }
+
+  private static int serve(Invocation invocation)
+      throws IOException, BundleException, InterruptedException {
+    try (StateFolder state = StateFolder.take(invocation.properties().get(Invocation.STATE))) {
+      Map<String, String> properties = state.addTo(invocation.properties());
+      return runInFelix(
+          properties, List.of("serve", Objects.requireNonNull(properties.get(Invocation.SOCKET))));
+    }
+  }
+
+  /** The client lies beside the daemon in the shell's jar, and needs no framework. */
+  private static int attach(Invocation invocation) throws IOException {
+    List<URL> jars = new ArrayList<>();
+    for (String jar : List.of("hotverbs-shell.jar", "gson.jar", "jline.jar")) {
+      jars.add(HOME.resolve("bundles").resolve(jar).toUri().toURL());
+    }
+    ClassLoader loader =
+        new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader());
+    Thread.currentThread().setContextClassLoader(loader);
+    Path socket =
+        Optional.ofNullable(invocation.properties().get(Invocation.SOCKET))
+            .map(Path::of)
+            .orElseGet(StateFolder::usualSocket);
+    try {
+      return (Integer)
+          loader
+              .loadClass("org.hotverbs.shell.daemon.Attach")
+              .getMethod("run", Path.class, List.class)
+              .invoke(null, socket, invocation.command().subList(1, invocation.command().size()));
+    } catch (InvocationTargetException e) {
+      throw e.getCause() instanceof IOException cause ? cause : new IOException(e.getCause());
+    } catch (ReflectiveOperationException e) {
+      throw new IOException("the distribution is damaged; unpack it again: " + e, e);
     }
   }
 

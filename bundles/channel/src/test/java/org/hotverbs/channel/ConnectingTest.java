@@ -1,7 +1,7 @@
 package org.hotverbs.channel;
 
-import static org.hotverbs.rdma.RdmaException.Kind.*;
-import static org.junit.jupiter.api.Assertions.*;
+import static org.hotverbs.rdma.RdmaException.Kind.TIMEOUT;
+import static org.hotverbs.rdma.RdmaException.Kind.UNAVAILABLE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;

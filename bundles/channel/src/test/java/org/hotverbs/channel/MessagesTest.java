@@ -1,8 +1,10 @@
 package org.hotverbs.channel;
 
 import static org.awaitility.Awaitility.await;
-import static org.hotverbs.rdma.RdmaException.Kind.*;
-import static org.junit.jupiter.api.Assertions.*;
+import static org.hotverbs.rdma.RdmaException.Kind.CLOSED;
+import static org.hotverbs.rdma.RdmaException.Kind.FAILED;
+import static org.hotverbs.rdma.RdmaException.Kind.QUEUE_FAILED;
+import static org.hotverbs.rdma.RdmaException.Kind.TIMEOUT;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNull;

@@ -1,8 +1,8 @@
 package org.hotverbs.channel;
 
 import static org.awaitility.Awaitility.await;
-import static org.hotverbs.rdma.RdmaException.Kind.*;
-import static org.junit.jupiter.api.Assertions.*;
+import static org.hotverbs.rdma.RdmaException.Kind.QUEUE_FAILED;
+import static org.hotverbs.rdma.RdmaException.Kind.WRONG_STATE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertSame;

@@ -70,6 +70,8 @@ public interface DeviceManager extends Rdma {
   /** Returns the latest 1,000 events, oldest first. */
   List<DeviceEvent> events();
 
+  Totals totals();
+
   /**
    * As {@link #subscribe}, but starts with what {@link #events()} returns, missing none between.
    */

@@ -7,7 +7,10 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import org.hotverbs.manager.internal.lifecycle.Lifecycle;
 import org.jspecify.annotations.Nullable;
 
 /** The manager's settings, as {@code docs/settings.md} lists them. Immutable. */
@@ -20,10 +23,25 @@ public final class Settings {
   public static final String DRIVER_TIMEOUT_MILLIS = "hotverbs.driver.timeout.millis";
   public static final String RESCAN_MILLIS = "hotverbs.rescan.millis";
 
+  public static final String STATE = "hotverbs.state";
+
+  /** Every key that the manager reads. */
+  public static final Set<String> KEYS =
+      Set.of(
+          SYSFS,
+          DEV,
+          SOFTWARE_DEVICES,
+          GRACE_MILLIS,
+          MAX_PAUSE_MILLIS,
+          DRIVER_TIMEOUT_MILLIS,
+          RESCAN_MILLIS,
+          STATE);
+
   private static final long MAX_MILLIS = Duration.ofDays(1).toMillis();
 
   private final Path sysfs;
   private final Path dev;
+  private final Optional<Path> state;
   private final Map<String, InetSocketAddress> softwareDevices;
   private final Duration grace;
   private final Duration maxPause;
@@ -33,6 +51,12 @@ public final class Settings {
   private Settings(Function<String, @Nullable String> values) {
     sysfs = read(values, SYSFS, "/sys", Path::of);
     dev = read(values, DEV, "/dev", Path::of);
+    state =
+        read(
+            values,
+            STATE,
+            "",
+            text -> Optional.of(text).filter(folder -> !folder.isEmpty()).map(Path::of));
     softwareDevices = read(values, SOFTWARE_DEVICES, "soft0=127.0.0.1:0", Settings::devices);
     grace = read(values, GRACE_MILLIS, "10000", Settings::millis);
     // A peer with default timers gives up on a silent software device after about 540 ms.
@@ -63,7 +87,12 @@ public final class Settings {
     return dev;
   }
 
-  /** Returns the software devices that are plugged in at the start. */
+  /** Returns the folder that keeps operators' choices from one start to the next. */
+  public Optional<Path> state() {
+    return state;
+  }
+
+  /** Returns the software devices that are plugged in without being asked for. */
   public Map<String, InetSocketAddress> softwareDevices() {
     return softwareDevices;
   }
@@ -117,6 +146,7 @@ public final class Settings {
       }
       String[] parts = entry.split("=", 2);
       if (parts.length < 2
+          || !Lifecycle.DEVICE_NAME.matcher(parts[0].strip()).matches()
           || devices.put(parts[0].strip(), Addresses.parse(parts[1], Addresses.ROCE_PORT))
               != null) {
         throw new IllegalArgumentException(

@@ -1,75 +1,110 @@
 package org.hotverbs.shell;
 
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
-import java.util.Set;
 import java.util.function.ToIntFunction;
 import org.apache.felix.service.command.CommandProcessor;
-import org.apache.felix.service.command.CommandSession;
+import org.hotverbs.manager.Addresses;
 import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.metrics.Metrics;
+import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.shell.daemon.Daemon;
+import org.jspecify.annotations.Nullable;
+import org.osgi.framework.BundleContext;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
+import org.osgi.service.component.annotations.Deactivate;
 import org.osgi.service.component.annotations.Reference;
+import org.osgi.service.component.annotations.ReferenceCardinality;
 
 /**
- * Runs {@code COMMAND ARG...} or {@code -c SCRIPT} for the launcher, and returns the exit status.
- * The service has a JDK type, since the launcher sees no bundle's classes.
+ * Runs {@code COMMAND ARG...}, {@code -c SCRIPT} or {@code serve SOCKET} for the launcher, and
+ * returns the exit status. The service has a JDK type, since the launcher sees no bundle's classes.
  */
 @Component(service = ToIntFunction.class, property = "hotverbs.service=command-line")
 @SuppressWarnings("SystemOut")
 public final class CommandLineService implements ToIntFunction<List<String>> {
-  private final DeviceManager manager;
-  private final CommandProcessor gogo;
+  /** Tells the launcher that this bundle was stopped under the daemon, and may come back. */
+  private static final int REPLACED = -1;
+
+  private final BundleContext context;
+  private final Sessions sessions;
+
+  // Optional, so that an operator who stops the manager can still attach and start it.
+  @Reference(cardinality = ReferenceCardinality.OPTIONAL)
+  private volatile @Nullable DeviceManager manager;
+
+  private volatile @Nullable Daemon daemon;
+  private volatile boolean stopped;
 
   @Activate
-  public CommandLineService(@Reference DeviceManager manager, @Reference CommandProcessor gogo) {
-    this.manager = manager;
-    this.gogo = gogo;
+  public CommandLineService(BundleContext context, @Reference CommandProcessor gogo) {
+    this.context = context;
+    sessions = new Sessions(context, gogo, this::manager);
   }
 
   @Override
   public int applyAsInt(List<String> arguments) {
+    if (!arguments.get(0).equals("serve")) {
+      // System.out is Gogo's own switch between sessions; passing it to a script would make a loop.
+      boolean script = arguments.get(0).equals("-c");
+      Caller caller =
+          new Caller(
+              script
+                  ? new PrintStream(new java.io.FileOutputStream(java.io.FileDescriptor.out), true)
+                  : System.out,
+              script
+                  ? new PrintStream(new java.io.FileOutputStream(java.io.FileDescriptor.err), true)
+                  : System.err,
+              Path.of(""),
+              Caller.Screen.ofThisProcess());
+      return sessions.run(arguments, System.in, caller);
+    }
     try {
-      if (arguments.get(0).equals("-c")) {
-        runScript(arguments.get(1));
-      } else {
-        Commands.run(
-            manager,
-            arguments.get(0),
-            arguments.stream().skip(1).toArray(String[]::new),
-            System.out,
-            System.err);
-      }
-      return 0;
-    } catch (CommandFailed e) {
-      System.err.println(e);
-      return e.status;
+      serve(Path.of(arguments.get(1)));
+      return stopped ? REPLACED : 0;
+    } catch (IOException | RdmaException | IllegalArgumentException | CommandFailed e) {
+      System.err.println(new CommandFailed(CommandFailed.FAILURE, String.valueOf(e.getMessage())));
+      return e instanceof IllegalArgumentException
+          ? CommandFailed.WRONG_USAGE
+          : CommandFailed.FAILURE;
     }
   }
 
-  private void runScript(String script) {
-    // System.out is Gogo's own switch between sessions; passing it here would make a loop.
-    try (CommandSession session =
-        gogo.createSession(
-            System.in,
-            new java.io.FileOutputStream(java.io.FileDescriptor.out),
-            new java.io.FileOutputStream(java.io.FileDescriptor.err))) {
-      session.put("SCOPE", "rdma:gogo:felix:*");
-      session.execute("addcommand context ${.context}");
-      Object result = session.execute(script);
-      if (result != null) {
-        System.out.println(
-            session.format(result, org.apache.felix.service.command.Converter.INSPECT));
-      }
-    } catch (CommandFailed e) {
-      throw e;
-    } catch (Exception e) {
-      boolean mistyped =
-          Set.of("CommandNotFoundException", "SyntaxError", "EOFError")
-              .contains(e.getClass().getSimpleName());
-      throw new CommandFailed(
-          mistyped ? CommandFailed.WRONG_USAGE : CommandFailed.FAILURE,
-          Objects.requireNonNullElse(e.getMessage(), e.toString()));
+  @Deactivate
+  void deactivate() throws IOException {
+    stopped = true;
+    Daemon serving = daemon;
+    if (serving != null) {
+      serving.close();
     }
+  }
+
+  private void serve(Path socket) throws IOException {
+    DeviceManager devices = manager();
+    String address = context.getProperty("hotverbs.serve.metrics");
+    try (Metrics metrics =
+            address == null
+                ? null
+                : Metrics.serve(devices, Addresses.parse(address, Metrics.DEFAULT_PORT));
+        Daemon serving = new Daemon(socket)) {
+      daemon = serving;
+      System.err.println(
+          "hotverbs: serving on "
+              + Output.printable(socket.toString())
+              + (metrics == null ? "" : ", with metrics on port " + metrics.address().getPort()));
+      serving.serve(sessions);
+    }
+  }
+
+  private DeviceManager manager() {
+    DeviceManager running = manager;
+    if (running == null) {
+      throw new CommandFailed(
+          CommandFailed.FAILURE, "the device manager is not running; the log says why");
+    }
+    return running;
   }
 }

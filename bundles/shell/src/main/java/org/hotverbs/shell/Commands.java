@@ -2,6 +2,7 @@ package org.hotverbs.shell;
 
 import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
@@ -31,6 +32,10 @@ final class Commands {
     BY_NAME.put("bench", BenchCommand::new);
     BY_NAME.put("receive", ReceiveCommand::new);
     BY_NAME.put("send", SendCommand::new);
+    BY_NAME.put("doctor", DoctorCommand::new);
+    BY_NAME.put("top", TopCommand::new);
+    BY_NAME.put("metrics", MetricsCommand::new);
+    BY_NAME.put("settings", SettingsCommand::new);
   }
 
   private Commands() {}
@@ -48,15 +53,16 @@ final class Commands {
    *
    * @throws CommandFailed with the exit status, and a message that has not been printed
    */
-  static void run(
-      DeviceManager manager, String name, String[] arguments, PrintStream out, PrintStream err) {
+  static void run(DeviceManager manager, String name, String[] arguments, Caller caller) {
+    PrintStream out = caller.out();
     RdmaCommand command = create(name);
     CommandLine parser = new CommandLine(command).setCommandName(name).setExpandAtFiles(false);
+    parser.registerConverter(Path.class, caller.folder()::resolve);
     try {
       if (parser.parseArgs(arguments).isUsageHelpRequested()) {
         parser.usage(out, CommandLine.Help.Ansi.OFF);
       } else {
-        command.run(manager, new Output(out, err, command.json));
+        command.run(manager, new Output(caller, command.json));
       }
     } catch (CommandLine.ParameterException | IllegalArgumentException e) {
       throw new CommandFailed(
@@ -69,6 +75,11 @@ final class Commands {
     } finally {
       out.flush();
     }
+  }
+
+  static void run(
+      DeviceManager manager, String name, String[] arguments, PrintStream out, PrintStream err) {
+    run(manager, name, arguments, new Caller(out, err, Path.of(""), Caller.Screen.NONE));
   }
 
   private static RdmaCommand create(String name) {

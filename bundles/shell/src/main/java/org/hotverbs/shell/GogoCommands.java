@@ -1,5 +1,7 @@
 package org.hotverbs.shell;
 
+import java.nio.file.Path;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.felix.service.command.CommandSession;
 import org.apache.felix.service.command.Descriptor;
@@ -32,6 +34,10 @@ import picocli.CommandLine;
       "osgi.command.function=bench",
       "osgi.command.function=receive",
       "osgi.command.function=send",
+      "osgi.command.function=doctor",
+      "osgi.command.function=top",
+      "osgi.command.function=metrics",
+      "osgi.command.function=settings",
       "osgi.command.function=completions"
     })
 @SuppressWarnings(
@@ -45,78 +51,98 @@ public final class GogoCommands {
   }
 
   @Descriptor("run verified traffic and swap the driver under it")
-  public void demo(String[] arguments) {
-    run("demo", arguments);
+  public void demo(CommandSession session, String[] arguments) {
+    run(session, "demo", arguments);
   }
 
   @Descriptor("list devices")
-  public void devices(String[] arguments) {
-    run("devices", arguments);
+  public void devices(CommandSession session, String[] arguments) {
+    run(session, "devices", arguments);
   }
 
   @Descriptor("list drivers")
-  public void drivers(String[] arguments) {
-    run("drivers", arguments);
+  public void drivers(CommandSession session, String[] arguments) {
+    run(session, "drivers", arguments);
   }
 
   @Descriptor("plug in a software device")
-  public void add(String[] arguments) {
-    run("add", arguments);
+  public void add(CommandSession session, String[] arguments) {
+    run(session, "add", arguments);
   }
 
   @Descriptor("pull out a software device")
-  public void remove(String[] arguments) {
-    run("remove", arguments);
+  public void remove(CommandSession session, String[] arguments) {
+    run(session, "remove", arguments);
   }
 
   @Descriptor("give a device to a driver")
-  public void bind(String[] arguments) {
-    run("bind", arguments);
+  public void bind(CommandSession session, String[] arguments) {
+    run(session, "bind", arguments);
   }
 
   @Descriptor("take a device from its driver")
-  public void unbind(String[] arguments) {
-    run("unbind", arguments);
+  public void unbind(CommandSession session, String[] arguments) {
+    run(session, "unbind", arguments);
   }
 
   @Descriptor("replace a device's driver under traffic")
-  public void swap(String[] arguments) {
-    run("swap", arguments);
+  public void swap(CommandSession session, String[] arguments) {
+    run(session, "swap", arguments);
   }
 
   @Descriptor("list open contexts, queues and regions")
-  public void resources(String[] arguments) {
-    run("resources", arguments);
+  public void resources(CommandSession session, String[] arguments) {
+    run(session, "resources", arguments);
   }
 
   @Descriptor("print the life-cycle log")
-  public void events(String[] arguments) {
-    run("events", arguments);
+  public void events(CommandSession session, String[] arguments) {
+    run(session, "events", arguments);
   }
 
   @Descriptor("play either end of ibv_rc_pingpong")
-  public void pingpong(String[] arguments) {
-    run("pingpong", arguments);
+  public void pingpong(CommandSession session, String[] arguments) {
+    run(session, "pingpong", arguments);
   }
 
   @Descriptor("run verified traffic, with swaps")
-  public void soak(String[] arguments) {
-    run("soak", arguments);
+  public void soak(CommandSession session, String[] arguments) {
+    run(session, "soak", arguments);
   }
 
   @Descriptor("measure latency or bandwidth, as perftest does")
-  public void bench(String[] arguments) {
-    run("bench", arguments);
+  public void bench(CommandSession session, String[] arguments) {
+    run(session, "bench", arguments);
+  }
+
+  @Descriptor("find what stands in RDMA's way")
+  public void doctor(CommandSession session, String[] arguments) {
+    run(session, "doctor", arguments);
+  }
+
+  @Descriptor("show live rates and errors")
+  public void top(CommandSession session, String[] arguments) {
+    run(session, "top", arguments);
+  }
+
+  @Descriptor("print the Prometheus page")
+  public void metrics(CommandSession session, String[] arguments) {
+    run(session, "metrics", arguments);
+  }
+
+  @Descriptor("show the settings, and what is wrong in their files")
+  public void settings(CommandSession session, String[] arguments) {
+    run(session, "settings", arguments);
   }
 
   @Descriptor("receive files and folders")
-  public void receive(String[] arguments) {
-    run("receive", arguments);
+  public void receive(CommandSession session, String[] arguments) {
+    run(session, "receive", arguments);
   }
 
   @Descriptor("send files and folders")
-  public void send(String[] arguments) {
-    run("send", arguments);
+  public void send(CommandSession session, String[] arguments) {
+    run(session, "send", arguments);
   }
 
   @Descriptor("teach this session to complete the rdma commands' options, devices and drivers")
@@ -147,15 +173,34 @@ public final class GogoCommands {
     }
   }
 
-  private void run(String name, String[] arguments) {
+  private void run(CommandSession session, String name, String[] arguments) {
     try {
-      Commands.run(manager, name, arguments, System.out, System.err);
+      Commands.run(manager, name, arguments, callerOf(session));
     } catch (CommandFailed e) {
       if (inBackground(Job.Utils.current())) {
         System.err.println(e); // Gogo drops what a background job throws.
       }
       throw e;
     }
+  }
+
+  private static Caller callerOf(CommandSession session) {
+    Caller.Screen screen =
+        session.get(Sessions.SCREEN) instanceof Caller.Screen given
+            ? given
+            : Caller.Screen.ofThisProcess();
+    org.apache.felix.service.command.Process process =
+        org.apache.felix.service.command.Process.Utils.current();
+    boolean piped = process == null || !process.isTty(1);
+    return new Caller(
+        System.out,
+        System.err,
+        Objects.requireNonNullElse(session.currentDir(), Path.of("")),
+        new Caller.Screen(
+            screen.outIsTerminal() && !piped,
+            screen.errIsTerminal(),
+            screen.color(),
+            screen.unicode()));
   }
 
   private static boolean inBackground(@Nullable Job job) {

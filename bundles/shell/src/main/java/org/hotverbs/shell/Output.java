@@ -17,17 +17,25 @@ import org.jspecify.annotations.Nullable;
  * Where a command prints: text for people, or one JSON document. Control characters never get
  * through.
  */
-record Output(PrintStream out, PrintStream err, boolean json) {
+record Output(Caller caller, boolean json) {
   private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
   // Gson escapes the ASCII controls, but terminals also obey these.
   private static final Pattern UNSAFE_IN_JSON = Pattern.compile("[\\x7f-\\x9f]");
+
+  PrintStream out() {
+    return caller.out();
+  }
+
+  PrintStream err() {
+    return caller.err();
+  }
 
   /** Prints a command's result in whichever form was asked for. */
   void result(Object document, Runnable forPeople) {
     if (json) {
       Gson gson =
           new GsonBuilder().serializeNulls().disableHtmlEscaping().setPrettyPrinting().create();
-      out.println(escape(UNSAFE_IN_JSON, gson.toJson(document)));
+      out().println(escape(UNSAFE_IN_JSON, gson.toJson(document)));
     } else {
       forPeople.run();
     }
@@ -35,14 +43,14 @@ record Output(PrintStream out, PrintStream err, boolean json) {
 
   /** Prints a line for people, which beside JSON goes to standard error. */
   void line(String text) {
-    PrintStream target = json ? err : out;
+    PrintStream target = json ? err() : out();
     target.println(printable(text));
     target.flush();
   }
 
   void progress(String text) {
-    err.println(printable(text));
-    err.flush();
+    err().println(printable(text));
+    err().flush();
   }
 
   /** Prints rows under a heading, in columns; a null cell is a dash. */

@@ -1,6 +1,5 @@
 package org.hotverbs.shell;
 
-import java.nio.file.Path;
 import java.util.Locale;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.DriverStatus;
@@ -26,7 +25,9 @@ final class SwapCommand extends RdmaCommand {
   void run(DeviceManager manager, Output output) {
     boolean isJar = target.contains("/") || target.toLowerCase(Locale.ROOT).endsWith(".jar");
     SwapReport report =
-        isJar ? manager.swap(device, Path.of(target)) : manager.swap(device, target);
+        isJar
+            ? manager.swap(device, output.caller().folder().resolve(target))
+            : manager.swap(device, target);
     output.result(
         Documents.object(
             "device",

@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
+import org.apache.felix.service.command.CommandSession;
 import org.hotverbs.driver.soft.SoftDriver;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.Settings;
@@ -51,7 +52,7 @@ class CommandsTest {
           .args()
           .forEach(
               argument -> assertNotEquals(0, argument.description().length, argument.toString()));
-      assertNotNull(GogoCommands.class.getMethod(name, String[].class));
+      assertNotNull(GogoCommands.class.getMethod(name, CommandSession.class, String[].class));
       assertTrue(
           component.lines().anyMatch(line -> line.matches("(.*>)?\\s*" + name + "(<.*)?")), name);
     }

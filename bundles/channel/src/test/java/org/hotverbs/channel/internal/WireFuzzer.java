@@ -1,6 +1,5 @@
 package org.hotverbs.channel.internal;
 
-import static org.junit.jupiter.api.Assertions.*;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -11,7 +10,12 @@ import java.nio.ByteBuffer;
 import java.util.Map;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelOptions;
-import org.hotverbs.channel.internal.wire.*;
+import org.hotverbs.channel.internal.wire.Frame;
+import org.hotverbs.channel.internal.wire.Frames;
+import org.hotverbs.channel.internal.wire.Outlet;
+import org.hotverbs.channel.internal.wire.Packet;
+import org.hotverbs.channel.internal.wire.Terms;
+import org.hotverbs.channel.internal.wire.Violation;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.Settings;
 

@@ -1,6 +1,5 @@
 package org.hotverbs.channel.internal;
 
-import static org.junit.jupiter.api.Assertions.*;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -14,7 +13,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
-import org.hotverbs.channel.internal.wire.*;
+import org.hotverbs.channel.internal.wire.Frame;
+import org.hotverbs.channel.internal.wire.Frames;
+import org.hotverbs.channel.internal.wire.Outlet;
+import org.hotverbs.channel.internal.wire.Terms;
+import org.hotverbs.channel.internal.wire.Violation;
 import org.junit.jupiter.api.Test;
 
 class WireTest {

@@ -14,6 +14,7 @@ import org.hotverbs.manager.DeviceStatus;
 import org.hotverbs.manager.DriverStatus;
 import org.hotverbs.manager.Resource;
 import org.hotverbs.manager.SwapReport;
+import org.hotverbs.manager.Totals;
 import org.hotverbs.manager.internal.handles.Binding;
 import org.hotverbs.manager.internal.handles.DeviceHandle;
 import org.hotverbs.manager.internal.handles.Owner;
@@ -123,6 +124,11 @@ public final class ManagerView implements DeviceManager {
   @Override
   public List<DeviceEvent> events() {
     return lifecycle.facilities().events().latest();
+  }
+
+  @Override
+  public Totals totals() {
+    return lifecycle.facilities().events().totals();
   }
 
   @Override

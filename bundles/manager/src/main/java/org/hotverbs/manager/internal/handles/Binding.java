@@ -134,7 +134,11 @@ public final class Binding {
           Source source = Source.choose(supervisor.info(), options);
           ContextHandle context =
               new ContextHandle(
-                  this, owner, ++contextsOpened, openContext(session, source, options));
+                  this,
+                  owner,
+                  ++contextsOpened,
+                  source.port(),
+                  openContext(session, source, options));
           contexts.add(context);
           owner.adopt(context);
           return context;

@@ -28,7 +28,9 @@ import org.hotverbs.rdma.RemoteRegion;
 import org.hotverbs.rdma.SharedReceiveQueue;
 import org.hotverbs.rdma.cm.ConnectionManager;
 import org.hotverbs.rdma.device.Capabilities;
+import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.Feature;
+import org.hotverbs.rdma.device.Obstacle;
 import org.hotverbs.rdma.urma.UrmaContext;
 import org.hotverbs.spi.QueuePairSpec;
 import org.hotverbs.spi.Session;
@@ -46,16 +48,27 @@ final class ContextHandle implements RdmaContext {
   private final Owner owner;
   private final int number;
   final long handle;
+  private final int port;
   // By order of creation, in which parents come before those that depend on them.
   private final Set<Child> children = Collections.synchronizedSet(new LinkedHashSet<>());
   private volatile boolean closed;
   private volatile boolean released;
 
-  ContextHandle(Binding binding, Owner owner, int number, long handle) {
+  ContextHandle(Binding binding, Owner owner, int number, int port, long handle) {
+    this.port = port;
     this.binding = binding;
     this.owner = owner;
     this.number = number;
     this.handle = handle;
+  }
+
+  /** Returns words to add to a failure, if the port is down or has no routable address. */
+  String portTrouble() {
+    DeviceInfo info = binding.supervisor.info();
+    return info.port(port)
+        .flatMap(own -> Obstacle.of(info, own))
+        .map(obstacle -> ". Here, " + obstacle)
+        .orElse("");
   }
 
   @Override

@@ -72,7 +72,8 @@ final class OrderedLedger extends Ledger {
           own != null ? own : status,
           opcode(ticket),
           number,
-          own != null ? own.explanation() : cause);
+          // A cause that tells of this failure may add what lies behind it.
+          own != null && !cause.contains(own.explanation()) ? own.explanation() : cause);
     }
     retireUpTo(end);
     failure = null;

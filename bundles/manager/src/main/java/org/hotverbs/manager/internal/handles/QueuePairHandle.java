@@ -130,7 +130,13 @@ final class QueuePairHandle extends Child implements QueuePair {
     change(
         session -> {
           requireFree();
-          session.connect(handle, peer, options, serviceLevel);
+          try {
+            session.connect(handle, peer, options, serviceLevel);
+          } catch (RdmaException e) {
+            throw new RdmaException(e.kind(), e.getMessage() + context.portTrouble(), e);
+          } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(e.getMessage() + context.portTrouble(), e);
+          }
           state = State.CONNECTED;
         });
   }
@@ -239,7 +245,11 @@ final class QueuePairHandle extends Child implements QueuePair {
                 stop(session, fallbackCause);
                 Status status = reported.get();
                 if (status != null && status != Status.FLUSHED) {
-                  failure = status + ": " + status.explanation();
+                  failure =
+                      status
+                          + ": "
+                          + status.explanation()
+                          + (status == Status.RETRIES_EXCEEDED ? context.portTrouble() : "");
                 }
                 flush(Status.FLUSHED, "queue pair " + number + " failed: " + failure);
               });

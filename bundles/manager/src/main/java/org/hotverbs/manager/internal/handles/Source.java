@@ -7,6 +7,7 @@ import org.hotverbs.rdma.ContextOptions;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.Gid;
+import org.hotverbs.rdma.device.Obstacle;
 import org.hotverbs.rdma.device.PortInfo;
 
 /** The port and address that a context sends from. */
@@ -40,8 +41,9 @@ record Source(int port, Gid gid) {
             .toList();
     throw new RdmaException(
         RdmaException.Kind.UNAVAILABLE,
-        present.isEmpty()
-            ? device.name() + " has no address: bring its network interface up and give it one"
-            : device.name() + " has no such GID; it has " + present);
+        (present.isEmpty()
+                ? device.name() + " has no address"
+                : device.name() + " has no such GID; it has " + present)
+            + Obstacle.of(device, ports.get(0)).map(obstacle -> ": " + obstacle).orElse(""));
   }
 }

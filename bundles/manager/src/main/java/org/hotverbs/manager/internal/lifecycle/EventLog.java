@@ -1,6 +1,7 @@
 package org.hotverbs.manager.internal.lifecycle;
 
 import java.lang.System.Logger.Level;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -9,6 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.hotverbs.manager.Totals;
 import org.hotverbs.manager.internal.concurrent.Mailbox;
 import org.hotverbs.manager.internal.concurrent.Workers;
 import org.hotverbs.rdma.DeviceEvent;
@@ -21,6 +23,7 @@ public final class EventLog {
   static final int MAX_BEHIND = 10_000;
 
   private final Workers workers;
+  private final Tally tally = new Tally();
   private final Deque<DeviceEvent> latest = new ArrayDeque<>();
   private final Set<Listener> listeners = new LinkedHashSet<>();
 
@@ -42,6 +45,15 @@ public final class EventLog {
     return listener;
   }
 
+  public synchronized Totals totals() {
+    return tally.totals();
+  }
+
+  synchronized void addSwap(String device, String detail, Duration pause) {
+    tally.count(pause);
+    add(DeviceEvent.Kind.SWAPPED, device, detail);
+  }
+
   void add(DeviceEvent.Kind kind, String device, String detail) {
     add(kind, device, -1, detail);
   }
@@ -53,6 +65,7 @@ public final class EventLog {
       latest.removeFirst();
     }
     latest.add(event);
+    tally.count(kind);
     listeners.forEach(listener -> listener.offer(event));
   }
 

@@ -15,9 +15,11 @@ public final class Facilities {
   private final EventLog events = new EventLog(workers);
   private final ReentrantLock lock = new ReentrantLock(true);
   private volatile Settings settings;
+  final Choices choices;
 
   public Facilities(Settings settings) {
     this.settings = settings;
+    choices = new Choices(settings.state().orElse(null));
   }
 
   public Workers workers() {
@@ -32,8 +34,7 @@ public final class Facilities {
     return settings;
   }
 
-  /** Applies new settings from now on. The software devices are read at the start only. */
-  public void configure(Settings changed) {
+  void configure(Settings changed) {
     settings = changed;
   }
 

@@ -22,6 +22,7 @@ import org.hotverbs.discovery.Uevents;
 import org.hotverbs.manager.Addresses;
 import org.hotverbs.manager.DeviceStatus;
 import org.hotverbs.manager.DriverStatus;
+import org.hotverbs.manager.Settings;
 import org.hotverbs.manager.internal.handles.Binding;
 import org.hotverbs.rdma.DeviceEvent;
 import org.hotverbs.rdma.RdmaException;
@@ -32,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps the lists of devices and drivers, and has each device reconciled when either changes. */
 public final class Lifecycle implements AutoCloseable {
-  private static final Pattern DEVICE_NAME = Pattern.compile("\\w[\\w.-]{0,62}");
+  public static final Pattern DEVICE_NAME = Pattern.compile("\\w[\\w.-]{0,62}");
   private static final String SOFTWARE_KEY = "software:";
   // After a uevent, udev may still be creating the node or setting its mode.
   private static final List<Duration> SCANS_AFTER_UEVENT =
@@ -65,9 +66,57 @@ public final class Lifecycle implements AutoCloseable {
         () -> {
           listenToKernel();
           scan();
-          facilities.settings().softwareDevices().forEach(this::plugIn);
+
+          Map<String, String> chosen = facilities.choices.all(Choices.Topic.SOFTWARE);
+          facilities
+              .settings()
+              .softwareDevices()
+              .forEach(
+                  (name, address) -> {
+                    if (!chosen.containsKey(name)) {
+                      plugIn(name, address);
+                    }
+                  });
+          chosen.forEach(
+              (name, address) -> {
+                if (!address.isEmpty()) {
+                  orLog(name, () -> plugIn(name, Addresses.parse(address, Addresses.ROCE_PORT)));
+                }
+              });
         });
     scanAtIntervals();
+  }
+
+  /** Applies new settings. A software device whose entry has changed or gone is pulled out. */
+  public void configure(Settings changed) {
+    change(
+        () -> {
+          Map<String, InetSocketAddress> before = facilities.settings().softwareDevices();
+          Map<String, InetSocketAddress> after = changed.softwareDevices();
+          facilities.configure(changed);
+          Stream.concat(before.keySet().stream(), after.keySet().stream())
+              .distinct()
+              .filter(name -> !Objects.equals(before.get(name), after.get(name)))
+              .forEach(
+                  name -> {
+                    if (devices.containsKey(SOFTWARE_KEY + name)) {
+                      forget(SOFTWARE_KEY + name, "its setting changed");
+                    }
+                    facilities.choices.forget(name);
+                    Optional.ofNullable(after.get(name))
+                        .ifPresent(address -> orLog(name, () -> plugIn(name, address)));
+                  });
+        });
+    requestScan();
+  }
+
+  private static void orLog(String device, Runnable plugIn) {
+    try {
+      plugIn.run();
+    } catch (RdmaException | IllegalArgumentException e) {
+      System.getLogger(Lifecycle.class.getName())
+          .log(Level.ERROR, "cannot add " + device + ": " + e.getMessage());
+    }
   }
 
   public void addDriver(DriverEntry entry) {
@@ -142,6 +191,10 @@ public final class Lifecycle implements AutoCloseable {
             throw new RdmaException(
                 RdmaException.Kind.UNAVAILABLE, "cannot add " + name + ": " + reason);
           }
+          facilities.choices.set(
+              Choices.Topic.SOFTWARE,
+              name,
+              "[" + resolved.getAddress().getHostAddress() + "]:" + resolved.getPort());
         });
   }
 
@@ -157,6 +210,10 @@ public final class Lifecycle implements AutoCloseable {
           }
           device.releaseNow(name + " was removed");
           forget(SOFTWARE_KEY + name, "by an operator");
+          facilities.choices.forget(name);
+          if (facilities.settings().softwareDevices().containsKey(name)) {
+            facilities.choices.set(Choices.Topic.SOFTWARE, name, "");
+          }
         });
   }
 
@@ -166,6 +223,7 @@ public final class Lifecycle implements AutoCloseable {
           ManagedDevice device = device(name);
           try {
             device.bind(bidder(device, driver));
+            facilities.choices.set(Choices.Topic.REPLACED, name, null);
           } finally {
             device.reconcile(drivers, null);
           }

@@ -57,6 +57,10 @@ final class ManagedDevice implements Binding.Supervisor {
     this.bids = new Bids(facilities);
     this.discovered = discovered;
     this.info = discovered;
+    preferred = facilities.choices.get(Choices.Topic.DRIVER, discovered.name()).orElse(null);
+    if (facilities.choices.get(Choices.Topic.UNBOUND, discovered.name()).isPresent()) {
+      keepUnbound();
+    }
   }
 
   @Override
@@ -247,14 +251,14 @@ final class ManagedDevice implements Binding.Supervisor {
       throw swapFailed(entry.toString(), e);
     }
     driverName = entry.name();
-    events.add(
-        DeviceEvent.Kind.SWAPPED,
+    events.addSwap(
         name(),
         "from "
             + from
             + " to "
             + entry
-            + (pause.isZero() ? "" : ", pausing for " + pause.toNanos() / 1000 + " us"));
+            + (pause.isZero() ? "" : ", pausing for " + pause.toNanos() / 1000 + " us"),
+        pause);
     readEvents(open);
     return pause;
   }
@@ -276,6 +280,11 @@ final class ManagedDevice implements Binding.Supervisor {
   void prefer(DriverEntry entry) {
     preferred = entry.name();
     keptUnbound = false;
+    if (!facilities.choices.get(Choices.Topic.DRIVER, name()).orElse("").equals(preferred)) {
+      facilities.choices.set(Choices.Topic.REPLACED, name(), null);
+    }
+    facilities.choices.set(Choices.Topic.DRIVER, name(), preferred);
+    facilities.choices.set(Choices.Topic.UNBOUND, name(), null);
   }
 
   /** Gives the device to a driver, live if it is in use. */
@@ -303,6 +312,11 @@ final class ManagedDevice implements Binding.Supervisor {
 
   void unbind() {
     releaseNow(name() + " was unbound by an operator");
+    keepUnbound();
+    facilities.choices.set(Choices.Topic.UNBOUND, name(), "true");
+  }
+
+  private void keepUnbound() {
     keptUnbound = true;
     reason = "it was unbound by an operator; bind gives it a driver again";
   }

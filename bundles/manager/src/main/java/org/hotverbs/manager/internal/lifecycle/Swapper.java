@@ -1,5 +1,6 @@
 package org.hotverbs.manager.internal.lifecycle;
 
+import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -11,6 +12,8 @@ import org.hotverbs.rdma.RdmaException;
 
 /** An operator's swap: loads the new driver, hands the device over, and unloads whichever lost. */
 public final class Swapper {
+  private static final System.Logger LOG = System.getLogger(Swapper.class.getName());
+
   private final Lifecycle lifecycle;
   private final Facilities facilities;
   private final DriverLoader loader;
@@ -38,7 +41,48 @@ public final class Swapper {
 
   public SwapReport swap(String name, Path jar) {
     ManagedDevice device = lifecycle.device(name);
-    currentDriver(device);
+    String replaced = releaseOf(currentDriver(device));
+    SwapReport report = swap(device, jar);
+    facilities.choices.keepJar(name, jar, replaced);
+    return report;
+  }
+
+  /**
+   * Swaps to the jars that operators chose before this start, unless the installed driver has
+   * changed since.
+   */
+  public void repeatKeptSwaps() {
+    facilities
+        .choices
+        .all(Choices.Topic.REPLACED)
+        .forEach(
+            (name, replaced) -> {
+              try {
+                ManagedDevice device = lifecycle.device(name);
+                if (releaseOf(currentDriver(device)).equals(replaced)) {
+                  swap(device, facilities.choices.jarOf(name));
+                } else {
+                  LOG.log(
+                      Level.INFO,
+                      name
+                          + " keeps its installed driver, which is no longer the "
+                          + replaced
+                          + " that a jar replaced");
+                  facilities.choices.set(Choices.Topic.REPLACED, name, null);
+                }
+              } catch (RdmaException e) {
+                LOG.log(
+                    Level.WARNING,
+                    "the jar that was chosen for " + name + " is not in use: " + e.getMessage());
+              }
+            });
+  }
+
+  private static String releaseOf(DriverEntry entry) {
+    return entry.name() + " " + entry.origin().version();
+  }
+
+  private SwapReport swap(ManagedDevice device, Path jar) {
     List<DriverEntry> loaded = load(device, jar.toString(), () -> loader.load(jar));
     return swap(
         device,

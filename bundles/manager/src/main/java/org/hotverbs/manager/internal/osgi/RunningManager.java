@@ -30,6 +30,7 @@ final class RunningManager implements AutoCloseable {
       throw e;
     }
     Swapper swapper = new Swapper(lifecycle, drivers);
+    swapper.repeatKeptSwaps();
     clients = new Clients(context);
     devices = new DeviceServices(context, lifecycle, clients);
     registration =
@@ -40,7 +41,7 @@ final class RunningManager implements AutoCloseable {
   }
 
   void configure(Settings settings) {
-    lifecycle.facilities().configure(settings);
+    lifecycle.configure(settings);
   }
 
   @Override

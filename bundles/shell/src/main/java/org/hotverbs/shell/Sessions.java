@@ -1,0 +1,139 @@
+package org.hotverbs.shell;
+
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.FutureTask;
+import java.util.function.Supplier;
+import org.apache.felix.gogo.jline.Shell;
+import org.apache.felix.service.command.CommandProcessor;
+import org.apache.felix.service.command.CommandSession;
+import org.apache.felix.service.command.Converter;
+import org.apache.felix.service.command.Function;
+import org.apache.felix.service.command.Job;
+import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.shell.daemon.Daemon;
+import org.hotverbs.spi.Threads;
+import org.jline.terminal.Terminal;
+import org.jspecify.annotations.Nullable;
+import org.osgi.framework.BundleContext;
+
+/** Runs a caller's command, script or interactive shell. */
+final class Sessions implements Daemon.Host {
+  /** The session variable that holds a {@link Caller.Screen}. */
+  static final String SCREEN = ".screen";
+
+  private final BundleContext context;
+  private final CommandProcessor gogo;
+  private final Supplier<DeviceManager> manager;
+
+  Sessions(BundleContext context, CommandProcessor gogo, Supplier<DeviceManager> manager) {
+    this.context = context;
+    this.gogo = gogo;
+    this.manager = manager;
+  }
+
+  @Override
+  public int run(List<String> command, Caller caller) {
+    return run(command, InputStream.nullInputStream(), caller);
+  }
+
+  int run(List<String> command, InputStream in, Caller caller) {
+    try {
+      if (!command.get(0).equals("-c")) {
+        Commands.run(
+            manager.get(), command.get(0), command.stream().skip(1).toArray(String[]::new), caller);
+      } else {
+        runScript(command.get(1), in, caller);
+      }
+      return 0;
+    } catch (CommandFailed e) {
+      caller.err().println(e);
+      return e.status;
+    }
+  }
+
+  @Override
+  public void interact(Terminal terminal, Path folder, Caller.Screen screen) throws Exception {
+    Shell shell =
+        new Shell(
+            new Shell.Context() {
+              @Override
+              public @Nullable String getProperty(String name) {
+                return context.getProperty(name);
+              }
+
+              @Override
+              public void exit() {
+                // Leaving a shell does not stop the daemon.
+              }
+            },
+            gogo);
+    CommandSession session =
+        open(terminal.input(), terminal.output(), terminal.output(), folder, screen);
+    session.put(Shell.VAR_TERMINAL, terminal);
+    session.put("attached", true);
+    session.put(
+        "exit",
+        (Function)
+            (unused, arguments) -> {
+              shell.stop();
+              return "";
+            });
+    // JLine takes an interrupt for Ctrl-C, so the shell runs on a thread that is stopped another
+    // way.
+    FutureTask<Object> running =
+        new FutureTask<>(() -> shell.gosh(session, new String[] {"--login", "--noshutdown"}));
+    Thread thread = Threads.daemon("attach-shell", running);
+    thread.setContextClassLoader(Terminal.class.getClassLoader());
+    thread.start();
+    try {
+      running.get();
+    } finally {
+      shell.stop();
+      thread.interrupt();
+      close(session);
+    }
+  }
+
+  private void runScript(String script, InputStream in, Caller caller) {
+    CommandSession session = open(in, caller.out(), caller.err(), caller.folder(), caller.screen());
+    try {
+      session.put("SCOPE", "rdma:gogo:felix:*");
+      session.execute("addcommand context ${.context}");
+      Object result = session.execute(script);
+      if (result != null) {
+        caller.out().println(session.format(result, Converter.INSPECT));
+      }
+    } catch (CommandFailed e) {
+      throw e;
+    } catch (Exception e) {
+      boolean mistyped =
+          Set.of("CommandNotFoundException", "SyntaxError", "EOFError")
+              .contains(e.getClass().getSimpleName());
+      throw new CommandFailed(
+          mistyped ? CommandFailed.WRONG_USAGE : CommandFailed.FAILURE,
+          e instanceof InterruptedException
+              ? "interrupted"
+              : Objects.requireNonNullElse(e.getMessage(), e.toString()));
+    } finally {
+      close(session);
+    }
+  }
+
+  private CommandSession open(
+      InputStream in, OutputStream out, OutputStream err, Path folder, Caller.Screen screen) {
+    CommandSession session = gogo.createSession(in, out, err);
+    session.currentDir(folder.toAbsolutePath());
+    session.put(SCREEN, screen);
+    return session;
+  }
+
+  private static void close(CommandSession session) {
+    session.jobs().forEach(Job::interrupt);
+    session.close();
+  }
+}

@@ -1,0 +1,70 @@
+package org.hotverbs.shell.daemon;
+
+import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.hotverbs.shell.Caller;
+
+/** Serves {@code attach} on a socket, until it is interrupted or closed. */
+public final class Daemon implements AutoCloseable {
+  /** What a daemon does for its clients. */
+  public interface Host {
+    /** Runs a command or a script, and returns its exit status. */
+    int run(List<String> command, Caller caller);
+
+    /** Runs an interactive shell until it is left or interrupted. */
+    void interact(org.jline.terminal.Terminal terminal, Path folder, Caller.Screen screen)
+        throws Exception;
+  }
+
+  private static final int MAX_SESSIONS = 64;
+  private static final Duration DRAIN = Duration.ofSeconds(10);
+  private static final Duration WIND_UP = Duration.ofSeconds(3);
+
+  private final Path socket;
+  private final ServerSocketChannel server;
+  private final Set<Visit> visits = ConcurrentHashMap.newKeySet();
+
+  public Daemon(Path socket) throws IOException {
+    this.socket = socket;
+    server = PrivateSocket.listen(socket);
+  }
+
+  /** When it ends, running commands get some time to finish, and are then interrupted. */
+  public void serve(Host host) throws IOException {
+    try {
+      while (true) {
+        Visit visit =
+            new Visit(
+                new Wire(server.accept()), host, visits.size() < MAX_SESSIONS, visits::remove);
+        visits.add(visit);
+        visit.start();
+      }
+    } catch (ClosedChannelException stopped) {
+      Thread.interrupted();
+    } finally {
+      close();
+      Files.deleteIfExists(socket);
+      visits.stream().filter(Visit::neverEnds).forEach(Visit::interrupt);
+      awaitVisits(DRAIN);
+      visits.forEach(Visit::interrupt);
+      awaitVisits(WIND_UP);
+    }
+  }
+
+  private void awaitVisits(Duration limit) {
+    long end = System.nanoTime() + limit.toNanos();
+    visits.forEach(visit -> visit.awaitEnd(end - System.nanoTime()));
+  }
+
+  @Override
+  public void close() throws IOException {
+    server.close();
+  }
+}

@@ -1,0 +1,172 @@
+package org.hotverbs.shell.health;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.manager.DeviceStatus;
+import org.hotverbs.rdma.device.DeviceInfo;
+import org.hotverbs.rdma.device.Obstacle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Looks for what stands in RDMA's way. It uses the words of the exceptions that applications get.
+ */
+public final class Doctor {
+  /** The time in which error counters can rise. */
+  public interface Watch {
+    void pass() throws InterruptedException;
+  }
+
+  /** One queue and a few buffers already need this. */
+  private static final long LEAST_MEMLOCK = 8 << 20;
+
+  private static final long AMPLE_MEMLOCK = 1 << 30;
+  private static final long CAP_IPC_LOCK = 1 << 14;
+
+  /**
+   * A reason gives its cause, and then its fix as an order. With several drivers, each has its
+   * turn.
+   */
+  private static final Pattern CAUSE_AND_FIX =
+      Pattern.compile(
+          "(.*?)[:;] ((?:run|install|in a container|bind|set|add|give|register|switch|check|choose)\\b.*?)(?:; [\\w-]+: .*)?",
+          Pattern.DOTALL);
+
+  private final DeviceManager manager;
+  private final Path process;
+  private final List<Finding> findings = new ArrayList<>();
+
+  /** The process is its folder in {@code /proc}. */
+  public Doctor(DeviceManager manager, Path process) {
+    this.manager = manager;
+    this.process = process;
+  }
+
+  public List<Finding> examine(Watch watch) throws IOException, InterruptedException {
+    manager.rescan();
+    List<DeviceStatus> devices = manager.statuses();
+    boolean hasRealDevice =
+        devices.stream()
+            .anyMatch(device -> device.info().subsystem() != DeviceInfo.Subsystem.SOFTWARE);
+    if (hasRealDevice) {
+      checkMemlock();
+    } else {
+      add(
+          Finding.Severity.ERROR,
+          null,
+          "the kernel has no RDMA device, so only software devices work",
+          "load the NIC's RDMA module; or, for Soft-RoCE, run 'modprobe rdma_rxe && rdma link add rxe0 type rxe netdev INTERFACE'");
+    }
+    devices.forEach(this::checkDevice);
+    List<Reading> before = Reading.ofAllPorts(manager);
+    watch.pass();
+    Reading.ofAllPorts(manager).forEach(now -> checkCounters(now.earlierIn(before), now));
+    return findings;
+  }
+
+  private void checkMemlock() throws IOException {
+    String limit = field("limits", "Max locked memory");
+    long bytes = limit.equals("unlimited") ? Long.MAX_VALUE : Long.parseLong(limit);
+    boolean exempt = (Long.parseUnsignedLong(field("status", "CapEff:"), 16) & CAP_IPC_LOCK) != 0;
+    if (bytes < AMPLE_MEMLOCK) {
+      add(
+          bytes < LEAST_MEMLOCK && !exempt ? Finding.Severity.ERROR : Finding.Severity.WARNING,
+          null,
+          "the memlock limit is only "
+              + bytes / 1024
+              + " KiB, and all registered memory counts against it"
+              + (exempt ? " in processes that, unlike this one, lack CAP_IPC_LOCK" : ""),
+          "run 'ulimit -l unlimited', or set LimitMEMLOCK=infinity (systemd), --ulimit memlock=-1 (containers) or '* - memlock unlimited' in /etc/security/limits.conf");
+    }
+  }
+
+  private String field(String file, String label) throws IOException {
+    return Files.readAllLines(process.resolve(file), StandardCharsets.ISO_8859_1).stream()
+        .filter(line -> line.startsWith(label))
+        .map(line -> line.substring(label.length()).strip().split("\\s", 2)[0])
+        .findFirst()
+        .orElseThrow(() -> new IOException(process.resolve(file) + " has no line '" + label + "'"));
+  }
+
+  private void checkDevice(DeviceStatus status) {
+    DeviceInfo device = status.info();
+    String reason = status.reason();
+    // An operator who has unbound a device does not want to use it.
+    Finding.Severity severity =
+        reason != null && reason.contains("unbound by an operator")
+            ? Finding.Severity.WARNING
+            : Finding.Severity.ERROR;
+    if (reason != null) {
+      Matcher parts = CAUSE_AND_FIX.matcher(reason);
+      boolean split = parts.matches();
+      add(
+          severity,
+          device,
+          device.name() + " has no driver: " + (split ? parts.group(1) : reason),
+          split ? parts.group(2) : "run 'hotverbs drivers' to see what each driver lacks");
+    }
+    // Many cards have a second port that nobody cabled.
+    boolean hasGoodPort =
+        device.ports().stream().anyMatch(port -> Obstacle.of(device, port).isEmpty());
+    device
+        .ports()
+        .forEach(
+            port ->
+                Obstacle.of(device, port)
+                    .ifPresent(
+                        it ->
+                            add(
+                                hasGoodPort ? Finding.Severity.WARNING : severity,
+                                device,
+                                it.problem(),
+                                it.fix())));
+  }
+
+  private void checkCounters(Reading before, Reading now) {
+    String port = " on port " + now.port().number() + " of " + now.device().name();
+    String target = now.device().name().matches("[\\w.-]+") ? now.device().name() : "DEVICE";
+    List<String> rising =
+        now.errorCounters().stream().filter(counter -> now.rise(counter, before) > 0).toList();
+    if (!rising.isEmpty()) {
+      add(
+          Finding.Severity.ERROR,
+          now.device(),
+          "error counters are rising"
+              + port
+              + ": "
+              + rising.stream()
+                  .map(counter -> counter + " +" + now.rise(counter, before))
+                  .collect(Collectors.joining(", ")),
+          (rising.stream().anyMatch(Reading::isLinkError)
+                  ? "reseat or replace the cable and transceivers"
+                  : "check the peer, and the path for loss, unequal MTUs and missing flow control (PFC, ECN)")
+              + "; run 'hotverbs top' to watch");
+    }
+    if (!now.stuckCounters().isEmpty()) {
+      add(
+          Finding.Severity.WARNING,
+          now.device(),
+          "counters are stuck at their maximum"
+              + port
+              + ", and hide new errors: "
+              + String.join(", ", now.stuckCounters()),
+          "run 'perfquery -R -C "
+              + target
+              + " -P "
+              + now.port().number()
+              + "' (from infiniband-diags) to reset them");
+    }
+  }
+
+  private void add(
+      Finding.Severity severity, @Nullable DeviceInfo device, String problem, String fix) {
+    findings.add(new Finding(severity, device == null ? null : device.name(), problem, fix));
+  }
+}

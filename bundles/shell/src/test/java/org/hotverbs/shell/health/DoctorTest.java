@@ -1,0 +1,117 @@
+package org.hotverbs.shell.health;
+
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.manager.Settings;
+import org.hotverbs.standin.SysfsTree;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class DoctorTest {
+  private static final String PORT = "sys/class/infiniband/mlx5_0/ports/1/";
+
+  @TempDir Path root;
+  private SysfsTree tree;
+
+  @BeforeEach
+  void describeAHost() throws IOException {
+    tree =
+        new SysfsTree(root)
+            .file(
+                "self/limits",
+                "Max locked memory         unlimited            unlimited            bytes")
+            .file("self/status", "CapEff:\t0000000000000000");
+  }
+
+  private void addDevice() throws IOException {
+    tree.file("sys/class/infiniband_verbs/uverbs0/ibdev", "mlx5_0")
+        .file(PORT + "state", "4: ACTIVE")
+        .file(PORT + "link_layer", "Ethernet")
+        .file(PORT + "gids/0", "0000:0000:0000:0000:0000:ffff:0a00:0005")
+        .file(PORT + "gid_attrs/ndevs/0", "eth2")
+        .file(PORT + "counters/symbol_error", "3");
+  }
+
+  private List<String> examine(Doctor.Watch watch) throws Exception {
+    try (DeviceManager manager =
+        DeviceManager.open(
+            Settings.of(Map.of(Settings.SYSFS, root + "/sys", Settings.DEV, root + "/dev")))) {
+      return new Doctor(manager, root.resolve("self"))
+          .examine(watch).stream()
+              .map(it -> it.severity() + " " + it.problem() + " | " + it.fix())
+              .toList();
+    }
+  }
+
+  private void assertFound(String pattern, Doctor.Watch watch) throws Exception {
+    List<String> findings = examine(watch);
+    assertEquals(
+        1, findings.stream().filter(it -> it.matches(pattern)).count(), findings::toString);
+  }
+
+  private void assertFound(String pattern) throws Exception {
+    assertFound(pattern, () -> {});
+  }
+
+  @Test
+  void aHostWithNoDeviceIsToldOfSoftRoce() throws Exception {
+    assertFound("ERROR the kernel has no RDMA device.* \\| .*rdma link add.*");
+  }
+
+  @Test
+  void aSoundPortWithOldErrorsLeavesOnlyItsMissingNode() throws Exception {
+    addDevice();
+    String node = root + "/dev/infiniband/uverbs0";
+    assertEquals(
+        List.of(
+            "ERROR mlx5_0 has no driver: "
+                + node
+                + " is missing | in a container, pass it in, as with '--device "
+                + node
+                + "'"),
+        examine(() -> {}));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"65536, 0, ERROR", "65536, 4000, WARNING", "8388608, 0, WARNING"})
+  void aLowMemlockLimitIsNamed(long bytes, String capabilities, String severity) throws Exception {
+    addDevice();
+    tree.file("self/limits", "Max locked memory  " + bytes + "  unlimited  bytes")
+        .file("self/status", "CapEff:\t" + capabilities);
+    assertFound(severity + " the memlock limit is only " + bytes / 1024 + " KiB.*ulimit -l.*");
+  }
+
+  @Test
+  void portsThatCannotReachOthersAreNamed() throws Exception {
+    addDevice();
+    tree.file(PORT + "gids/0", "fe80:0000:0000:0000:0000:0000:0000:0001");
+    assertFound(
+        "ERROR port 1 of mlx5_0 has only link-local GIDs.*'ip address add ADDRESS/PREFIX dev eth2'");
+    tree.file(PORT + "state", "1: DOWN");
+    assertFound("ERROR port 1 of mlx5_0 is down.*'ip link set eth2 up'.*");
+    tree.file(PORT + "gid_attrs/ndevs/0", "x;reboot");
+    assertFound(".*'ip link set INTERFACE up'.*");
+    tree.file(PORT + "state", "2: INIT").file(PORT + "link_layer", "InfiniBand");
+    assertFound("ERROR .*no subnet manager.*opensm.*");
+  }
+
+  @Test
+  void countersThatRiseOrAreStuckAreNamed() throws Exception {
+    addDevice();
+    tree.file(PORT + "counters/link_downed", "255").file(PORT + "counters/port_rcv_errors", "255");
+    assertFound(
+        "WARNING counters are stuck .*: link_downed \\| run 'perfquery -R -C mlx5_0 -P 1'.*");
+    assertFound(
+        "ERROR error counters are rising on port 1 of mlx5_0: symbol_error \\+6 \\| reseat.*",
+        () -> assertDoesNotThrow(() -> tree.file(PORT + "counters/symbol_error", "9")));
+  }
+}

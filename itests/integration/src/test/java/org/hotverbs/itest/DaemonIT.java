@@ -1,0 +1,214 @@
+package org.hotverbs.itest;
+
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.hotverbs.conformance.Tier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** {@code serve} and {@code attach}, as an operator uses them. */
+class DaemonIT {
+  private static final String PROGRAM = Checkout.DISTRIBUTION.resolve("bin/hotverbs").toString();
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+  @TempDir Path folder;
+  private final List<Process> started = new ArrayList<>();
+  private Program.Running daemon;
+
+  @BeforeEach
+  void makeFolders() throws IOException {
+    Files.createDirectories(folder.resolve("etc"));
+    Files.createDirectories(folder.resolve("deploy"));
+  }
+
+  @AfterEach
+  void stopAll() throws InterruptedException {
+    for (Process process : started) {
+      process.destroyForcibly().waitFor();
+    }
+  }
+
+  private Program.Running start(List<String> first, String... rest) throws IOException {
+    Program.Running running =
+        Program.start(folder, Stream.concat(first.stream(), Stream.of(rest)).toList());
+    started.add(running.process());
+    return running;
+  }
+
+  private Program.Running serving(String... options) throws IOException {
+    return start(
+        List.of(PROGRAM, "--etc", "etc", "--deploy", "deploy", "serve", "--state", "state"),
+        options);
+  }
+
+  private void serve(String... options) throws IOException {
+    daemon = serving(options);
+    awaitText(daemon.err(), "serving on");
+  }
+
+  private Program.Running attaching(String... command) throws IOException {
+    return start(List.of(PROGRAM, "attach", "--socket", "state/socket"), command);
+  }
+
+  private Program attach(String... command) throws Exception {
+    return attaching(command).finish();
+  }
+
+  private static void awaitText(Path file, String text) {
+    await()
+        .atMost(PATIENCE)
+        .untilAsserted(
+            () -> assertTrue(Files.readString(file).contains(text), Files.readString(file)));
+  }
+
+  @Test
+  void commandsKeepTheirArgumentsStreamsAndStatusAndAStopDrains() throws Exception {
+    assertTrue(attach("devices").err().contains("no daemon serves on"));
+    serve();
+    assertEquals(
+        "rw-------",
+        PosixFilePermissions.toString(
+            Files.getPosixFilePermissions(folder.resolve("state/socket"))));
+    assertTrue(serving().finish().err().contains("a daemon already runs"));
+    assertEquals(
+        new Program(1, "", "hotverbs: there is no device a$b (007); the devices are [soft0]\n"),
+        attach("remove", "a$b (007)"));
+    assertEquals(2, attach("devices", "--nonsense").status());
+
+    Program.Running watcher = attaching("events", "--follow");
+    Program.Running soak = attaching("soak", "-d", "soft0", "--seconds", "2", "--swaps", "2");
+    awaitText(watcher.out(), "SWAPPED");
+    daemon.process().destroy();
+    assertTrue(soak.finish().succeeded().out().contains("0 lost"));
+    daemon.finish().succeeded();
+    assertFalse(Files.exists(folder.resolve("state/socket")));
+  }
+
+  @Test
+  void settingsApplyLiveAndAllOutlivesAKill() throws Exception {
+    Path settings = folder.resolve("etc/hotverbs.cfg");
+    serve();
+    Files.writeString(
+        settings, "hotverbs.software.devices = soft0=127.0.0.1:0, set=127.0.0.1:0\r\n");
+    await().atMost(PATIENCE).until(() -> attach("devices", "set").status() == 0);
+    Files.writeString(settings, "hotverbs.software.devices = set\nhotverbs.nonsense = 1\n");
+    awaitText(daemon.err(), "bad setting hotverbs.software.devices=set");
+    awaitText(daemon.err(), "unknown key hotverbs.nonsense");
+
+    Path jar =
+        Files.copy(
+            Checkout.BUNDLES.resolve("hotverbs-driver-soft.jar"), folder.resolve("mine.jar"));
+    attach("swap", "soft0", "mine.jar").succeeded();
+    Files.delete(jar);
+    attach("-c", "add added 127.0.0.1:0; unbind added").succeeded();
+    Manifest manifest =
+        new Manifest(
+            new ByteArrayInputStream(
+                "Manifest-Version: 1.0\nBundle-ManifestVersion: 2\nBundle-SymbolicName: my.app\n"
+                    .getBytes(StandardCharsets.UTF_8)));
+    new JarOutputStream(Files.newOutputStream(folder.resolve("deploy/app.jar")), manifest).close();
+
+    daemon.process().destroyForcibly().waitFor();
+    serve();
+    String seen = attach("-c", "devices; events; lb").succeeded().out();
+    Stream.of(
+            "set +soft",
+            "added has no driver: it was unbound",
+            "SWAPPED +soft0",
+            "Active.*my.app")
+        .forEach(line -> assertTrue(Pattern.compile(line).matcher(seen).find(), seen));
+  }
+
+  @Test
+  void theShellCompletesRemembersAndLeavesTheDaemonRunning() throws Exception {
+    Tier.requirePrograms("terminal", "script");
+    serve();
+    Program.Running terminal =
+        start(
+            List.of(
+                "env",
+                "TERM=xterm",
+                "script",
+                "-qfec",
+                "stty cols 80 rows 24; '" + PROGRAM + "' attach --socket state/socket",
+                "/dev/null"));
+    PrintStream keys =
+        new PrintStream(terminal.process().getOutputStream(), true, StandardCharsets.UTF_8);
+    awaitText(terminal.out(), "hotverbs> ");
+    keys.print("unbi\tsoft0\r");
+    awaitText(terminal.out(), "unbound by an operator");
+    attach("bind", "soft0", "soft").succeeded();
+    keys.print("\020\r"); // Ctrl-P, the line before
+    await()
+        .atMost(PATIENCE)
+        .until(
+            () -> Files.readString(terminal.out()).split("unbound by an operator", -1).length > 2);
+    keys.print("exit\r");
+    terminal.finish().succeeded();
+    attach("drivers").succeeded();
+  }
+
+  @Test
+  void prometheusScrapesItAndAcceptsThePageAndTheRules() throws Exception {
+    Tier.requirePrograms("Prometheus", "prometheus", "promtool");
+    serve("--metrics", "127.0.0.1:0");
+    String port = Files.readString(daemon.err()).replaceAll("(?s).*metrics on port (\\d+).*", "$1");
+    Files.writeString(folder.resolve("page"), attach("metrics").succeeded().out());
+    start(List.of("sh", "-c", "promtool check metrics < page")).finish().succeeded();
+    Files.writeString(
+        folder.resolve("prometheus.yml"),
+        """
+        global: {scrape_interval: 1s}
+        rule_files: ['%s']
+        scrape_configs: [{job_name: hotverbs, static_configs: [{targets: ['127.0.0.1:%s']}]}]
+        """
+            .formatted(Checkout.DISTRIBUTION.resolve("share/alerts.yml"), port));
+    start(List.of("promtool", "check", "config", "prometheus.yml")).finish().succeeded();
+    String address;
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      address = "127.0.0.1:" + free.getLocalPort();
+    }
+    start(
+        List.of(
+            "prometheus",
+            "--config.file=prometheus.yml",
+            "--storage.tsdb.path=tsdb",
+            "--web.listen-address=" + address));
+    await()
+        .atMost(PATIENCE)
+        .pollInterval(Duration.ofMillis(500))
+        .until(
+            () ->
+                start(
+                        List.of(
+                            "promtool",
+                            "query",
+                            "instant",
+                            "http://" + address,
+                            "hotverbs_device_bound{device='soft0'}"))
+                    .finish()
+                    .out()
+                    .contains("=> 1 "));
+  }
+}
