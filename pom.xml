@@ -31,7 +31,10 @@
     <module>drivers/rxe</module>
     <module>drivers/hns-roce</module>
     <module>drivers/urma</module>
+    <module>bundles/starter</module>
+    <module>bundles/bom</module>
     <module>runtime</module>
+    <module>features</module>
     <module>itests/conformance</module>
     <module>itests/stand-ins</module>
     <module>itests/integration</module>
@@ -49,6 +52,9 @@
     <jna.version>5.19.1</jna.version>
     <oshi.version>7.5.0</oshi.version>
     <slf4j.version>1.7.36</slf4j.version>
+    <picocli.version>4.7.7</picocli.version>
+    <gson.version>2.13.2</gson.version>
+    <karaf.version>4.4.10</karaf.version>
     <junit.version>5.14.5</junit.version>
   </properties>
 
@@ -248,6 +254,10 @@
           <version>3.3.1</version>
         </plugin>
         <plugin>
+          <artifactId>maven-antrun-plugin</artifactId>
+          <version>3.1.0</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.11.0</version>
         </plugin>
@@ -417,6 +427,105 @@
         <!-- The data path keeps enums as ordinals in primitive arrays; addresses are parsed as literals; some lambdas are kept for their identity. -->
         <errorprone.options>-XepExcludedPaths:.*/target/generated-.* -Xep:EnumOrdinal:OFF -Xep:AddressSelection:OFF -Xep:UnnecessaryLambda:OFF</errorprone.options>
       </properties>
+    </profile>
+    <profile>
+      <!-- Adds the jars of sources and Javadoc. -->
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <doclint>all,-missing</doclint>
+              <quiet>true</quiet>
+              <detectOfflineLinks>false</detectOfflineLinks>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- Holds the API to that of the installed version that -Dbaseline names; .ci/api runs it. -->
+      <id>api</id>
+      <activation>
+        <property>
+          <name>baseline</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <oldVersion>
+                <dependency>
+                  <groupId>${project.groupId}</groupId>
+                  <artifactId>${project.artifactId}</artifactId>
+                  <version>${baseline}</version>
+                </dependency>
+              </oldVersion>
+              <parameter>
+                <packagingSupporteds>
+                  <packagingSupported>jar</packagingSupported>
+                </packagingSupporteds>
+                <excludes>
+                  <exclude>org.hotverbs.channel.internal</exclude>
+                  <exclude>org.hotverbs.manager.internal</exclude>
+                  <exclude>org.hotverbs.metrics.internal</exclude>
+                  <exclude>org.hotverbs.transfer.internal</exclude>
+                </excludes>
+                <onlyModified>true</onlyModified>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+              </parameter>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>biz.aQute.bnd</groupId>
+            <artifactId>bnd-baseline-maven-plugin</artifactId>
+            <version>7.4.0</version>
+            <configuration>
+              <base>
+                <version>${baseline}</version>
+              </base>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>baseline</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

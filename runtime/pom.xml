@@ -212,7 +212,6 @@
       </plugin>
       <plugin>
         <artifactId>maven-antrun-plugin</artifactId>
-        <version>3.1.0</version>
         <executions>
           <execution>
             <!-- The checkout's script tells by this file whether the distribution is stale. -->

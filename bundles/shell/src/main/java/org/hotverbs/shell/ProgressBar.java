@@ -1,9 +1,5 @@
 package org.hotverbs.shell;
 
-import java.io.IOException;
-import java.io.PrintStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -36,7 +32,7 @@ final class ProgressBar implements AutoCloseable {
   }
 
   static ProgressBar on(Output output) {
-    return new ProgressBar(output, isTerminal(output.err()));
+    return new ProgressBar(output, output.caller().screen().errIsTerminal());
   }
 
   synchronized void show(Progress now) {
@@ -125,19 +121,5 @@ final class ProgressBar implements AutoCloseable {
 
   private static double share(Progress now) {
     return Math.min(1, (double) now.bytes() / Math.max(1, now.totalBytes()));
-  }
-
-  /** The JDK tells only whether standard input and output both are. */
-  @SuppressWarnings("SystemOut")
-  private static boolean isTerminal(PrintStream err) {
-    try {
-      return err.equals(System.err)
-          && !"dumb".equals(System.getenv("TERM"))
-          && Files.readSymbolicLink(Path.of("/proc/self/fd/2"))
-              .toString()
-              .matches("/dev/(pts/|tty|console).*");
-    } catch (IOException noProcfs) {
-      return false;
-    }
   }
 }

@@ -6,6 +6,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.stream.IntStream;
 import org.hotverbs.transfer.Progress;
@@ -15,8 +16,11 @@ class ProgressBarTest {
   private final ByteArrayOutputStream printed = new ByteArrayOutputStream();
   private final Output output =
       new Output(
-          new PrintStream(OutputStream.nullOutputStream()),
-          new PrintStream(printed, true, StandardCharsets.UTF_8),
+          new Caller(
+              new PrintStream(OutputStream.nullOutputStream()),
+              new PrintStream(printed, true, StandardCharsets.UTF_8),
+              Path.of(""),
+              Caller.Screen.NONE),
           false);
 
   /** Of 1,000 MiB, the receiver had 200 before. */

@@ -133,10 +133,7 @@ class DaemonIT {
     serve();
     String seen = attach("-c", "devices; events; lb").succeeded().out();
     Stream.of(
-            "set +soft",
-            "added has no driver: it was unbound",
-            "SWAPPED +soft0",
-            "Active.*my.app")
+            "set +soft", "added has no driver: it was unbound", "SWAPPED +soft0", "Active.*my.app")
         .forEach(line -> assertTrue(Pattern.compile(line).matcher(seen).find(), seen));
   }
 

@@ -52,6 +52,7 @@ class DependencyRulesIT {
     "driver, ffi ibverbs",
     "manager, discovery",
     "channel, channel",
+    "transfer, channel",
     "metrics, manager channel",
     "shell, manager discovery channel transfer metrics"
   })

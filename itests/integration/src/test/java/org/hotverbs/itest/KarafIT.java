@@ -1,0 +1,134 @@
+package org.hotverbs.itest;
+
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A real Karaf, with no network and none of its own listeners. */
+class KarafIT {
+  private static final Path DOWNLOADS = Path.of("target/karaf").toAbsolutePath();
+  private static final Path FEATURES = Checkout.ROOT.resolve("features/target/feature.xml");
+
+  @TempDir Path home;
+  private Program.Running karaf;
+
+  @Test
+  void itInstallsTheFeaturesListsADeviceAndSwapsItsDriver() throws Exception {
+    Program.start(
+            home,
+            List.of(
+                "tar",
+                "-xzf",
+                DOWNLOADS.resolve("apache-karaf.tar.gz").toString(),
+                "--strip-components=1"))
+        .finish()
+        .succeeded();
+    stockItsRepository();
+    append(
+        "org.apache.karaf.features.cfg",
+        "featuresBoot = framework, feature, shell, log, system, config");
+    append(
+        "org.ops4j.pax.url.mvn.cfg",
+        "org.ops4j.pax.url.mvn.offline = true\norg.ops4j.pax.url.mvn.repositories =\norg.ops4j.pax.url.mvn.localRepository = "
+            + home.resolve("none"));
+    append("custom.properties", "karaf.shutdown.port = -1\nkaraf.delay.console = true");
+    karaf =
+        Program.start(
+            home,
+            List.of(
+                "env",
+                "JAVA_OPTS=-Duser.home=" + home,
+                home.resolve("bin/karaf").toString(),
+                "run"));
+    try {
+      type("feature:repo-add " + FEATURES.toUri(), "Adding feature url");
+      type(
+          "feature:install hotverbs hotverbs-driver-hns-roce hotverbs-driver-urma; echo in$(echo stalled)",
+          "installed");
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .pollInterval(Duration.ofSeconds(1))
+          .until(
+              () -> {
+                send("rdma:devices");
+                return printed("soft0 +soft +1 +ACTIVE");
+              });
+      type(
+          "rdma:swap soft0 soft",
+          "soft0: soft \\(bundle \\d+\\) -> soft \\(bundle \\d+\\), paused");
+      type("rdma:soak -d soft0 --seconds 1 --swaps 1", " 0 lost");
+      type("rdma:metrics", "hotverbs_swaps_total\\{result=\"swapped\"} 2");
+    } finally {
+      karaf.process().descendants().forEach(ProcessHandle::destroyForcibly);
+      karaf.process().destroyForcibly().waitFor();
+    }
+  }
+
+  /** Puts each jar that the features name, and that the build has, where Karaf looks first. */
+  private void stockItsRepository() throws IOException {
+    String features = Files.readString(FEATURES);
+    try (Stream<Path> files =
+        Files.walk(home.resolve("system/org/apache/karaf/features/standard"))) {
+      features +=
+          Files.readString(
+              files
+                  .filter(
+                      file ->
+                          file.toString().endsWith(".xml") && file.toString().contains("-features"))
+                  .findFirst()
+                  .orElseThrow());
+    }
+    Matcher bundle = Pattern.compile(">mvn:([^/<]+)/([^/<]+)/([^/<]+)<").matcher(features);
+    while (bundle.find()) {
+      String name = bundle.group(2);
+      Path target =
+          home.resolve(
+              "system/%s/%s/%3$s/%2$s-%3$s.jar"
+                  .formatted(bundle.group(1).replace('.', '/'), name, bundle.group(3)));
+      for (Path jar :
+          List.of(DOWNLOADS.resolve(name + ".jar"), Checkout.BUNDLES.resolve(name + ".jar"))) {
+        if (Files.exists(jar) && !Files.exists(target)) {
+          Files.createDirectories(target.getParent());
+          Files.copy(jar, target);
+        }
+      }
+    }
+  }
+
+  private void append(String file, String lines) throws IOException {
+    Files.writeString(
+        home.resolve("etc").resolve(file), "\n" + lines + "\n", StandardOpenOption.APPEND);
+  }
+
+  private void send(String line) throws IOException {
+    karaf.process().getOutputStream().write((line + "\n").getBytes(StandardCharsets.UTF_8));
+    karaf.process().getOutputStream().flush();
+  }
+
+  private boolean printed(String pattern) throws IOException {
+    return Pattern.compile(pattern).matcher(Files.readString(karaf.out())).find();
+  }
+
+  private void type(String line, String answer) throws IOException {
+    send(line);
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .untilAsserted(
+            () ->
+                assertTrue(
+                    printed(answer),
+                    Files.readString(karaf.out()) + Files.readString(karaf.err())));
+  }
+}
