@@ -5,7 +5,6 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.invoke.VarHandle;
 import java.lang.reflect.Array;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Locale;
 
@@ -15,12 +14,8 @@ import java.util.Locale;
 final class Foreign {
   private Foreign() {}
 
-  /**
-   * Returns a handle that takes a function's segment and so many longs, and returns a long.
-   *
-   * @param keepsErrno adds a second argument: a segment, in whose first int errno is saved
-   */
-  static MethodHandle downcall(int arguments, boolean keepsErrno) {
+  /** Returns a handle that takes a function's segment and so many longs, and returns a long. */
+  static MethodHandle downcall(int arguments) {
     try {
       Class<?> linker = type("Linker");
       Class<?> option = type("Linker$Option");
@@ -29,13 +24,7 @@ final class Foreign {
       Object word = type("ValueLayout").getField("JAVA_LONG").get(null);
       Object[] words = (Object[]) Array.newInstance(layout, arguments);
       Arrays.fill(words, word);
-      Object[] options = (Object[]) Array.newInstance(option, keepsErrno ? 1 : 0);
-      if (keepsErrno) {
-        options[0] =
-            option
-                .getMethod("captureCallState", String[].class)
-                .invoke(null, (Object) new String[] {"errno"});
-      }
+      Object options = Array.newInstance(option, 0);
       Object signature =
           descriptor.getMethod("of", layout, layout.arrayType()).invoke(null, word, words);
       MethodHandle handle =
@@ -84,16 +73,8 @@ final class Foreign {
   }
 
   static Object segmentAt(long address) {
-    return segment("ofAddress", long.class, address);
-  }
-
-  static Object segmentOf(ByteBuffer direct) {
-    return segment("ofBuffer", java.nio.Buffer.class, direct);
-  }
-
-  private static Object segment(String factory, Class<?> parameter, Object argument) {
     try {
-      return type("MemorySegment").getMethod(factory, parameter).invoke(null, argument);
+      return type("MemorySegment").getMethod("ofAddress", long.class).invoke(null, address);
     } catch (ReflectiveOperationException e) {
       throw unusable(e);
     }

@@ -1,33 +1,26 @@
 package org.hotverbs.ffi;
 
 import java.lang.invoke.MethodHandle;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Calls through {@code java.lang.foreign}. All functions share three handles, which are constants
- * for the compiler. No call is marked critical: one that blocked would stop the whole JVM.
+ * Calls through {@code java.lang.foreign}. All functions share two handles, which are constants for
+ * the compiler. No call is marked critical: that saves 2 ns, and one that blocked would stop the
+ * whole JVM.
+ *
+ * <p>A call that needs errno goes through JNA, since the JDK allocates to capture it unless its
+ * best compiler has been at work.
  */
 final class ForeignCallSite extends CallSite {
-  private static final MethodHandle THREE = Foreign.downcall(3, false);
-  private static final MethodHandle SIX = Foreign.downcall(6, false);
-  private static final MethodHandle SIX_KEEPING_ERRNO = Foreign.downcall(6, true);
+  private static final MethodHandle THREE = Foreign.downcall(3);
+  private static final MethodHandle SIX = Foreign.downcall(6);
 
-  private static final int CALL_STATE_BYTES = 16;
-  // A buffer and its segment. They are of the JDK's classes, so that a thread that outlives this
-  // bundle does not keep it.
-  private static final ThreadLocal<Map.Entry<ByteBuffer, Object>> CALL_STATE =
-      ThreadLocal.withInitial(
-          () -> {
-            ByteBuffer buffer =
-                ByteBuffer.allocateDirect(CALL_STATE_BYTES).order(ByteOrder.nativeOrder());
-            return Map.entry(buffer, Foreign.segmentOf(buffer));
-          });
-
+  private final long address;
   private final Object function;
+  private volatile @Nullable CallSite throughJna;
 
   ForeignCallSite(long address) {
+    this.address = address;
     function = Foreign.segmentAt(address);
   }
 
@@ -50,17 +43,17 @@ final class ForeignCallSite extends CallSite {
   }
 
   @Override
-  long callKeepingErrno(long a, long b, long c, long d, long e, long f) {
-    try {
-      return (long)
-          SIX_KEEPING_ERRNO.invokeExact(function, CALL_STATE.get().getValue(), a, b, c, d, e, f);
-    } catch (Throwable thrown) {
-      throw Foreign.rethrow(thrown);
-    }
+  CallSite keepingErrno() {
+    CallSite bound = throughJna;
+    return bound != null ? bound : bindThroughJna();
   }
 
-  @Override
-  int errno() {
-    return CALL_STATE.get().getKey().getInt(0);
+  private synchronized CallSite bindThroughJna() {
+    CallSite bound = throughJna;
+    if (bound == null) {
+      bound = JnaBinder.bind(address);
+      throughJna = bound;
+    }
+    return bound;
   }
 }

@@ -1,7 +1,5 @@
 package org.hotverbs.ffi;
 
-import com.sun.jna.Native;
-
 /**
  * A template: JNA binds native methods by class, so each function gets a hidden copy of this one.
  */
@@ -23,12 +21,7 @@ final class JnaCallSite extends CallSite {
   }
 
   @Override
-  long callKeepingErrno(long a, long b, long c, long d, long e, long f) {
-    return six(a, b, c, d, e, f);
-  }
-
-  @Override
-  int errno() {
-    return Native.getLastError();
+  CallSite keepingErrno() {
+    return this;
   }
 }

@@ -1,6 +1,5 @@
 package org.hotverbs.ffi;
 
-import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -29,7 +28,7 @@ class CallsTest {
 
   @Test
   void memoryIsReachedWithoutTheModuleJdkUnsupported() throws Exception {
-    assertEquals(BEST + " -9", inNewJvm("--limit-modules=java.logging"));
+    assertEquals(BEST + " -9", inNewJvm("--limit-modules=java.logging,jdk.management"));
   }
 
   @Test
@@ -60,23 +59,30 @@ class CallsTest {
   }
 
   @Test
-  void callsAllocateNothing() {
+  void nothingAllocatesEvenWithoutTheCompiler() throws Exception {
+    assertEquals(BEST + " -9", inNewJvm("-Xint"));
+  }
+
+  private static void assertNoAllocation() {
     ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     CallSite labs = SharedLibrary.libc().function("labs");
     CallSite close = SharedLibrary.libc().function("close");
-    // The first rounds link the calls.
-    await()
-        .pollInSameThread()
-        .until(
-            () -> {
-              long before = threads.getCurrentThreadAllocatedBytes();
-              for (int i = 0; i < 10_000; i++) {
-                labs.call(-i);
-                labs.call(-i, 0, 0, 0);
-                close.system(-1, 0, 0);
-              }
-              return threads.getCurrentThreadAllocatedBytes() == before;
-            });
+    long allocated = -1;
+    try (Scratch word = new Scratch(16)) {
+      // The first rounds link the calls.
+      for (int round = 0; round < 10 && allocated != 0; round++) {
+        long before = threads.getCurrentThreadAllocatedBytes();
+        for (int i = 0; i < 500; i++) {
+          Raw.putLong(
+              word.address(), labs.call(-i) + labs.call(-i, 0, 0, 0) + close.system(-1, 0, 0));
+          Raw.putLongRelease(
+              word.address(), Raw.getInt(word.address()) + Raw.getLongVolatile(word.address()));
+          Raw.copy(word.address(), word.address() + 8, 8);
+        }
+        allocated = threads.getCurrentThreadAllocatedBytes() - before;
+      }
+    }
+    assertEquals(0, allocated);
   }
 
   private static String inNewJvm(String option) throws Exception {
@@ -118,6 +124,7 @@ class CallsTest {
 
     public static void main(String[] arguments) {
       useEveryAccessor();
+      assertNoAllocation();
       CallSite close = SharedLibrary.libc().function("close");
       System.out.println(
           Calls.inUse()

@@ -65,19 +65,24 @@ final class Transmitter {
    * Returns how many trains left, or -errno. The kernel takes a bare buffer sooner than a message.
    */
   private int send(int first, int count) {
-    if (count > 1 || outgoing.hasOptions(first)) {
-      return Libc.SENDMMSG.system(state.socket(), outgoing.header(first), count, 0, 0, 0);
-    }
     Outbox.Train train = outbox.train(first);
-    return Math.min(
-        1,
-        Libc.SENDTO.system(
-            state.socket(),
-            outbox.address() + train.offset,
-            train.bytes,
-            0,
-            outgoing.name(first),
-            Endpoint.SOCKADDR_BYTES));
+    int sent =
+        count > 1 || outgoing.hasOptions(first)
+            ? (int) Libc.SENDMMSG.call(state.socket(), outgoing.header(first), count, 0, 0, 0)
+            : Math.min(
+                1,
+                (int)
+                    Libc.SENDTO.call(
+                        state.socket(),
+                        outbox.address() + train.offset,
+                        train.bytes,
+                        0,
+                        outgoing.name(first),
+                        Endpoint.SOCKADDR_BYTES));
+    // Nothing has left, so the slower call that tells why can repeat it.
+    return sent > 0
+        ? sent
+        : Libc.SENDMMSG.system(state.socket(), outgoing.header(first), 1, 0, 0, 0);
   }
 
   private void describe(int message, Outbox.Train train) {
