@@ -16,7 +16,9 @@ enum Counter {
   RETRANSMITTED_PACKETS,
   ACK_TIMEOUTS,
   RNR_NAKS_SENT,
-  RNR_NAKS_RECEIVED;
+  RNR_NAKS_RECEIVED,
+  SENT_BYTES,
+  RECEIVED_BYTES;
 
   int field() {
     return Root.COUNTERS + ordinal() * Long.BYTES;

@@ -118,6 +118,7 @@ final class Inbox {
           now);
     } while (position * packetBytes < bytes);
     store(current.inbox, NEXT_PACKET, 0);
+    increase(state.root(), Counter.RECEIVED_BYTES.field(), bytes);
     messages.expectOption(train);
     return true;
   }

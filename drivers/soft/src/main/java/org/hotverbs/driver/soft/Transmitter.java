@@ -55,7 +55,9 @@ final class Transmitter {
         refused(outbox.train(next++), -result);
       }
       for (int i = 0; i < result; i++) {
-        increase(state.root(), Counter.SENT_PACKETS.field(), outbox.train(next++).packets);
+        Outbox.Train sent = outbox.train(next++);
+        increase(state.root(), Counter.SENT_PACKETS.field(), sent.packets);
+        increase(state.root(), Counter.SENT_BYTES.field(), sent.bytes);
       }
     }
     outbox.clear();

@@ -272,6 +272,21 @@ class TransportTest {
   }
 
   @Test
+  void bytesAreCountedWithTheirHeadersAtBothEnds() {
+    connect(ConnectOptions.builder().ackTimeout(22).build());
+    int data = 3 * 4096;
+    a.post(qa, 1, Opcode.WRITE, a.memory(data), 0, data, b.memory(data));
+    a.expect(1, Status.SUCCESS);
+    int framing = Packet.BTH_BYTES + Packet.ICRC_BYTES;
+    int remoteAddressHeader = 16;
+    int ackHeader = 4;
+    assertEquals(data + 3 * framing + remoteAddressHeader, a.counter("sent_bytes"));
+    assertEquals(a.counter("sent_bytes"), b.counter("received_bytes"));
+    assertEquals(b.counter("sent_packets") * (framing + ackHeader), b.counter("sent_bytes"));
+    await().until(() -> a.counter("received_bytes") == b.counter("sent_bytes"));
+  }
+
+  @Test
   void anAnswerThatWaitsBehindOtherPacketsCausesNoTimeout() throws IOException {
     connect(ConnectOptions.builder().ackTimeout(17).retries(0).build());
     Memory there = b.memory(8);
