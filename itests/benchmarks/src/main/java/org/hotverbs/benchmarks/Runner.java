@@ -28,6 +28,7 @@ public final class Runner {
   private static final String ON_FIRST_CORE = "taskset -c 0";
   private static final String ON_SECOND_CORE = "taskset -c 1";
 
+  private static final int PERFTEST_ATTEMPTS = 20;
   private static final int UCX_MEDIAN_LATENCY = 1;
   private static final int UCX_BANDWIDTH = 5;
   private static final int UCX_MESSAGE_RATE = 7;
@@ -140,10 +141,12 @@ public final class Runner {
   private void lab(int rounds) throws IOException {
     try (Shell server = new Shell(words(ON_SECOND_CORE), checkout, Map.of());
         Shell client = new Shell(words(ON_FIRST_CORE), checkout, Map.of())) {
+      client.bench(server, "write bw -g 1", "-n 256 -d rxe0 --warmup 20", "-d rxe1");
+      client.bench(server, "send lat -g 1", "-d rxe0 --warmup 90", "-d rxe1");
       for (int round = 1; round <= rounds; round++) {
         System.err.printf(
             "lab on JDK %d, round %d of %d%n", Runtime.version().feature(), round, rounds);
-        String options = " -d rxe0 --warmup " + (round == 1 ? 45 : 2);
+        String options = " -d rxe0 --warmup 2";
         record(
             "rxe.latency",
             Shell.field(
@@ -162,9 +165,13 @@ public final class Runner {
 
   private static double perftest(String test, int column) throws IOException {
     String both = " " + test + " -F -x 1 -p " + PORT;
-    return Child.number(
-        pair(Map.of(), ON_SECOND_CORE + both + " -d rxe1", ON_FIRST_CORE + both + " -d rxe0"),
-        "^ *(?:[\\d.]+\\s+){" + column + "}([\\d.]+)");
+    String output;
+    int attempts = 0;
+    do { // On a busy host it can fail to calibrate its clock.
+      output =
+          pair(Map.of(), ON_SECOND_CORE + both + " -d rxe1", ON_FIRST_CORE + both + " -d rxe0");
+    } while (output.contains("Correlation coefficient") && ++attempts < PERFTEST_ATTEMPTS);
+    return Child.number(output, "^ *(?:[\\d.]+\\s+){" + column + "}([\\d.]+)");
   }
 
   private static double ucx(String test, int column) throws IOException {
