@@ -12,10 +12,18 @@ public enum Opcode {
   /** A receive that a peer's write with immediate data used up. Its buffer is untouched. */
   RECEIVE_WRITE;
 
-  private static final Opcode[] ALL = values();
-
   /** Returns the opcode with that ordinal, without allocating. */
   public static Opcode of(int ordinal) {
-    return ALL[ordinal];
+    // Unlike a look-up in a table, this gives the compiler a constant and the processor no wait.
+    return switch (ordinal) {
+      case 0 -> SEND;
+      case 1 -> WRITE;
+      case 2 -> READ;
+      case 3 -> COMPARE_AND_SWAP;
+      case 4 -> FETCH_AND_ADD;
+      case 5 -> RECEIVE;
+      case 6 -> RECEIVE_WRITE;
+      default -> throw new IndexOutOfBoundsException(ordinal);
+    };
   }
 }

@@ -9,17 +9,34 @@ import org.jspecify.annotations.Nullable;
  * memory. It grows when needed and otherwise never allocates. One thread at a time may use it.
  */
 public abstract sealed class RequestBatch permits SendBatch, ReceiveBatch {
-  /** The most requests, and the most segments, in one batch. */
+  /** The most requests in one batch, and the most segments that can be added to them. */
   public static final int MAX_SIZE = 1 << 20;
 
   private static final int INITIAL_CAPACITY = 4;
 
   // Requests and segments are reused objects: a field, unlike an array's element, needs no bounds
   // check.
-  static final class Request {
-    long id;
-    int firstSegment;
+  private static class Segment {
+    @SuppressWarnings("NullAway.Init") // Set before the segment counts.
+    LocalMemory memory;
 
+    long offset;
+    int length;
+
+    final void set(LocalMemory given, long start, int bytes) {
+      if (memory != given) { // Storing a reference costs the collector's barriers.
+        memory = given;
+      }
+      offset = start;
+      length = bytes;
+    }
+  }
+
+  /** A request is also its own first segment, since few have a second. */
+  static final class Request extends Segment {
+    long id;
+    int segments;
+    int secondSegment;
     // Only a SendBatch uses the rest.
     int opcode;
     int flags;
@@ -30,18 +47,10 @@ public abstract sealed class RequestBatch permits SendBatch, ReceiveBatch {
     @Nullable RequestExtension extension;
   }
 
-  private static final class Segment {
-    @SuppressWarnings("NullAway.Init") // Set before the segment counts.
-    LocalMemory memory;
-
-    long offset;
-    int length;
-  }
-
   private Request[] requests = grown(new Request[0], Request::new);
-  private Segment[] segments = grown(new Segment[0], Segment::new);
+  private Segment[] laterSegments = new Segment[0];
   private int size;
-  private int segmentCount;
+  private int laterSegmentCount;
 
   RequestBatch() {}
 
@@ -53,26 +62,31 @@ public abstract sealed class RequestBatch permits SendBatch, ReceiveBatch {
     return requests[request].id;
   }
 
-  /** Returns the index of a request's first segment; that of the next request ends its segments. */
-  public final int firstSegment(int request) {
-    return request == size ? segmentCount : requests[request].firstSegment;
+  /** Returns how many segments a request has. */
+  public final int segments(int request) {
+    return requests[request].segments;
   }
 
-  public final LocalMemory memory(int segment) {
-    return segments[segment].memory;
+  public final LocalMemory memory(int request, int segment) {
+    return segmentAt(request, segment).memory;
   }
 
-  public final long offset(int segment) {
-    return segments[segment].offset;
+  public final long offset(int request, int segment) {
+    return segmentAt(request, segment).offset;
   }
 
-  public final int length(int segment) {
-    return segments[segment].length;
+  public final int length(int request, int segment) {
+    return segmentAt(request, segment).length;
+  }
+
+  private Segment segmentAt(int request, int segment) {
+    Request of = requests[request];
+    return segment == 0 ? of : laterSegments[of.secondSegment + segment - 1];
   }
 
   final void removeAll() {
     size = 0;
-    segmentCount = 0;
+    laterSegmentCount = 0;
   }
 
   final Request request(int index) {
@@ -87,40 +101,40 @@ public abstract sealed class RequestBatch permits SendBatch, ReceiveBatch {
   }
 
   final Request addRequest(long id) {
-    if (size == requests.length) {
+    int index = size;
+    if (index == requests.length) {
       requests = grown(requests, Request::new);
     }
-    Request request = requests[size];
+    Request request = requests[index];
     request.id = id;
-    request.firstSegment = segmentCount;
-    size++;
+    request.segments = 0;
+    size = index + 1;
     return request;
   }
 
   final Request addRequest(long id, LocalMemory memory, long offset, int length) {
-    prepareSegment(memory, offset, length); // First, so that a refusal leaves no half of a request.
+    checkSegment(memory, offset, length); // First, so that a refusal leaves no half of a request.
     Request request = addRequest(id);
-    segmentCount++;
+    request.segments = 1;
+    request.set(memory, offset, length);
     return request;
   }
 
   final void addSegment(LocalMemory memory, long offset, int length) {
-    last();
-    prepareSegment(memory, offset, length);
-    segmentCount++;
-  }
-
-  private void prepareSegment(LocalMemory memory, long offset, int length) {
+    Request request = last();
     checkSegment(memory, offset, length);
-    if (segmentCount == segments.length) {
-      segments = grown(segments, Segment::new);
+    if (request.segments == 0) {
+      request.set(memory, offset, length);
+    } else {
+      if (laterSegmentCount == laterSegments.length) {
+        laterSegments = grown(laterSegments, Segment::new);
+      }
+      if (request.segments == 1) {
+        request.secondSegment = laterSegmentCount;
+      }
+      laterSegments[laterSegmentCount++].set(memory, offset, length);
     }
-    Segment segment = segments[segmentCount];
-    if (segment.memory != memory) { // Storing a reference costs the collector's barriers.
-      segment.memory = memory;
-    }
-    segment.offset = offset;
-    segment.length = length;
+    request.segments++;
   }
 
   private static void checkSegment(LocalMemory memory, long offset, int length) {

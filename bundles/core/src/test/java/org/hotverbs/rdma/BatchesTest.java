@@ -36,20 +36,24 @@ class BatchesTest {
   void growingKeepsEveryRequestAndSegment() {
     SendBatch batch = new SendBatch();
     for (int i = 0; i < 100; i++) {
-      batch.write(i, memory, i, 1, memory, 2L * i).segment(memory, 0, i).immediate(-i);
+      batch
+          .write(i, memory, i, 1, memory, 2L * i)
+          .segment(memory, 0, i)
+          .segment(memory, 3L * i, 1)
+          .immediate(-i);
     }
     assertEquals(100, batch.size());
     for (int i = 0; i < 100; i++) {
-      int first = batch.firstSegment(i);
       assertArrayEquals(
-          new long[] {i, 2L * i, 2L * i, -i, i, i},
+          new long[] {i, 3, 2L * i, -i, i, i, 3L * i},
           new long[] {
             batch.id(i),
-            first,
+            batch.segments(i),
             batch.remoteOffset(i),
             batch.operand(i),
-            batch.offset(first),
-            batch.length(first + 1)
+            batch.offset(i, 0),
+            batch.length(i, 1),
+            batch.offset(i, 2)
           });
       assertSame(memory, batch.remote(i));
     }
@@ -69,7 +73,7 @@ class BatchesTest {
     assertEquals(SendBatch.INLINE | SendBatch.FENCED | SendBatch.IMMEDIATE, batch.flags(1));
     batch.clear().send(3).send(4);
     assertEquals(SendBatch.SIGNALLED, batch.flags(1));
-    assertEquals(0, batch.firstSegment(2));
+    assertEquals(0, batch.segments(1));
     assertNull(batch.remote(1));
   }
 
@@ -93,7 +97,7 @@ class BatchesTest {
     ReceiveBatch batch = new ReceiveBatch().receive(1, memory, 1000, 0);
     assertThrows(IllegalArgumentException.class, () -> batch.receive(2, memory, offset, length));
     assertThrows(IllegalArgumentException.class, () -> batch.segment(memory, offset, length));
-    assertEquals(List.of(1, 1), List.of(batch.size(), batch.firstSegment(1)));
+    assertEquals(List.of(1, 1), List.of(batch.size(), batch.segments(0)));
   }
 
   @Test
@@ -111,11 +115,11 @@ class BatchesTest {
   }
 
   @Test
-  void aBatchFullOfSegmentsKeepsNoHalfOfARefusedRequest() {
+  void aBatchFullOfSegmentsRefusesMore() {
     SendBatch batch = new SendBatch().send(1);
-    IntStream.range(0, RequestBatch.MAX_SIZE).forEach(i -> batch.segment(memory, 0, 1));
-    assertThrows(IllegalStateException.class, () -> batch.send(2, memory, 0, 1));
-    assertEquals(1, batch.size());
+    IntStream.rangeClosed(0, RequestBatch.MAX_SIZE).forEach(i -> batch.segment(memory, 0, 1));
+    assertThrows(IllegalStateException.class, () -> batch.segment(memory, 0, 1));
+    assertEquals(1 + RequestBatch.MAX_SIZE, batch.segments(0));
   }
 
   @Test

@@ -137,6 +137,12 @@ class ValuesTest {
   }
 
   @Test
+  void everyOpcodeIsFoundByItsOrdinal() {
+    Stream.of(Opcode.values()).forEach(opcode -> assertEquals(opcode, Opcode.of(opcode.ordinal())));
+    assertThrows(IndexOutOfBoundsException.class, () -> Opcode.of(Opcode.values().length));
+  }
+
+  @Test
   void opaqueBytesAreCopiedBoundedAndEqualOnlyTheirKind() {
     byte[] bytes = new byte[9];
     QueueAddress address = QueueAddress.fromBytes(bytes);

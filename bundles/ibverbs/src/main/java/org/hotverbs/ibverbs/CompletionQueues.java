@@ -77,9 +77,7 @@ final class CompletionQueues {
     if (count == 1) { // Entering a loop costs as much as one round of it.
       deliver(wc, sink);
     } else {
-      for (int i = 0; i < count; i++, wc += IbvWc.SIZEOF) {
-        deliver(wc, sink);
-      }
+      deliverAll(wc, count, sink);
     }
     return count;
   }
@@ -100,6 +98,13 @@ final class CompletionQueues {
     }
     Poller.whenReadable(descriptor(channel), wakeup);
     return true;
+  }
+
+  private static void deliverAll(long first, int count, CompletionSink sink) {
+    long wc = first;
+    for (int i = 0; i < count; i++, wc += IbvWc.SIZEOF) {
+      deliver(wc, sink);
+    }
   }
 
   private static void deliver(long wc, CompletionSink sink) {

@@ -28,17 +28,27 @@ final class WorkQueues {
 
   static int postSends(CallSite post, long queue, Requests requests) {
     int count = requests.size();
-    long wr = queue + WorkQueue.REQUESTS;
-    for (int i = 0; i < count - 1; i++) {
-      long next = putSend(wr, requests, i);
-      Raw.putLong(wr + IbvSendWr.NEXT, next);
-      wr = next;
-    }
-    if (count > 0) { // Outside the loop, which a single request then need not enter.
-      putSend(wr, requests, count - 1);
-      Raw.putLong(wr + IbvSendWr.NEXT, 0);
+    long first = queue + WorkQueue.REQUESTS;
+    if (count == 1) {
+      putSend(first, requests, 0);
+      Raw.putLong(first + IbvSendWr.NEXT, 0);
+    } else {
+      putSendChain(first, requests, count);
     }
     return submit("ibv_post_send", post, queue, count, IbvSendWr.NEXT);
+  }
+
+  /**
+   * A method of its own, so that a single request enters no loop, and the compiler does not spend
+   * the caller's whole allowance for inlining on two copies of {@link #putSend}.
+   */
+  private static void putSendChain(long first, Requests requests, int count) {
+    long wr = first;
+    for (int i = 0; i < count; i++) {
+      long next = putSend(wr, requests, i);
+      Raw.putLong(wr + IbvSendWr.NEXT, i + 1 < count ? next : 0);
+      wr = next;
+    }
   }
 
   /** Writes all but the link to the next request, and returns where that can go. */

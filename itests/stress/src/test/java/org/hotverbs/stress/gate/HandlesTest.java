@@ -180,20 +180,20 @@ class HandlesTest {
     ReceiveBatch receive = new ReceiveBatch().receive(1, rig.region, 0, 8);
     SendBatch send = new SendBatch().send(1, rig.region, 0, 8);
     // What a post can see while another thread refills or grows the batch.
-    java.lang.reflect.Field segments = RequestBatch.class.getDeclaredField("segments");
+    java.lang.reflect.Field requests = RequestBatch.class.getDeclaredField("requests");
     java.lang.reflect.Field length =
-        segments.getType().getComponentType().getDeclaredField("length");
-    segments.setAccessible(true);
+        requests.getType().getComponentType().getSuperclass().getDeclaredField("length");
+    requests.setAccessible(true);
     length.setAccessible(true);
     for (RequestBatch batch : List.of(receive, send)) {
       org.junit.jupiter.api.function.Executable post =
           batch == send ? () -> rig.queuePair.post(send) : () -> rig.queuePair.post(receive);
-      Object[] all = (Object[]) segments.get(batch);
+      Object[] all = (Object[]) requests.get(batch);
       length.setInt(all[0], 65);
       assertThrows(IllegalArgumentException.class, post);
       all[0] = null;
       assertThrows(IllegalArgumentException.class, post);
-      segments.set(batch, java.util.Arrays.copyOf(all, 0));
+      requests.set(batch, java.util.Arrays.copyOf(all, 0));
       assertThrows(IllegalArgumentException.class, post);
     }
   }

@@ -11,10 +11,11 @@ abstract class Receives extends WorkQueue<ReceiveBatch> {
   }
 
   @Override
-  final void stage(ReceiveBatch batch, int request, int place) {
+  final int stage(ReceiveBatch batch, int request, int place, int most) {
     long shape = stageSegments(batch, request, place, true);
     int length = (int) (shape >>> 32);
     long token = ledger.prepare(place, batch.id(request), Opcode.RECEIVE, length, true);
     requests.setRequest(place, token, Opcode.RECEIVE, SendBatch.SIGNALLED, length, (int) shape);
+    return 1;
   }
 }

@@ -18,6 +18,10 @@ final class SendQueue extends WorkQueue<SendBatch> {
     Feature.SEND, Feature.WRITE, Feature.READ, Feature.COMPARE_AND_SWAP, Feature.FETCH_AND_ADD
   };
 
+  private static final int SENDS = 1 << Opcode.SEND.ordinal();
+  private static final int WRITES = 1 << Opcode.WRITE.ordinal();
+  private static final int READS = 1 << Opcode.READ.ordinal();
+
   private final QueuePairHandle owner;
   private final int inlineBytes;
   private final long maxSendBytes;
@@ -61,71 +65,90 @@ final class SendQueue extends WorkQueue<SendBatch> {
   }
 
   @Override
-  void stage(SendBatch batch, int request, int place) {
-    if (!stagePlain(batch, request, place)) {
+  int stage(SendBatch batch, int request, int place, int most) {
+    int plain = stagePlain(batch, request, place, most);
+    if (plain == 0) {
       stageAny(batch, request, place);
+      return 1;
     }
+    return plain;
   }
 
   /**
-   * The quick way for a valid send, write or read of one piece of a region. It declines all else,
-   * and leaves it to {@link #stageAny} to say what is wrong. The volatile reads stand together,
-   * between the reads of the batch and the writes, since each makes compiled code load every field
-   * anew.
+   * The quick way for a run of valid sends, writes or reads, each of one piece of the same regions.
+   * It declines all else, and leaves it to {@link #stageAny} to say what is wrong. One look at the
+   * regions serves the run, since closing one waits for the posts that are inside their gates.
    */
-  private boolean stagePlain(SendBatch batch, int request, int place) {
-    int segment = batch.firstSegment(request);
+  private int stagePlain(SendBatch batch, int request, int place, int most) {
+    RemoteRegion given = batch.remote(request);
+    if (!(batch.memory(request, 0) instanceof RegionHandle region) || !isOpenHere(region)) {
+      return 0;
+    }
+    ImportHandle remote =
+        given instanceof ImportHandle imported && isOpenHere(imported) ? imported : null;
+    int opcodes =
+        plainOpcodes & (remote == null ? SENDS : region.writable ? WRITES | READS : WRITES);
+    if (!stageIfPlain(batch, request, place, region, remote, opcodes)) {
+      return 0;
+    }
+    return most == 1 ? 1 : stageRest(batch, request, place, most, region, remote, opcodes);
+  }
+
+  private int stageRest(
+      SendBatch batch,
+      int request,
+      int place,
+      int most,
+      RegionHandle region,
+      @Nullable ImportHandle remote,
+      int opcodes) {
+    int count = 1;
+    while (count < most
+        && stageIfPlain(batch, request + count, place + count, region, remote, opcodes)) {
+      count++;
+    }
+    return count;
+  }
+
+  private boolean isOpenHere(Child handle) {
+    return handle.context == context && !handle.isClosed();
+  }
+
+  private boolean stageIfPlain(
+      SendBatch batch,
+      int request,
+      int place,
+      RegionHandle region,
+      @Nullable ImportHandle remote,
+      int opcodes) {
     Opcode opcode = batch.opcode(request);
     int flags = batch.flags(request);
-    if (batch.firstSegment(request + 1) != segment + 1
-        || (plainOpcodes & 1 << opcode.ordinal()) == 0
+    long offset = batch.offset(request, 0);
+    int length = batch.length(request, 0);
+    long remoteOffset = batch.remoteOffset(request);
+    if (batch.segments(request) != 1
+        || batch.memory(request, 0) != region
+        || batch.remote(request) != remote
+        || (opcodes & 1 << opcode.ordinal()) == 0
         || (flags & ~(SendBatch.SIGNALLED | SendBatch.FENCED)) != 0
-        || !(batch.memory(segment) instanceof RegionHandle region)) {
-      return false;
-    }
-    long id = batch.id(request);
-    long offset = batch.offset(segment);
-    int length = batch.length(segment);
-    if (length > maxPlainBytes
+        || length > maxPlainBytes
         || !covers(region.length(), offset, length)
-        || region.context != context
-        || (opcode == Opcode.READ && !region.writable)) {
+        || (remote != null && !covers(remote.length(), remoteOffset, length))) {
       return false;
     }
-    long localAddress = region.address + offset;
-    long localKey = region.key;
-    long remoteAddress = 0;
-    long remoteKey = 0;
-    if (opcode != Opcode.SEND) {
-      long remoteOffset = batch.remoteOffset(request);
-      if (!(batch.remote(request) instanceof ImportHandle remote)
-          || remote.context != context
-          || !covers(remote.length(), remoteOffset, length)) {
-        return false;
-      }
-      remoteAddress = remote.address + remoteOffset;
-      remoteKey = remote.key;
-      if (remote.isClosed()) {
-        return false;
-      }
-    }
-    if (region.isClosed()) {
-      return false;
-    }
-    writePlain(place, id, opcode, flags, length);
-    requests.setSegment(place, 0, localAddress, length, localKey);
-    requests.setRemote(place, remoteAddress, remoteKey);
+    long token =
+        ledger.prepare(
+            place, batch.id(request), opcode, length, (flags & SendBatch.SIGNALLED) != 0);
+    requests.setRequest(place, token, opcode, signalIfDue(flags, (int) token), length, 1);
+    requests.setOperands(place, 0, 0);
+    requests.setSegment(place, 0, region.address + offset, length, region.key);
+    requests.setRemote(
+        place, remote == null ? 0 : remote.address + remoteOffset, remote == null ? 0 : remote.key);
     return true;
   }
 
   private static boolean covers(long bytes, long offset, int length) {
     return length > 0 && offset >= 0 && offset <= bytes - length;
-  }
-
-  private void writePlain(int place, long id, Opcode opcode, int flags, int length) {
-    long token = ledger.prepare(place, id, opcode, length, (flags & SendBatch.SIGNALLED) != 0);
-    requests.setRequest(place, token, opcode, signalIfDue(flags, (int) token), length, 1);
-    requests.setOperands(place, 0, 0);
   }
 
   private void stageAny(SendBatch batch, int request, int place) {

@@ -43,15 +43,18 @@ abstract class WorkQueue<B extends RequestBatch> {
   abstract void requireReady();
 
   /**
-   * Checks one request of the batch, and writes it at {@code place} in the requests and the ledger.
+   * Checks from one to {@code most} requests of the batch, and writes them from {@code place} on in
+   * the requests and the ledger. Returns how many, or throws if the first is invalid.
    */
-  abstract void stage(B batch, int request, int place);
+  abstract int stage(B batch, int request, int place, int most);
 
   abstract int submit(Session session);
 
   /** Stops the queue after its driver threw, outside the gate. */
   abstract void broke(String cause);
 
+  // At over 325 bytes, HotSpot compiles this by itself. Inlined, it would use up the caller's
+  // allowance for inlining, and even the getters of a poll that follows would become calls.
   final int post(B batch, int from) {
     int size = batch.size();
     if (from < 0 || from > size) {
@@ -68,7 +71,25 @@ abstract class WorkQueue<B extends RequestBatch> {
       requireReady();
       while (next < size) {
         int room = Math.min(ledger.depth - ledger.outstanding(), batchLimit);
-        int staged = stageAll(batch, next, Math.min(size - next, room), next == from);
+        int wanted = Math.min(size - next, room);
+        int staged = 0;
+        try {
+          while (staged < wanted) {
+            staged += stage(batch, next + staged, staged, wanted - staged);
+          }
+        } catch (RuntimeException invalid) {
+          if (next == from && staged == 0) {
+            throw invalid instanceof IndexOutOfBoundsException
+                    || invalid instanceof NullPointerException
+                ? new IllegalArgumentException(
+                    "the batch changed during the post; give each thread its own: size="
+                        + size
+                        + " now="
+                        + batch.size(),
+                    invalid)
+                : invalid;
+          }
+        }
         if (staged == 0) {
           break;
         }
@@ -97,44 +118,25 @@ abstract class WorkQueue<B extends RequestBatch> {
     return next - from;
   }
 
-  private int stageAll(B batch, int first, int count, boolean noneAccepted) {
-    int place = 0;
-    try {
-      for (; place < count; place++) {
-        stage(batch, first + place, place);
-      }
-    } catch (RuntimeException invalid) {
-      if (noneAccepted && place == 0) {
-        throw invalid instanceof IndexOutOfBoundsException
-                || invalid instanceof NullPointerException
-            ? new IllegalArgumentException(
-                "the batch changed during the post; give each thread its own", invalid)
-            : invalid;
-      }
-    }
-    return place;
-  }
-
   /**
    * Copies a request's segments; returns their total length in the high half and their count in the
    * low.
    */
   final long stageSegments(RequestBatch batch, int request, int place, boolean written) {
-    int first = batch.firstSegment(request);
-    int end = batch.firstSegment(request + 1);
-    if (end - first > maxSegments) {
+    int segments = batch.segments(request);
+    if (segments > maxSegments) {
       throw new IllegalArgumentException(
           "the request has too many segments; raise maxSegments: segments="
-              + (end - first)
+              + segments
               + " maxSegments="
               + maxSegments);
     }
     long total = 0;
     int count = 0;
-    for (int segment = first; segment < end; segment++) {
-      LocalMemory memory = batch.memory(segment);
-      long offset = batch.offset(segment);
-      int length = batch.length(segment);
+    for (int segment = 0; segment < segments; segment++) {
+      LocalMemory memory = batch.memory(request, segment);
+      long offset = batch.offset(request, segment);
+      int length = batch.length(request, segment);
       RegionHandle region;
       long start;
       long limit;
