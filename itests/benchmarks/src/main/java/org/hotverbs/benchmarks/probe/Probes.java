@@ -10,6 +10,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.locks.LockSupport;
 import org.hotverbs.ffi.SharedLibrary;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.Settings;
@@ -27,6 +28,7 @@ import org.osgi.framework.InvalidSyntaxException;
 @SuppressWarnings("SystemOut")
 public final class Probes implements BundleActivator {
   private static final int BATCH = 32;
+  private static final long CLEANER_NANOS = 100_000_000;
   private static final int[] DEVICE_COUNTS = {16, 160};
 
   private @Nullable BundleContext bundle;
@@ -132,8 +134,19 @@ public final class Probes implements BundleActivator {
     }
   }
 
-  /** Returns the bytes in use on the Java heap and on C's. */
+  /**
+   * Returns the bytes in use on the Java heap and on C's, once cleaners have nothing left to free.
+   */
   private static long bytesInUse() {
+    long least = Long.MAX_VALUE;
+    for (long now = weigh(); now < least; now = weigh()) {
+      least = now;
+      LockSupport.parkNanos(CLEANER_NANOS);
+    }
+    return least;
+  }
+
+  private static long weigh() {
     ManagementFactory.getMemoryMXBean().gc();
     return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed()
         + SharedLibrary.load("libibverbs.so.1").function("stand_in_malloc_bytes").call();
