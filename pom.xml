@@ -47,6 +47,9 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <maven.compiler.release>17</maven.compiler.release>
+    <skipTests>false</skipTests>
+    <!-- Failsafe does not read skipTests by itself. -->
+    <skipITs>${skipTests}</skipITs>
     <!-- Options of every JVM that runs tests; a profile adds those that newer JDKs need. -->
     <test.jvm.options>-ea</test.jvm.options>
     <jna.version>5.19.1</jna.version>

@@ -73,7 +73,6 @@
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
-            <!-- Karaf, and the part of its scr feature that it would otherwise download. -->
             <phase>pre-integration-test</phase>
             <goals>
               <goal>copy</goal>
@@ -88,11 +87,6 @@
                   <version>${karaf.version}</version>
                   <type>tar.gz</type>
                 </artifactItem>
-                <artifactItem>
-                  <groupId>org.apache.felix</groupId>
-                  <artifactId>org.apache.felix.scr</artifactId>
-                  <version>2.2.6</version>
-                </artifactItem>
               </artifactItems>
             </configuration>
           </execution>
@@ -103,6 +97,7 @@
         <configuration>
           <systemPropertyVariables>
             <hotverbs.checkout>${maven.multiModuleProjectDirectory}</hotverbs.checkout>
+            <hotverbs.repository>${settings.localRepository}</hotverbs.repository>
             <junit.jupiter.execution.timeout.default>10m</junit.jupiter.execution.timeout.default>
             <org.ops4j.pax.logging.DefaultServiceLog.level>WARN</org.ops4j.pax.logging.DefaultServiceLog.level>
           </systemPropertyVariables>

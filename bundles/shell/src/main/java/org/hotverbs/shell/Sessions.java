@@ -6,19 +6,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.FutureTask;
 import java.util.function.Supplier;
-import org.apache.felix.gogo.jline.Shell;
 import org.apache.felix.service.command.CommandProcessor;
 import org.apache.felix.service.command.CommandSession;
 import org.apache.felix.service.command.Converter;
-import org.apache.felix.service.command.Function;
 import org.apache.felix.service.command.Job;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.shell.daemon.Daemon;
-import org.hotverbs.spi.Threads;
 import org.jline.terminal.Terminal;
-import org.jspecify.annotations.Nullable;
 import org.osgi.framework.BundleContext;
 
 /** Runs a caller's command, script or interactive shell. */
@@ -58,43 +53,11 @@ final class Sessions implements Daemon.Host {
 
   @Override
   public void interact(Terminal terminal, Path folder, Caller.Screen screen) throws Exception {
-    Shell shell =
-        new Shell(
-            new Shell.Context() {
-              @Override
-              public @Nullable String getProperty(String name) {
-                return context.getProperty(name);
-              }
-
-              @Override
-              public void exit() {
-                // Leaving a shell does not stop the daemon.
-              }
-            },
-            gogo);
     CommandSession session =
         open(terminal.input(), terminal.output(), terminal.output(), folder, screen);
-    session.put(Shell.VAR_TERMINAL, terminal);
-    session.put("attached", true);
-    session.put(
-        "exit",
-        (Function)
-            (unused, arguments) -> {
-              shell.stop();
-              return "";
-            });
-    // JLine takes an interrupt for Ctrl-C, so the shell runs on a thread that is stopped another
-    // way.
-    FutureTask<Object> running =
-        new FutureTask<>(() -> shell.gosh(session, new String[] {"--login", "--noshutdown"}));
-    Thread thread = Threads.daemon("attach-shell", running);
-    thread.setContextClassLoader(Terminal.class.getClassLoader());
-    thread.start();
     try {
-      running.get();
+      AttachedShell.run(context, gogo, session, terminal);
     } finally {
-      shell.stop();
-      thread.interrupt();
       close(session);
     }
   }

@@ -7,12 +7,12 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -38,24 +38,33 @@ class KarafIT {
     stockItsRepository();
     append(
         "org.apache.karaf.features.cfg",
-        "featuresBoot = framework, feature, shell, log, system, config");
+        "featuresBoot = framework, feature, shell, bundle, log, system, config");
     append(
         "org.ops4j.pax.url.mvn.cfg",
         "org.ops4j.pax.url.mvn.offline = true\norg.ops4j.pax.url.mvn.repositories =\norg.ops4j.pax.url.mvn.localRepository = "
-            + home.resolve("none"));
-    append("custom.properties", "karaf.shutdown.port = -1\nkaraf.delay.console = true");
+            + home.resolve("none")
+            // Verifying the features has put Karaf's own bundles in the local repository.
+            + "\norg.ops4j.pax.url.mvn.defaultRepositories = file:${karaf.home}/system@id=system@snapshots, file:"
+            + System.getProperty("hotverbs.repository")
+            + "@id=local");
+    append("custom.properties", "karaf.shutdown.port = -1");
     karaf =
         Program.start(
             home,
-            List.of(
-                "env",
-                "JAVA_OPTS=-Duser.home=" + home,
-                home.resolve("bin/karaf").toString(),
-                "run"));
+            List.of("env", "JAVA_OPTS=-Duser.home=" + home, home.resolve("bin/karaf").toString()));
     try {
+      // The console opens before the boot features have brought their commands.
+      await()
+          .atMost(Duration.ofMinutes(2))
+          .pollInterval(Duration.ofSeconds(1))
+          .until(
+              () -> {
+                send("feature:repo-list");
+                return printed("standard-4");
+              });
       type("feature:repo-add " + FEATURES.toUri(), "Adding feature url");
       type(
-          "feature:install hotverbs hotverbs-driver-hns-roce hotverbs-driver-urma; echo in$(echo stalled)",
+          "feature:install --no-auto-refresh hotverbs  hotverbs-driver-hns-roce hotverbs-driver-urma; echo in$(echo stalled)",
           "installed");
       await()
           .atMost(Duration.ofMinutes(1))
@@ -76,20 +85,9 @@ class KarafIT {
     }
   }
 
-  /** Puts each jar that the features name, and that the build has, where Karaf looks first. */
+  /** Puts each jar that the features name where Karaf looks first. */
   private void stockItsRepository() throws IOException {
     String features = Files.readString(FEATURES);
-    try (Stream<Path> files =
-        Files.walk(home.resolve("system/org/apache/karaf/features/standard"))) {
-      features +=
-          Files.readString(
-              files
-                  .filter(
-                      file ->
-                          file.toString().endsWith(".xml") && file.toString().contains("-features"))
-                  .findFirst()
-                  .orElseThrow());
-    }
     Matcher bundle = Pattern.compile(">mvn:([^/<]+)/([^/<]+)/([^/<]+)<").matcher(features);
     while (bundle.find()) {
       String name = bundle.group(2);
@@ -97,13 +95,9 @@ class KarafIT {
           home.resolve(
               "system/%s/%s/%3$s/%2$s-%3$s.jar"
                   .formatted(bundle.group(1).replace('.', '/'), name, bundle.group(3)));
-      for (Path jar :
-          List.of(DOWNLOADS.resolve(name + ".jar"), Checkout.BUNDLES.resolve(name + ".jar"))) {
-        if (Files.exists(jar) && !Files.exists(target)) {
-          Files.createDirectories(target.getParent());
-          Files.copy(jar, target);
-        }
-      }
+      Files.createDirectories(target.getParent());
+      Files.copy(
+          Checkout.BUNDLES.resolve(name + ".jar"), target, StandardCopyOption.REPLACE_EXISTING);
     }
   }
 
