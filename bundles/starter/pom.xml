@@ -11,6 +11,11 @@
   <artifactId>hotverbs-starter</artifactId>
   <description>One dependency that brings the API, channels, the manager and the drivers that need no vendor software</description>
 
+  <properties>
+    <!-- It has no classes. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.hotverbs</groupId>

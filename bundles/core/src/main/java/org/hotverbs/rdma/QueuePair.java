@@ -58,7 +58,7 @@ public interface QueuePair extends ReceiveQueue {
 
   /**
    * Sets the service level, from 0 to 15. On a connected queue pair it needs {@link
-   * Feature#LIVE_SERVICE_LEVEL}.
+   * org.hotverbs.rdma.device.Feature#LIVE_SERVICE_LEVEL}.
    */
   void setServiceLevel(int level);
 

@@ -15,7 +15,7 @@ import org.osgi.annotation.versioning.ProviderType;
 
 /**
  * Manages devices and drivers. In OSGi it is a service. Thread-safe; a refusal is an {@link
- * RdmaException} that says why.
+ * org.hotverbs.rdma.RdmaException} that says why.
  */
 @ProviderType
 public interface DeviceManager extends Rdma {

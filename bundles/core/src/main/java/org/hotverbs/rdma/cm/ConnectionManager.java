@@ -35,7 +35,7 @@ public interface ConnectionManager {
    * Connects an unconnected queue pair to whoever listens at an address. If the peer refuses, or
    * the wait ends before it answers, the queue pair keeps its receives and can be tried again.
    *
-   * @throws RejectedException if the peer's program says no
+   * @throws org.hotverbs.rdma.RejectedException if the peer's program says no
    * @throws RdmaException of kind {@code REFUSED} if nobody listens, or {@code TIMEOUT}
    */
   Connection connect(
