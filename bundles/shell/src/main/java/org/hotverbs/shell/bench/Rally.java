@@ -7,6 +7,8 @@ import org.hotverbs.rdma.SendBatch;
  * complete.
  */
 final class Rally extends Player {
+  private static final long NONE = -1;
+
   private final boolean client;
   private final boolean writes;
   private final SendBatch ball;
@@ -15,6 +17,7 @@ final class Rally extends Player {
   private long arrived;
   private boolean timing;
   private long servedAt;
+  private long lastTrip = NONE;
 
   Rally(Plan plan, End end, boolean client) {
     super(plan, end);
@@ -34,6 +37,10 @@ final class Rally extends Player {
       end.queuePair.post(ball);
     }
     end.postReceives(received);
+    if (lastTrip != NONE) { // Only now, while the next message is under way.
+      record(lastTrip);
+      lastTrip = NONE;
+    }
     return hit || end.done.size() > 0;
   }
 
@@ -41,7 +48,7 @@ final class Rally extends Player {
   private boolean serve() {
     long now = System.nanoTime();
     if (timing) {
-      record(now - servedAt);
+      lastTrip = now - servedAt;
     }
     servedAt = now;
     timing = posted < goal;
