@@ -21,7 +21,8 @@ public interface Listener extends AutoCloseable {
   CompletableFuture<Channel> acceptAsync(Duration timeout);
 
   /**
-   * Refuses new channels. The port stays taken until the accepted ones end, since they resume
+   * Refuses new channels, and aborts those that nobody has accepted; one on a shared receive
+   * context counts as accepted. The port stays taken until the accepted ones end, since they resume
    * through it.
    */
   @Override

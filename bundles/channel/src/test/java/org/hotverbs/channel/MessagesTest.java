@@ -16,6 +16,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
 class MessagesTest extends Hosts {
@@ -112,6 +114,49 @@ class MessagesTest extends Hosts {
     assertEquals(Channel.END, server.poll(ByteBuffer.allocate(0)));
     assertFails(CLOSED, "closed the channel", () -> server.send(message(3, 1), SOON));
     assertFails(CLOSED, "was closed", () -> client.receive(SOON));
+  }
+
+  @Test
+  void largeMessagesWithinTheCreditNeedNoReaderToBeDelivered() throws Exception {
+    connect(options());
+    for (int i = 0; i < 25; i++) {
+      client.send(message(i, 9000), SOON);
+    }
+    client.close();
+    for (int i = 0; i < 25; i++) {
+      assertEquals(message(i, 9000), server.receive(SOON));
+    }
+  }
+
+  @Test
+  void aCallbackMayWaitForAnotherFutureOfItsChannel() throws Exception {
+    connect(options());
+    CompletableFuture<ByteBuffer> second =
+        server
+            .receiveAsync(SOON)
+            .thenApply(
+                first -> {
+                  server.sendAsync(first, SOON).join();
+                  return server.receiveAsync(SOON).join();
+                });
+    client.send(message(1, 10), SOON);
+    assertEquals(message(1, 10), client.receive(SOON));
+    client.send(message(2, 10), SOON);
+    assertEquals(message(2, 10), second.get(30, TimeUnit.SECONDS));
+  }
+
+  @Test
+  void aStuckCallbackPutsNoDeadlineOff() throws Exception {
+    connect(options());
+    Semaphore stuck = new Semaphore(0);
+    CompletableFuture<Void> callback =
+        server.receiveAsync(SOON).thenRun(stuck::acquireUninterruptibly);
+    client.send(message(1, 10), SOON);
+    await().until(stuck::hasQueuedThreads);
+    assertFails(
+        TIMEOUT, "no message came", () -> server.receiveAsync(BRIEFLY).get(30, TimeUnit.SECONDS));
+    stuck.release();
+    callback.join();
   }
 
   @Test

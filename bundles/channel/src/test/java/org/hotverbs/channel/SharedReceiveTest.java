@@ -81,6 +81,23 @@ class SharedReceiveTest extends Hosts {
   }
 
   @Test
+  void channelsThatNobodyAcceptsAreNeitherRefusedNorCutByTheListener() throws Exception {
+    share(options().minMultiReceive(0).earlyMessages(2000));
+    for (int i = 0; i < 1030; i++) {
+      try (Channel brief = clients.connect("127.0.0.1", listener.address().getPort())) {
+        brief.send(message(i, 4), SOON);
+      }
+    }
+    listener.close();
+    context.postMulti(1, memory, 0, 1 << 20);
+    int messages = 0;
+    for (int i = 0; i < 2 * 1030; i++) {
+      messages += next().startsWith("MESSAGE") ? 1 : 0;
+    }
+    assertEquals(1030, messages);
+  }
+
+  @Test
   void aMessageThatIsTooLongIsReportedAndTheNextIsWhole() throws Exception {
     share(options().minMultiReceive(64));
     context.postMulti(1, memory, 0, 256);

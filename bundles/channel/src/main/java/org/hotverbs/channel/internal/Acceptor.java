@@ -41,7 +41,7 @@ final class Acceptor implements Listener {
   private final Condition changes;
   private final Map<UUID, Connection> channels = new HashMap<>();
   private final Set<Connection> unaccepted = new LinkedHashSet<>();
-  private final ArrayDeque<Connection> ready = new ArrayDeque<>();
+  private final Set<Connection> ready = new LinkedHashSet<>();
   private final ArrayDeque<Promise<Channel>> accepts = new ArrayDeque<>();
   private final Set<ControlSocket> handshakes = new LinkedHashSet<>();
   private final Thread thread;
@@ -143,7 +143,8 @@ final class Acceptor implements Listener {
   }
 
   private Channel handOut() {
-    Connection connection = ready.remove();
+    Connection connection = ready.iterator().next();
+    ready.remove(connection);
     unaccepted.remove(connection);
     return connection.handle;
   }
@@ -308,6 +309,10 @@ final class Acceptor implements Listener {
             new Connection.Keeper() {
               @Override
               public void opened(Connection opened) {
+                if (opened.inbox instanceof SharedInbox) {
+                  // Its messages flow already, so the application need never accept it.
+                  unaccepted.remove(opened);
+                }
                 ready.add(opened);
                 serveFutures();
               }
@@ -322,7 +327,10 @@ final class Acceptor implements Listener {
                 channels.remove(id);
                 if (!ended.wasOpen) {
                   unaccepted.remove(ended);
+                } else if (ended.inbox instanceof SharedInbox && ready.size() > BACKLOG) {
+                  ready.remove(ended);
                 }
+
                 stopIfUnused();
               }
             },

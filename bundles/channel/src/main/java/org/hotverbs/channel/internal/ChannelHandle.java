@@ -88,7 +88,7 @@ final class ChannelHandle implements Channel {
   public @Nullable ByteBuffer receive(Duration timeout) throws InterruptedException {
     hub.lock();
     try {
-      return takeAsBuffer(awaitMessage(timeout));
+      return fill(bufferFor(awaitMessage(timeout)));
     } finally {
       hub.unlock();
     }
@@ -281,8 +281,10 @@ final class ChannelHandle implements Channel {
       if (length == NONE) {
         return false;
       }
+      // Allocated first, so that the future can still fail for want of memory.
+      ByteBuffer message = promise.isClaimed() ? null : bufferFor(length);
       if (promise.claim()) {
-        promise.succeed(takeAsBuffer(length));
+        promise.succeed(fill(message));
       }
     } catch (RdmaException e) {
       if (promise.claim()) {
@@ -377,11 +379,23 @@ final class ChannelHandle implements Channel {
     return length;
   }
 
-  private @Nullable ByteBuffer takeAsBuffer(int length) {
-    if (length == END) {
+  private static @Nullable ByteBuffer bufferFor(int length) {
+    try {
+      return length == END ? null : ByteBuffer.allocate(length);
+    } catch (OutOfMemoryError e) {
+      throw new RdmaException(
+          RdmaException.Kind.EXHAUSTED,
+          "the heap has no room for the next message, which stays queued; raise -Xmx, or receive into a direct buffer: length="
+              + length,
+          e);
+    }
+  }
+
+  private @Nullable ByteBuffer fill(@Nullable ByteBuffer message) {
+    if (message == null) {
       return null;
     }
-    ByteBuffer message = ByteBuffer.allocate(length);
+
     inbox().moveTo(message);
     return message.flip();
   }

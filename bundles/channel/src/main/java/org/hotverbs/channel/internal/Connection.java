@@ -48,7 +48,7 @@ final class Connection {
   boolean unsettled;
 
   /** Why the last attempt to get a link failed. */
-  String obstacle = "the peer did not come back";
+  String obstacle = "the peer did not answer";
 
   private final Keeper keeper;
   private final long timeoutNanos;

@@ -241,7 +241,7 @@ final class Dialer implements Connection.Keeper {
                       + (options.devices().isEmpty()
                           ? ""
                           : ", and only " + options.devices() + " may be used here")
-                      + "; between hosts with no RDMA NIC, add a software device on a real address at each");
+                      + "; between hosts with no RDMA NIC, give each a software device on its own address: -Dhotverbs.software.devices=soft0=ADDRESS");
     }
     if (!resumes) {
       throw new Refused(hub.get(() -> connection.obstacle));

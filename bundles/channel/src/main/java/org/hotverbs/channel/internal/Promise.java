@@ -50,7 +50,9 @@ final class Promise<T extends @Nullable Object> extends CompletableFuture<T> {
               timeout,
               () -> {
                 if (claim()) {
-                  fail(Nanos.timeout(what, timeout));
+                  // Not in turn: a slow callback must not put a deadline off.
+                  hub.workers.execute(
+                      () -> super.completeExceptionally(Nanos.timeout(what, timeout)));
                 }
               });
       whenComplete(

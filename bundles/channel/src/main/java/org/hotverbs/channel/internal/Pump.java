@@ -68,7 +68,7 @@ final class Pump {
           sleepAndProcess();
         }
       }
-    } catch (RuntimeException | InterruptedException e) {
+    } catch (RuntimeException | InterruptedException | Error e) {
       hub.locked(() -> giveUp(e));
     }
   }
@@ -87,7 +87,7 @@ final class Pump {
     }
   }
 
-  private void giveUp(Exception cause) {
+  private void giveUp(Throwable cause) {
     rail.close(cause instanceof RdmaException known ? known.getMessage() : cause.toString());
   }
 }

@@ -93,7 +93,7 @@ final class Staging<H> {
     int wanted =
         length > MEBIBYTE
             ? (length + MEBIBYTE - 1) & -MEBIBYTE
-            : Math.min(2 * MEBIBYTE, 8 * Integer.highestOneBit(length));
+            : Math.min(2 * MEBIBYTE, Math.max(MEBIBYTE / 4, 8 * Integer.highestOneBit(length)));
     if (wanted > bytes.capacity()) {
       release();
       ByteBuffer larger = Registered.allocatePages(wanted);
