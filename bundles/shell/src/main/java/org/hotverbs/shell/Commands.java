@@ -57,7 +57,16 @@ final class Commands {
     PrintStream out = caller.out();
     RdmaCommand command = create(name);
     CommandLine parser = new CommandLine(command).setCommandName(name).setExpandAtFiles(false);
-    parser.registerConverter(Path.class, caller.folder()::resolve);
+    parser.registerConverter(
+        Path.class,
+        text -> {
+          if (text.isEmpty()) {
+            // An unset variable must not stand for the current folder.
+            throw new CommandLine.TypeConversionException(
+                "the path is empty; write . for the current folder");
+          }
+          return caller.folder().resolve(text);
+        });
     try {
       if (parser.parseArgs(arguments).isUsageHelpRequested()) {
         parser.usage(out, CommandLine.Help.Ansi.OFF);

@@ -1,6 +1,7 @@
 package org.hotverbs.shell;
 
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -42,10 +43,21 @@ final class ReceiveCommand extends TransferCommand {
 
   @Override
   void run(DeviceManager manager, Output output) throws IOException, InterruptedException {
+    InetSocketAddress address = address(listen);
+    try (LentDevice lent = new LentDevice(manager)) {
+      if (takesAnyDevice()) {
+        lent.at(address.getAddress());
+      }
+      listen(manager, address, output);
+    }
+  }
+
+  private void listen(DeviceManager manager, InetSocketAddress address, Output output)
+      throws IOException, InterruptedException {
     ProgressBar bar = ProgressBar.on(output);
     TransferOptions options =
         options(this::makeToken).overwrite(overwrite).progress(bar::show).build();
-    try (Receiver receiver = Receiver.listen(manager, address(listen), folder, options)) {
+    try (Receiver receiver = Receiver.listen(manager, address, folder, options)) {
       if (madeToken != null) {
         output.line("token: " + madeToken);
       }

@@ -1,6 +1,7 @@
 package org.hotverbs.shell;
 
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,13 +35,15 @@ final class SendCommand extends TransferCommand {
                   "give the receiver's token with --token or in " + TOKEN_VARIABLE);
             });
     Progress done;
-    try (ProgressBar bar = ProgressBar.on(output)) {
+    InetSocketAddress peer = address(receiver);
+    try (ProgressBar bar = ProgressBar.on(output);
+        LentDevice lent = new LentDevice(manager)) {
+      if (takesAnyDevice()) {
+        lent.toward(peer);
+      }
+
       done =
-          Sender.send(
-              manager,
-              address(receiver),
-              paths,
-              options.progress(bar::show).notices(bar::note).build());
+          Sender.send(manager, peer, paths, options.progress(bar::show).notices(bar::note).build());
     }
     output.result(document(done), () -> output.line(summary("sent", done)));
   }

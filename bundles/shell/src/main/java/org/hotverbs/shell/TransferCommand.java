@@ -61,6 +61,10 @@ abstract class TransferCommand extends RdmaCommand {
     return options.timeout(Duration.ofSeconds(within("--timeout", timeoutSeconds, 1, 3600)));
   }
 
+  final boolean takesAnyDevice() {
+    return !plain && device == null;
+  }
+
   static InetSocketAddress address(String text) {
     InetSocketAddress address = Addresses.parse(text, 0);
     if (!address.equals(Addresses.parse(text, 1))) {

@@ -258,6 +258,11 @@ class TransferTest extends Fixture {
             IllegalArgumentException.class,
             () -> Sender.send(manager, nowhere, twins, sending.build())));
     assertSays(
+        "the path is empty",
+        assertThrows(
+            IOException.class,
+            () -> Sender.send(manager, nowhere, List.of(Path.of("")), sending.build())));
+    assertSays(
         "no such file",
         assertThrows(
             IOException.class,

@@ -111,6 +111,7 @@ class TransferIT {
             .out()
             .startsWith("sent 1 file, 4 B in "));
 
+    assertEquals(2, sh(send + " ''").status());
     Program refused = sh("echo two > " + name + "; " + send);
     String why = "cannot receive \u65e5\\u001b[2J: the receiver has another file";
     assertTrue(

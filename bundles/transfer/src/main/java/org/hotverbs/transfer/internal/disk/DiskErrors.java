@@ -14,7 +14,16 @@ public final class DiskErrors {
 
   /** Returns an error that reads "cannot {@code what}: reason". */
   public static IOException cannot(String what, IOException cause) {
-    return new IOException("cannot " + what + ": " + reasonOf(cause), cause);
+    String reason = reasonOf(cause);
+    return new IOException(
+        "cannot "
+            + what
+            + ": "
+            + reason
+            + (reason.endsWith("No space left on device")
+                ? "; make room and send again, or delete the unfinished files in " + Staging.NAME
+                : ""),
+        cause);
   }
 
   private static String reasonOf(IOException e) {

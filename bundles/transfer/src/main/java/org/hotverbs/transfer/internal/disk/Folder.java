@@ -54,7 +54,8 @@ public final class Folder implements AutoCloseable {
       if (child != null) {
         child.close();
       }
-      throw DiskErrors.cannot("make the folder " + describe(name), e);
+      throw DiskErrors.cannot(
+          (child == null ? "make the folder " : "set the mode of the folder ") + describe(name), e);
     }
   }
 

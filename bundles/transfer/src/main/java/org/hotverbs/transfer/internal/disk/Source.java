@@ -19,6 +19,9 @@ public record Source(Path path, Name name, PosixFileAttributes attributes) {
     List<Source> sources = new ArrayList<>();
     for (Path path : paths) {
       try {
+        if (path.toString().isEmpty()) {
+          throw new IOException("the path is empty; write . for the current folder");
+        }
         Path real = path.toRealPath();
         Path given = path.toAbsolutePath();
         Path last = given.endsWith(".") || given.endsWith("..") ? real : given;
