@@ -27,6 +27,13 @@ public final class Launcher {
   public static void main(String[] arguments) {
     System.getProperties()
         .putIfAbsent("java.util.logging.SimpleFormatter.format", "%4$s: %5$s%6$s%n");
+    // Gogo's threads would keep the process alive after a fault in this one.
+    Thread.currentThread()
+        .setUncaughtExceptionHandler(
+            (thread, fault) -> {
+              thread.getThreadGroup().uncaughtException(thread, fault);
+              System.exit(FAILURE);
+            });
     System.exit(run(List.of(arguments)));
   }
 

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.felix.service.command.CommandProcessor;
 import org.apache.felix.service.command.CommandSession;
 import org.apache.felix.service.command.Converter;
@@ -96,7 +97,8 @@ final class Sessions implements Daemon.Host {
   }
 
   private static void close(CommandSession session) {
-    session.jobs().forEach(Job::interrupt);
+    // The list is live: a job that ends takes itself out, and may leave a null in a copy.
+    Stream.of(session.jobs().toArray(new Job[0])).filter(Objects::nonNull).forEach(Job::interrupt);
     session.close();
   }
 }

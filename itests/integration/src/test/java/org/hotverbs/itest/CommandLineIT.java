@@ -75,6 +75,11 @@ class CommandLineIT {
   }
 
   @Test
+  void aScriptEndsItsBackgroundJobs() throws Exception {
+    run("-c", "sleep 600 & ".repeat(40) + "devices").succeeded();
+  }
+
+  @Test
   void aScriptCanStopAndStartADriver() throws Exception {
     Program script =
         run("-c", "felix:stop org.hotverbs.driver.soft; felix:start " + softBundle() + "; events")
