@@ -11,6 +11,10 @@
   <artifactId>hotverbs-benchmarks</artifactId>
   <description>Measures Hotverbs beside C and its peers, and draws the README's chart</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.hotverbs</groupId>

@@ -11,6 +11,10 @@
   <artifactId>hotverbs-integration-tests</artifactId>
   <description>Tests of the whole: the manager, Felix under Pax Exam, the module path and the command line</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.felix</groupId>

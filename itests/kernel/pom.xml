@@ -12,6 +12,7 @@
   <description>Tests on a real kernel's RDMA stack, in QEMU; they run under the profile kernel</description>
 
   <properties>
+    <maven.install.skip>true</maven.install.skip>
     <bnd.skip>true</bnd.skip>
     <hotverbs.kernel>false</hotverbs.kernel>
   </properties>

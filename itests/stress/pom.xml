@@ -12,6 +12,7 @@
   <description>Property, concurrency and fuzz tests of the manager and the parsers; never shipped</description>
 
   <properties>
+    <maven.install.skip>true</maven.install.skip>
     <jcstress.version>0.16</jcstress.version>
   </properties>
 

@@ -58,6 +58,9 @@ final class FelixRuntime implements AutoCloseable {
     // Felix logs to standard output, which belongs to the command; start() reports its errors.
     configuration.put("felix.log.level", "0");
     configuration.put("gosh.home", home.toString());
+    if (!Files.isWritable(Path.of(System.getProperty("user.home")))) {
+      configuration.put("gosh.args", "--nohistory"); // Or JLine prints a stack trace for each line.
+    }
     configuration.put(
         "felix.fileinstall.dir",
         properties.getOrDefault(Invocation.DEPLOY, home.resolve("deploy").toString()));

@@ -33,11 +33,12 @@ record Invocation(Map<String, String> properties, List<String> command) {
           "attach", Map.of("--socket", SOCKET));
   private static final Set<String> HELP = Set.of("-h", "--help", "help");
   private static final String VERSION = "--version";
+  private static final String OPTIONS_FOLLOW = "; a command's options follow its name";
 
   static Invocation parse(List<String> arguments) {
     Deque<String> rest = new ArrayDeque<>(arguments);
     Map<String, String> properties =
-        takeOptions(rest, FOLDER_OPTIONS, "the launcher; a command's options follow its name");
+        takeOptions(rest, FOLDER_OPTIONS, "the launcher" + OPTIONS_FOLLOW);
     FOLDER_OPTIONS.forEach(
         (option, key) -> {
           if (properties.containsKey(key) && !Files.isDirectory(Path.of(properties.get(key)))) {
@@ -56,7 +57,11 @@ record Invocation(Map<String, String> properties, List<String> command) {
           "the daemon has its own folders; give those options to serve");
     }
     if (COMMAND_OPTIONS.containsKey(name)) {
-      properties.putAll(takeOptions(rest, COMMAND_OPTIONS.get(name), name));
+      properties.putAll(
+          takeOptions(
+              rest,
+              COMMAND_OPTIONS.get(name),
+              name.equals("attach") ? name + OPTIONS_FOLLOW : name));
       if (!rest.isEmpty() && HELP.contains(rest.getFirst())) {
         return new Invocation(properties, List.of("--help"));
       } else if (!rest.isEmpty() && !name.equals("attach")) {

@@ -20,13 +20,13 @@ import org.osgi.framework.BundleException;
 public final class Launcher {
   private static final int FAILURE = 1;
   private static final int WRONG_USAGE = 2;
+  private static final String LOG_TIME = "%1$tFT%1$tT.%1$tL%1$tz ";
+  private static final String LOG_LINE = "%4$s: %5$s%6$s%n";
   private static final Path HOME = Path.of(System.getProperty("hotverbs.home", "."));
 
   private Launcher() {}
 
   public static void main(String[] arguments) {
-    System.getProperties()
-        .putIfAbsent("java.util.logging.SimpleFormatter.format", "%4$s: %5$s%6$s%n");
     // Gogo's threads would keep the process alive after a fault in this one.
     Thread.currentThread()
         .setUncaughtExceptionHandler(
@@ -45,6 +45,10 @@ public final class Launcher {
       System.err.println("hotverbs: " + e.getMessage() + " (see 'hotverbs --help')");
       return WRONG_USAGE;
     }
+    System.getProperties()
+        .putIfAbsent(
+            "java.util.logging.SimpleFormatter.format",
+            (invocation.name().equals("serve") ? LOG_TIME : "") + LOG_LINE);
     try {
       if (invocation.asksForHelp()) {
         printUsage();

@@ -35,7 +35,10 @@ public interface Rdma extends AutoCloseable {
    */
   RdmaDevice device(String name);
 
-  /** Returns a kernel device with an active port if there is one, and else a software device. */
+  /**
+   * Returns a kernel device with an active port if there is one, and else a software device. Among
+   * equals, it is the first by name.
+   */
   RdmaDevice defaultDevice();
 
   /**

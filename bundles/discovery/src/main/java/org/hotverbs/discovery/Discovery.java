@@ -152,7 +152,10 @@ public final class Discovery {
 
   static @Nullable String accessObstacle(Path node, String rules) {
     if (!Files.exists(node)) {
-      return node + " is missing: in a container, pass it in, as with '--device " + node + "'";
+      return node
+          + " is missing: in a container, pass it in, as with '--device "
+          + node
+          + "'; on a host, mount /dev as a devtmpfs";
     }
     if (!Files.isReadable(node) || !Files.isWritable(node)) {
       return node

@@ -30,6 +30,7 @@ import picocli.CommandLine.Parameters;
         "Measures latency or bandwidth as perftest does. Plays both ends unless --listen or HOST is given.")
 final class BenchCommand extends RdmaCommand {
   private static final int MAX_SIZE = 1 << 29;
+  private static final int DEFAULT_DEPTH = 128;
   private static final int MAX_DEPTH = 1 << 16;
   private static final int MODERATED_BYTES = 8192;
 
@@ -71,7 +72,7 @@ final class BenchCommand extends RdmaCommand {
       names = {"-t", "--tx-depth"},
       paramLabel = "N",
       description = "Requests under way in bw. Default: 128.")
-  int depth = 128;
+  int depth = DEFAULT_DEPTH;
 
   @Option(
       names = {"-l", "--post-list"},
@@ -167,6 +168,9 @@ final class BenchCommand extends RdmaCommand {
             MAX_SIZE);
     if (atomic && bytes != Long.BYTES) {
       throw new IllegalArgumentException("an atomic has 8 bytes, not " + bytes);
+    }
+    if (latency && (depth != DEFAULT_DEPTH || postList != 1 || signalEvery != null)) {
+      throw new IllegalArgumentException("lat has one request under way; -t, -l and -Q are for bw");
     }
     within("--tx-depth", depth, 1, MAX_DEPTH);
     within("--post-list", postList, 1, depth);

@@ -2,6 +2,8 @@ package org.hotverbs.shell;
 
 import java.io.IOException;
 import java.io.PrintStream;
+import java.lang.System.Logger.Level;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.ToIntFunction;
@@ -11,6 +13,7 @@ import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.metrics.Metrics;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.shell.daemon.Daemon;
+import org.hotverbs.shell.settings.SettingsFiles;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.BundleContext;
 import org.osgi.service.component.annotations.Activate;
@@ -18,6 +21,7 @@ import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Deactivate;
 import org.osgi.service.component.annotations.Reference;
 import org.osgi.service.component.annotations.ReferenceCardinality;
+import org.osgi.service.component.annotations.ReferencePolicy;
 
 /**
  * Runs {@code COMMAND ARG...}, {@code -c SCRIPT} or {@code serve SOCKET} for the launcher, and
@@ -32,12 +36,11 @@ public final class CommandLineService implements ToIntFunction<List<String>> {
   private final BundleContext context;
   private final Sessions sessions;
 
-  // Optional, so that an operator who stops the manager can still attach and start it.
-  @Reference(cardinality = ReferenceCardinality.OPTIONAL)
   private volatile @Nullable DeviceManager manager;
-
   private volatile @Nullable Daemon daemon;
   private volatile boolean stopped;
+  // Under this object's lock, and null unless it serves.
+  private @Nullable Telemetry telemetry;
 
   @Activate
   public CommandLineService(BundleContext context, @Reference CommandProcessor gogo) {
@@ -73,6 +76,29 @@ public final class CommandLineService implements ToIntFunction<List<String>> {
     }
   }
 
+  // Optional, so that an operator who stops the manager can still attach and start it.
+  @Reference(cardinality = ReferenceCardinality.OPTIONAL, policy = ReferencePolicy.DYNAMIC)
+  synchronized void setManager(DeviceManager started) {
+    manager = started;
+    if (telemetry != null) {
+      telemetry.close();
+      try {
+        telemetry = new Telemetry(started, telemetry.metricsAddress());
+      } catch (RdmaException e) {
+        System.getLogger(CommandLineService.class.getName()).log(Level.ERROR, e.getMessage());
+      }
+    }
+  }
+
+  synchronized void unsetManager(DeviceManager gone) {
+    if (gone.equals(manager)) {
+      manager = null;
+      if (telemetry != null) {
+        telemetry.close();
+      }
+    }
+  }
+
   @Deactivate
   void deactivate() throws IOException {
     stopped = true;
@@ -83,19 +109,32 @@ public final class CommandLineService implements ToIntFunction<List<String>> {
   }
 
   private void serve(Path socket) throws IOException {
-    DeviceManager devices = manager();
-    String address = context.getProperty("hotverbs.serve.metrics");
-    try (Metrics metrics =
-            address == null
-                ? null
-                : Metrics.serve(devices, Addresses.parse(address, Metrics.DEFAULT_PORT));
-        Daemon serving = new Daemon(socket)) {
+    InetSocketAddress metrics = startTelemetry();
+    try (Daemon serving = new Daemon(socket)) {
       daemon = serving;
       System.err.println(
           "hotverbs: serving on "
               + Output.printable(socket.toString())
-              + (metrics == null ? "" : ", with metrics on port " + metrics.address().getPort()));
+              + (metrics == null ? "" : ", with metrics on port " + metrics.getPort()));
       serving.serve(sessions);
+    } finally {
+      stopTelemetry();
+    }
+  }
+
+  /** Returns where the metrics are served, if anywhere. */
+  private synchronized @Nullable InetSocketAddress startTelemetry() {
+    String address = context.getProperty(SettingsFiles.METRICS_OPTION);
+    telemetry =
+        new Telemetry(
+            manager(), address == null ? null : Addresses.parse(address, Metrics.DEFAULT_PORT));
+    return telemetry.metricsAddress();
+  }
+
+  private synchronized void stopTelemetry() {
+    if (telemetry != null) {
+      telemetry.close();
+      telemetry = null;
     }
   }
 

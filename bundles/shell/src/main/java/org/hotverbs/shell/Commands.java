@@ -7,6 +7,8 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.rdma.RdmaException;
 import picocli.CommandLine;
@@ -14,6 +16,7 @@ import picocli.CommandLine.Model.CommandSpec;
 
 /** Parses one command's arguments and runs it. Gogo and the command line both come here. */
 final class Commands {
+  private static final Pattern LAUNCHER_OPTION = Pattern.compile("--(sysfs|dev|deploy|etc)(=.*)?");
   private static final Map<String, Supplier<RdmaCommand>> BY_NAME = new LinkedHashMap<>();
 
   static {
@@ -74,8 +77,12 @@ final class Commands {
         command.run(manager, new Output(caller, command.json));
       }
     } catch (CommandLine.ParameterException | IllegalArgumentException e) {
-      throw new CommandFailed(
-          CommandFailed.WRONG_USAGE, e.getMessage() + " (see '" + name + " --help')");
+      String hint =
+          e instanceof CommandLine.UnmatchedArgumentException
+                  && Stream.of(arguments).anyMatch(LAUNCHER_OPTION.asMatchPredicate())
+              ? "; the launcher's options go before the command's name"
+              : " (see '" + name + " --help')";
+      throw new CommandFailed(CommandFailed.WRONG_USAGE, e.getMessage() + hint);
     } catch (RdmaException | IOException e) {
       throw new CommandFailed(CommandFailed.FAILURE, String.valueOf(e.getMessage()));
     } catch (InterruptedException e) {

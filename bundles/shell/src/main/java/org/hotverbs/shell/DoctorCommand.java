@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.shell.health.DeployedJars;
 import org.hotverbs.shell.health.Doctor;
 import org.hotverbs.shell.health.Finding;
 import org.hotverbs.shell.settings.SettingsFiles;
@@ -40,6 +41,7 @@ final class DoctorCommand extends RdmaCommand {
                         null,
                         problem,
                         "edit that file; 'hotverbs settings' shows what applies")));
+    findings.addAll(DeployedJars.findings());
     findings.sort(Comparator.comparing(Finding::severity));
     output.result(
         findings.stream()

@@ -42,11 +42,14 @@ final class EventsCommand extends RdmaCommand {
 
   private static String describe(DeviceEvent event) {
     return String.format(
-        "%-24s  %-12s  %s%s: %s",
-        event.time().truncatedTo(ChronoUnit.MILLIS),
-        event.kind(),
-        event.device(),
-        event.port() < 0 ? "" : " port " + event.port(),
-        event.detail());
+        "%-24s  %-12s  %s",
+        event.time().truncatedTo(ChronoUnit.MILLIS), event.kind(), subjectAndDetail(event));
+  }
+
+  static String subjectAndDetail(DeviceEvent event) {
+    return event.device()
+        + (event.port() < 0 ? "" : " port " + event.port())
+        + ": "
+        + event.detail();
   }
 }

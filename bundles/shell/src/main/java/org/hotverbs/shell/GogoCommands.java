@@ -2,17 +2,14 @@ package org.hotverbs.shell;
 
 import java.nio.file.Path;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.apache.felix.service.command.CommandSession;
 import org.apache.felix.service.command.Descriptor;
 import org.apache.felix.service.command.Job;
 import org.hotverbs.manager.DeviceManager;
-import org.hotverbs.manager.DriverStatus;
 import org.jspecify.annotations.Nullable;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Reference;
-import picocli.CommandLine;
 
 /** The commands as Gogo functions. They take {@code String[]}, since Gogo would turn 007 into 7. */
 @Component(
@@ -38,11 +35,13 @@ import picocli.CommandLine;
       "osgi.command.function=top",
       "osgi.command.function=metrics",
       "osgi.command.function=settings",
-      "osgi.command.function=completions"
+      "osgi.command.function=comforts"
     })
 @SuppressWarnings(
     "SystemOut") // Gogo gives each command its own streams through System.out and System.err.
 public final class GogoCommands {
+  private static final String ARGUMENTS = "run the command with --help to see them";
+
   private final DeviceManager manager;
 
   @Activate
@@ -51,126 +50,103 @@ public final class GogoCommands {
   }
 
   @Descriptor("run verified traffic and swap the driver under it")
-  public void demo(CommandSession session, String[] arguments) {
+  public void demo(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "demo", arguments);
   }
 
   @Descriptor("list devices")
-  public void devices(CommandSession session, String[] arguments) {
+  public void devices(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "devices", arguments);
   }
 
   @Descriptor("list drivers")
-  public void drivers(CommandSession session, String[] arguments) {
+  public void drivers(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "drivers", arguments);
   }
 
   @Descriptor("plug in a software device")
-  public void add(CommandSession session, String[] arguments) {
+  public void add(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "add", arguments);
   }
 
   @Descriptor("pull out a software device")
-  public void remove(CommandSession session, String[] arguments) {
+  public void remove(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "remove", arguments);
   }
 
   @Descriptor("give a device to a driver")
-  public void bind(CommandSession session, String[] arguments) {
+  public void bind(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "bind", arguments);
   }
 
   @Descriptor("take a device from its driver")
-  public void unbind(CommandSession session, String[] arguments) {
+  public void unbind(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "unbind", arguments);
   }
 
   @Descriptor("replace a device's driver under traffic")
-  public void swap(CommandSession session, String[] arguments) {
+  public void swap(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "swap", arguments);
   }
 
   @Descriptor("list open contexts, queues and regions")
-  public void resources(CommandSession session, String[] arguments) {
+  public void resources(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "resources", arguments);
   }
 
   @Descriptor("print the life-cycle log")
-  public void events(CommandSession session, String[] arguments) {
+  public void events(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "events", arguments);
   }
 
   @Descriptor("play either end of ibv_rc_pingpong")
-  public void pingpong(CommandSession session, String[] arguments) {
+  public void pingpong(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "pingpong", arguments);
   }
 
   @Descriptor("run verified traffic, with swaps")
-  public void soak(CommandSession session, String[] arguments) {
+  public void soak(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "soak", arguments);
   }
 
   @Descriptor("measure latency or bandwidth, as perftest does")
-  public void bench(CommandSession session, String[] arguments) {
+  public void bench(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "bench", arguments);
   }
 
   @Descriptor("find what stands in RDMA's way")
-  public void doctor(CommandSession session, String[] arguments) {
+  public void doctor(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "doctor", arguments);
   }
 
   @Descriptor("show live rates and errors")
-  public void top(CommandSession session, String[] arguments) {
+  public void top(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "top", arguments);
   }
 
   @Descriptor("print the Prometheus page")
-  public void metrics(CommandSession session, String[] arguments) {
+  public void metrics(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "metrics", arguments);
   }
 
   @Descriptor("show the settings, and what is wrong in their files")
-  public void settings(CommandSession session, String[] arguments) {
+  public void settings(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "settings", arguments);
   }
 
   @Descriptor("receive files and folders")
-  public void receive(CommandSession session, String[] arguments) {
+  public void receive(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "receive", arguments);
   }
 
   @Descriptor("send files and folders")
-  public void send(CommandSession session, String[] arguments) {
+  public void send(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "send", arguments);
   }
 
-  @Descriptor("teach this session to complete the rdma commands' options, devices and drivers")
-  public void completions(CommandSession session) throws Exception {
-    session.put(
-        "rdmaNames",
-        (org.apache.felix.service.command.Function)
-            (unused, arguments) ->
-                Stream.concat(
-                        manager.statuses().stream().map(status -> status.info().name()),
-                        manager.drivers().stream().map(DriverStatus::name))
-                    .distinct()
-                    .toList());
-    for (String name : Commands.names()) {
-      CommandLine.Model.CommandSpec spec = Commands.specOf(name);
-      String complete = "complete -c rdma:" + name;
-      if (!spec.positionalParameters().isEmpty()) {
-        session.execute(complete + " -a 'rdmaNames all'");
-      }
-      for (CommandLine.Model.OptionSpec option : spec.options()) {
-        session.execute(
-            complete
-                + " -l "
-                + option.longestName().substring(2)
-                + (option.names().length > 1 ? " -s " + option.shortestName().substring(1) : "")
-                + (option.paramLabel().equals("DEV") ? " -a 'rdmaNames all'" : ""));
-      }
-    }
+  @Descriptor("give this session completion and help for the rdma commands")
+  public void comforts(CommandSession session) throws Exception {
+    ShellComforts.addTo(session, manager);
   }
 
   private void run(CommandSession session, String name, String[] arguments) {

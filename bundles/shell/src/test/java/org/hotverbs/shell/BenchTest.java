@@ -13,6 +13,7 @@ import java.io.PrintStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
@@ -86,6 +87,21 @@ class BenchTest {
   }
 
   @Test
+  void aClientWaitsForAServerThatStartsAfterIt() throws Exception {
+    int port = freePort();
+    FutureTask<JsonObject> client =
+        new FutureTask<>(() -> bench("send lat -n 50 -p " + port + " 127.0.0.1"));
+    Thread thread = new Thread(client);
+    thread.start();
+    await()
+        .until(
+            () ->
+                Arrays.toString(thread.getStackTrace())
+                    .matches(".*Thread.sleep.*Rendezvous.call.*"));
+    assertEquals(serve("send lat", port).get(), client.get());
+  }
+
+  @Test
   void endsThatDisagreeBothSaySo() throws Exception {
     int port = freePort();
     FutureTask<JsonObject> server = serve("send lat", port);
@@ -121,6 +137,7 @@ class BenchTest {
         "send lat -n 0",
         "atomic lat -s 4",
         "send bw -l 200",
+        "send lat -t 4",
         "send bw -l 32 -Q 100",
         "send lat --listen 127.0.0.1"
       })

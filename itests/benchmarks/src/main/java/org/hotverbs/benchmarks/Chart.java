@@ -13,7 +13,7 @@ final class Chart {
   private static final int WIDTH = 760;
   private static final int LEFT = 220;
   private static final int LONGEST_BAR = 440;
-  private static final int LINE = 24;
+  private static final int LINE = 21;
 
   private record Peer(String label, String name) {}
 
@@ -50,22 +50,16 @@ final class Chart {
     Chart chart = new Chart();
     for (Panel panel : PANELS) {
       List<Bar> bars = new ArrayList<>();
-      samples
-          .jdks()
-          .forEach(
-              jdk ->
-                  samples
-                      .of(jdk, panel.ours())
-                      .ifPresent(
-                          spread ->
-                              bars.add(new Bar("Hotverbs soft, JDK " + jdk, spread, "#d9480f"))));
-      panel
-          .peers()
-          .forEach(
-              peer ->
-                  samples
-                      .pooled(peer.name())
-                      .ifPresent(spread -> bars.add(new Bar(peer.label(), spread, "#adb5bd"))));
+      for (int jdk : samples.jdks()) {
+        samples
+            .of(jdk, panel.ours())
+            .ifPresent(spread -> bars.add(new Bar("Hotverbs soft, JDK " + jdk, spread, "#d9480f")));
+        for (Peer peer : panel.peers()) {
+          samples
+              .of(jdk, peer.name())
+              .ifPresent(spread -> bars.add(new Bar(peer.label(), spread, "#adb5bd")));
+        }
+      }
       if (!bars.isEmpty()) {
         chart.panel(panel.title(), bars);
       }
@@ -98,7 +92,8 @@ final class Chart {
     y += LINE + 6;
     add(
         "<text x='16' y='%d' font-size='12' fill='#495057'>%s</text>",
-        y, "Two processes on loopback. Bars are medians of the rounds, and lines their range.");
+        y,
+        "Two processes on loopback. Bars are medians and lines ranges. Each peer ran in turn with the JDK above it.");
     return String.format(
         Locale.ROOT,
         "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif' font-size='14' fill='#212529'>\n<rect width='100%%' height='100%%' fill='#fff'/>\n%s</svg>\n",

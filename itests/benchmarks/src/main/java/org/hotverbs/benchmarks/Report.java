@@ -27,7 +27,7 @@ public final class Report {
   static String table(Samples samples) {
     StringBuilder table =
         new StringBuilder(
-            "| Work; compared with | JDK | Rounds | Median (range) | The other | Result | Target |\n|---|---|---|---|---|---|---|\n");
+            "| Work | JDK | Rounds | Median (range) | Baseline's | Result | Target |\n|---|---|---|---|---|---|---|\n");
     for (Row row : Row.ALL) {
       for (int jdk : samples.jdks()) {
         samples

@@ -52,12 +52,6 @@ final class Samples {
     return spread(byJdk.getOrDefault(jdk, Map.of()).getOrDefault(name, List.of()).stream());
   }
 
-  /** Pools the rounds of a peer, which do not depend on the JDK that they ran beside. */
-  Optional<Spread> pooled(String name) {
-    return spread(
-        byJdk.values().stream().flatMap(names -> names.getOrDefault(name, List.of()).stream()));
-  }
-
   private static Optional<Spread> spread(Stream<Double> values) {
     double[] sorted = values.mapToDouble(value -> value).sorted().toArray();
     int count = sorted.length;

@@ -95,10 +95,12 @@ class DaemonIT {
         new Program(1, "", "hotverbs: there is no device a$b (007); the devices are [soft0]\n"),
         attach("remove", "a$b (007)"));
     assertEquals(2, attach("devices", "--nonsense").status());
+    assertTrue(attach("devices", "--sysfs", "/sys").err().contains("go before the command"));
 
     Program.Running watcher = attaching("events", "--follow");
     Program.Running soak = attaching("soak", "-d", "soft0", "--seconds", "2", "--swaps", "2");
     awaitText(watcher.out(), "SWAPPED");
+    awaitText(daemon.err(), "INFO: SWAPPED soft0");
     daemon.process().destroy();
     assertTrue(soak.finish().succeeded().out().contains("0 lost"));
     daemon.finish().succeeded();
@@ -112,6 +114,7 @@ class DaemonIT {
     Files.writeString(
         settings, "hotverbs.software.devices = soft0=127.0.0.1:0, set=127.0.0.1:0\r\n");
     await().atMost(PATIENCE).until(() -> attach("devices", "set").status() == 0);
+    awaitText(daemon.err(), "applied from hotverbs.cfg: hotverbs.software.devices");
     Files.writeString(settings, "hotverbs.software.devices = set\nhotverbs.nonsense = 1\n");
     awaitText(daemon.err(), "bad setting hotverbs.software.devices=set");
     awaitText(daemon.err(), "unknown key hotverbs.nonsense");
@@ -128,6 +131,10 @@ class DaemonIT {
                 "Manifest-Version: 1.0\nBundle-ManifestVersion: 2\nBundle-SymbolicName: my.app\n"
                     .getBytes(StandardCharsets.UTF_8)));
     new JarOutputStream(Files.newOutputStream(folder.resolve("deploy/app.jar")), manifest).close();
+
+    Files.writeString(folder.resolve("deploy/junk.jar"), "junk");
+    awaitText(daemon.err(), "junk.jar is not deployed");
+    assertTrue(attach("doctor", "--seconds", "0").out().contains("junk.jar is not deployed"));
 
     daemon.process().destroyForcibly().waitFor();
     serve();
@@ -161,9 +168,18 @@ class DaemonIT {
         .atMost(PATIENCE)
         .until(
             () -> Files.readString(terminal.out()).split("unbound by an operator", -1).length > 2);
+    keys.print("quit\r");
+    awaitText(terminal.out(), "there is no command 'quit'");
+    keys.print("help\r");
+    awaitText(terminal.out(), "felix:help lists");
+    keys.print("help swap\r");
+    awaitText(terminal.out(), "Usage: swap");
+    keys.print("help lb\r");
+    awaitText(terminal.out(), "list all installed bundles");
     keys.print("exit\r");
     terminal.finish().succeeded();
     attach("drivers").succeeded();
+    assertTrue(Files.readString(folder.resolve("state/history")).contains("soft0"));
   }
 
   @Test
@@ -171,6 +187,13 @@ class DaemonIT {
     Tier.requirePrograms("Prometheus", "prometheus", "promtool");
     serve("--metrics", "127.0.0.1:0");
     String port = Files.readString(daemon.err()).replaceAll("(?s).*metrics on port (\\d+).*", "$1");
+    // Only the second manager has this device.
+    String manager =
+        attach("-c", "lb -s")
+            .out()
+            .replaceAll("(?s).*?(\\d+)\\|[^\n]*org.hotverbs.manager.*", "$1");
+    attach("-c", "felix:stop " + manager + "; felix:start " + manager).succeeded();
+    attach("add", "later", "127.0.0.1:0").succeeded();
     Files.writeString(folder.resolve("page"), attach("metrics").succeeded().out());
     start(List.of("sh", "-c", "promtool check metrics < page")).finish().succeeded();
     Files.writeString(
@@ -203,7 +226,7 @@ class DaemonIT {
                             "query",
                             "instant",
                             "http://" + address,
-                            "hotverbs_device_bound{device='soft0'}"))
+                            "hotverbs_device_bound{device='later'}"))
                     .finish()
                     .out()
                     .contains("=> 1 "));

@@ -1,6 +1,7 @@
 package org.hotverbs.shell.pingpong;
 
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -10,6 +11,7 @@ import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -28,6 +30,8 @@ public final class Rendezvous implements AutoCloseable {
   private static final int MESSAGE_BYTES = 52;
   private static final byte[] DONE = "done\0".getBytes(StandardCharsets.US_ASCII);
   private static final int TIMEOUT_MILLIS = 30_000;
+  private static final Duration SERVER_START = Duration.ofSeconds(5);
+  private static final int RETRY_MILLIS = 100;
 
   private final Socket socket;
   private final boolean client;
@@ -38,20 +42,27 @@ public final class Rendezvous implements AutoCloseable {
     socket.setSoTimeout(TIMEOUT_MILLIS);
   }
 
-  public static Rendezvous call(InetSocketAddress server) throws IOException {
-    Socket socket = SocketChannel.open().socket();
-    try {
-      socket.connect(server, TIMEOUT_MILLIS);
-      return new Rendezvous(socket, true);
-    } catch (IOException e) {
-      socket.close();
-      throw new IOException(
-          "cannot reach "
-              + describe(server)
-              + " ("
-              + e.getMessage()
-              + "): start the server there first",
-          e);
+  /** Gives a server that was started at the same moment a few seconds to come up. */
+  public static Rendezvous call(InetSocketAddress server) throws IOException, InterruptedException {
+    long end = System.nanoTime() + SERVER_START.toNanos();
+    while (true) {
+      Socket socket = SocketChannel.open().socket();
+      try {
+        socket.connect(server, TIMEOUT_MILLIS);
+        return new Rendezvous(socket, true);
+      } catch (IOException e) {
+        socket.close();
+        if (!(e instanceof ConnectException) || System.nanoTime() - end > 0) {
+          throw new IOException(
+              "cannot reach "
+                  + describe(server)
+                  + " ("
+                  + e.getMessage()
+                  + "): start the server there first",
+              e);
+        }
+      }
+      Thread.sleep(RETRY_MILLIS);
     }
   }
 

@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -45,6 +46,9 @@ import org.osgi.service.component.annotations.Reference;
 public final class SettingsFiles {
   /** The settings of Hotverbs that apply, and why others do not. */
   public record Report(Map<String, String> values, List<String> problems) {}
+
+  /** The framework property that holds the value of {@code serve --metrics}. */
+  public static final String METRICS_OPTION = "hotverbs.serve.metrics";
 
   private static final System.Logger LOG = System.getLogger(SettingsFiles.class.getName());
   private static final String PID = "hotverbs";
@@ -132,6 +136,7 @@ public final class SettingsFiles {
           marked.put(MARK, pid + SUFFIX);
           admin.getConfiguration(pid, "?").update(FrameworkUtil.asDictionary(marked));
           inForce.put(pid, values);
+          logChange(pid, old, values);
         }
       } catch (IllegalArgumentException e) {
         complain.accept(e.getMessage() + "; its old values stay");
@@ -144,24 +149,36 @@ public final class SettingsFiles {
             key ->
                 Optional.ofNullable(context.getProperty(key))
                     .ifPresent(value -> shown.put(key, value)));
+    Optional.ofNullable(context.getProperty(METRICS_OPTION))
+        .ifPresent(address -> shown.put(Metrics.ADDRESS, address));
     publish(shown, problems);
+  }
+
+  /** Only the keys, since another bundle's values may be secrets. */
+  private void logChange(String pid, Map<String, String> old, Map<String, String> now) {
+    if (context.getProperty(Settings.STATE) != null) {
+      Set<String> changed = new TreeSet<>(old.keySet());
+      changed.addAll(now.keySet());
+      changed.removeIf(key -> Objects.equals(old.get(key), now.get(key)));
+      log(Level.INFO, "applied from " + pid + SUFFIX + ": " + String.join(", ", changed));
+    }
+  }
+
+  private static void log(Level level, String text) {
+    LOG.log(level, text.replaceAll("\\p{Cc}", "?"));
   }
 
   private static void publish(Map<String, String> values, List<String> problems) {
     report = new Report(values, problems);
-    problems.forEach(problem -> LOG.log(Level.WARNING, problem.replaceAll("\\p{Cc}", "?")));
+    problems.forEach(problem -> log(Level.WARNING, problem));
   }
 
-  /**
-   * The command line wins over a file. The address for metrics and the state folder are the
-   * daemon's alone.
-   */
+  /** The command line wins over a file. The address for metrics is the daemon's alone. */
   private boolean isOverridden(String key) {
     return context.getProperty(key) != null
-        || key.equals(Settings.STATE)
         || (key.equals(Metrics.ADDRESS)
             && (context.getProperty(Settings.STATE) == null
-                || context.getProperty("hotverbs.serve.metrics") != null));
+                || context.getProperty(METRICS_OPTION) != null));
   }
 
   private Set<String> knownKeys() {

@@ -5,6 +5,8 @@ import java.io.StringReader;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -21,6 +23,14 @@ import org.hotverbs.metrics.Metrics;
 /** Reads settings files as people save them, and checks those of Hotverbs one key at a time. */
 final class SettingsText {
   static final int MAX_BYTES = 1 << 20;
+
+  /** The keys that are needed before any file is read, and where they go instead. */
+  private static final Map<String, String> NOT_FROM_A_FILE =
+      Map.of(
+          Settings.STATE,
+          "give the folder to serve --state",
+          "hotverbs.native.calls",
+          "give it as a system property, with -D in JAVA_OPTS");
 
   private SettingsText() {}
 
@@ -65,6 +75,10 @@ final class SettingsText {
         .forEach(
             (written, value) -> {
               String key = written.toLowerCase(Locale.ROOT);
+              if (NOT_FROM_A_FILE.containsKey(key)) {
+                problems.accept(key + " is not read from a file; " + NOT_FROM_A_FILE.get(key));
+                return;
+              }
               try {
                 if (!known.contains(key)) {
                   problems.accept(
@@ -108,6 +122,9 @@ final class SettingsText {
         throw new IllegalArgumentException("save the file as UTF-8");
       } else if (key.equals(Metrics.ADDRESS) && !value.isEmpty()) {
         Addresses.parse(value, Metrics.DEFAULT_PORT);
+      } else if ((key.equals(Settings.SYSFS) || key.equals(Settings.DEV))
+          && !Files.isDirectory(Path.of(value))) {
+        throw new IllegalArgumentException("there is no such folder");
       }
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException(

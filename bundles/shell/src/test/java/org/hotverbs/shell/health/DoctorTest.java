@@ -77,7 +77,7 @@ class DoctorTest {
                 + node
                 + " is missing | in a container, pass it in, as with '--device "
                 + node
-                + "'"),
+                + "'; on a host, mount /dev as a devtmpfs"),
         examine(() -> {}));
   }
 

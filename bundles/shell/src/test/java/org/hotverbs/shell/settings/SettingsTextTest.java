@@ -58,6 +58,19 @@ class SettingsTextTest {
     assertEquals(Map.of(), read("", "UTF-8"));
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "hotverbs.sysfs=/nonexistent, no such folder",
+    "hotverbs.dev=/dev/null, no such folder",
+    "hotverbs.state=/tmp, serve --state",
+    "hotverbs.native.calls=jna, system property"
+  })
+  void whatAFileCannotSetIsNamedAndNotApplied(String line, String hint) {
+    assertEquals(Map.of(), read(line, "UTF-8"));
+    assertEquals(1, problems.size());
+    assertTrue(problems.get(0).contains(hint), problems.get(0));
+  }
+
   @Test
   void whatIsNoTextIsRefused() {
     assertThrows(IllegalArgumentException.class, () -> read("a=b", "UTF-16LE"));

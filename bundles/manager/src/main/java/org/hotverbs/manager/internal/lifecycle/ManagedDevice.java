@@ -8,12 +8,12 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.TreeMap;
 import org.hotverbs.manager.DeviceStatus;
 import org.hotverbs.manager.Settings;
@@ -198,10 +198,7 @@ final class ManagedDevice implements Binding.Supervisor {
       reason = discovered.obstacle();
       return;
     }
-    StringJoiner refusals =
-        new StringJoiner("; ")
-            .setEmptyValue(
-                "no driver bids for it: install the driver bundle for this kind of device");
+    Set<String> refusals = new LinkedHashSet<>(); // Copies of one driver say the same.
     for (DriverEntry bidder : bidders) {
       try {
         attach(bidder);
@@ -210,7 +207,10 @@ final class ManagedDevice implements Binding.Supervisor {
         refusals.add(bidder.name() + ": " + e.getMessage());
       }
     }
-    reason = refusals.toString();
+    reason =
+        refusals.isEmpty()
+            ? "no driver bids for it: install the driver bundle for this kind of device"
+            : String.join("; ", refusals);
   }
 
   private void attach(DriverEntry entry) {
