@@ -11,6 +11,13 @@ public interface CompletionSink {
   /** Reports the success of a send, write, read or atomic. */
   void sent(long token);
 
+  /** Does what {@link #sent} does for {@code count} tokens that rise by one, at less cost. */
+  default void sentRun(long firstToken, int count) {
+    for (int i = 0; i < count; i++) {
+      sent(firstToken + i);
+    }
+  }
+
   /**
    * Reports the success of a receive.
    *

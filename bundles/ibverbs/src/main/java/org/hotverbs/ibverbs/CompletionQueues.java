@@ -102,9 +102,32 @@ final class CompletionQueues {
 
   private static void deliverAll(long first, int count, CompletionSink sink) {
     long wc = first;
-    for (int i = 0; i < count; i++, wc += IbvWc.SIZEOF) {
-      deliver(wc, sink);
+    for (int left = count; left > 0; ) {
+      int run = sentRun(wc, left);
+      if (run > 1) {
+        sink.sentRun(Raw.getLong(wc + IbvWc.WR_ID), run);
+      } else {
+        deliver(wc, sink);
+        run = 1;
+      }
+      left -= run;
+      wc += (long) run * IbvWc.SIZEOF;
     }
+  }
+
+  /** Counts the successful sends, from the first on, whose tokens rise by one. */
+  private static int sentRun(long first, int most) {
+    long token = Raw.getLong(first + IbvWc.WR_ID);
+    int run = 0;
+    for (long wc = first;
+        run < most
+            && Raw.getInt(wc + IbvWc.STATUS) == Ibv.WC_SUCCESS
+            && (Raw.getInt(wc + IbvWc.OPCODE) & Ibv.WC_RECV) == 0
+            && Raw.getLong(wc + IbvWc.WR_ID) == token + run;
+        wc += IbvWc.SIZEOF) {
+      run++;
+    }
+    return run;
   }
 
   private static void deliver(long wc, CompletionSink sink) {

@@ -22,22 +22,20 @@ final class QueuePairs {
 
   static long create(OpenDevice device, long domain, QueuePairSpec spec) {
     Holdings holdings = device.holdings;
-    long pair = holdings.allocate(Pair.BYTES);
+    int sendBytes = WorkQueues.bytes(IbvSendWr.SIZEOF, spec.sendDepth(), spec.maxSegments());
+    long pair = holdings.allocate(Pair.SEND_QUEUE + sendBytes);
     link(device, pair);
     try {
       Raw.putLong(pair + Pair.DOMAIN, domain);
       long qp = holdings.hold(device.verbs.destroyQp, createQp(device, domain, spec));
       Raw.putLong(pair + Pair.IBV_QP, qp);
-      attach(
-          pair + Pair.SEND_QUEUE,
-          qp,
-          WorkQueues.allocate(holdings, IbvSendWr.SIZEOF, spec.sendDepth(), spec.maxSegments()));
+      Raw.putLong(pair + Pair.SEND_QUEUE + WorkQueue.TARGET, qp);
       if (spec.sharedReceiveQueue().isEmpty()) {
-        attach(
-            pair + Pair.RECEIVE_QUEUE,
-            qp,
-            WorkQueues.allocate(
-                holdings, IbvRecvWr.SIZEOF, spec.receiveDepth(), spec.maxSegments()));
+        long queue =
+            holdings.allocate(
+                WorkQueues.bytes(IbvRecvWr.SIZEOF, spec.receiveDepth(), spec.maxSegments()));
+        Raw.putLong(queue + WorkQueue.TARGET, qp);
+        Raw.putLong(pair + Pair.RECEIVE_QUEUE, queue);
       }
       Transitions.initialize(device, pair);
       return pair;
@@ -51,7 +49,6 @@ final class QueuePairs {
     unlink(device, pair);
     device.destroy("ibv_destroy_qp", device.verbs.destroyQp, qp(pair));
     device.holdings.free(Raw.getLong(pair + Pair.RECEIVE_QUEUE));
-    device.holdings.free(Raw.getLong(pair + Pair.SEND_QUEUE));
     device.holdings.free(pair);
   }
 
@@ -131,11 +128,6 @@ final class QueuePairs {
       }
       return qp;
     }
-  }
-
-  private static void attach(long field, long qp, long queue) {
-    Raw.putLong(queue + WorkQueue.TARGET, qp);
-    Raw.putLong(field, queue);
   }
 
   private static void link(OpenDevice device, long pair) {

@@ -64,7 +64,7 @@ final class Records {
     static final int BAD_REQUEST = 8;
 
     /** Room for one post: each work request is followed by its segments. */
-    static final int REQUESTS = CACHE_LINE;
+    static final int REQUESTS = 16;
 
     private WorkQueue() {}
   }
@@ -72,15 +72,16 @@ final class Records {
   /** A queue pair. */
   static final class Pair {
     static final int IBV_QP = 0;
-    static final int SEND_QUEUE = 8;
-    static final int RECEIVE_QUEUE = 16;
-    static final int DOMAIN = 24;
-    static final int PREVIOUS = 32;
-    static final int NEXT = 40;
-    static final int PSN = 48;
-    static final int LID = 52;
-    static final int MTU = 56;
-    static final int BYTES = 60;
+    static final int RECEIVE_QUEUE = 8;
+    static final int DOMAIN = 16;
+    static final int PREVIOUS = 24;
+    static final int NEXT = 32;
+    static final int PSN = 40;
+    static final int LID = 44;
+    static final int MTU = 48;
+
+    /** A {@link WorkQueue}, in place so that a post need not wait for its address. */
+    static final int SEND_QUEUE = CACHE_LINE;
 
     private Pair() {}
   }

@@ -12,7 +12,7 @@ final class SharedReceiveQueues {
   private SharedReceiveQueues() {}
 
   static long create(OpenDevice device, long domain, int depth, int maxSegments) {
-    long queue = WorkQueues.allocate(device.holdings, IbvRecvWr.SIZEOF, depth, maxSegments);
+    long queue = device.holdings.allocate(WorkQueues.bytes(IbvRecvWr.SIZEOF, depth, maxSegments));
     try (Scratch init = new Scratch(IbvSrqInitAttr.SIZEOF)) {
       Raw.putInt(init.address() + IbvSrqInitAttr.ATTR__MAX_WR, depth);
       Raw.putInt(init.address() + IbvSrqInitAttr.ATTR__MAX_SGE, maxSegments);

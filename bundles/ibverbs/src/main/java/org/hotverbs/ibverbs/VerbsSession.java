@@ -221,8 +221,7 @@ final class VerbsSession implements Session {
 
   @Override
   public int postSend(long queuePair, Requests requests) {
-    return WorkQueues.postSends(
-        device().postSend, Raw.getLong(queuePair + Pair.SEND_QUEUE), requests);
+    return WorkQueues.postSends(device().postSend, queuePair + Pair.SEND_QUEUE, requests);
   }
 
   @Override

@@ -2,7 +2,6 @@ package org.hotverbs.ibverbs;
 
 import org.hotverbs.ffi.CallSite;
 import org.hotverbs.ffi.Errno;
-import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.ibverbs.Records.WorkQueue;
 import org.hotverbs.ibverbs.abi.Ibv;
@@ -19,11 +18,10 @@ import org.hotverbs.spi.Requests;
 final class WorkQueues {
   private WorkQueues() {}
 
-  /** Returns a record with room for the largest batch that the queue can take. */
-  static long allocate(Holdings holdings, int requestBytes, int depth, int maxSegments) {
-    return holdings.allocate(
-        WorkQueue.REQUESTS
-            + Math.min(depth, Requests.MAX_BATCH) * (requestBytes + maxSegments * IbvSge.SIZEOF));
+  /** Returns the size of a record with room for the largest batch that the queue can take. */
+  static int bytes(int requestBytes, int depth, int maxSegments) {
+    return WorkQueue.REQUESTS
+        + Math.min(depth, Requests.MAX_BATCH) * (requestBytes + maxSegments * IbvSge.SIZEOF);
   }
 
   static int postSends(CallSite post, long queue, Requests requests) {

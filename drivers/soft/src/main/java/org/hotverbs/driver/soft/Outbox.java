@@ -14,7 +14,7 @@ final class Outbox {
   /** A step has two shares, so that neither requests nor responses can crowd the others out. */
   private static final int SHARE_PACKETS = 128;
 
-  private static final int SHARE_DATA_BYTES = 128 * 1024;
+  private static final int SHARE_DATA_BYTES = 256 * 1024;
   private static final int MAX_HEADER_BYTES = 48;
   static final int MAX_TRAINS = 2 * SHARE_PACKETS;
   static final int BYTES =

@@ -21,22 +21,27 @@ final class Backlog {
       @Nullable String cause) {}
 
   private final Queue<Entry> entries = new ArrayDeque<>(0);
+  // Every poll asks, and would otherwise touch the deque as well.
+  private int size;
 
   boolean isEmpty() {
-    return entries.isEmpty();
+    return size == 0;
   }
 
   void add(long id, Status status, Opcode opcode, int queuePair, int length, long immediate) {
     entries.add(new Entry(id, status, opcode, queuePair, length, immediate, null));
+    size++;
   }
 
   void addFailure(long id, Status status, Opcode opcode, int queuePair, String cause) {
     entries.add(new Entry(id, status, opcode, queuePair, 0, Completions.NO_IMMEDIATE, cause));
+    size++;
   }
 
   void moveTo(Completions out) {
     while (out.size() < out.capacity() && !entries.isEmpty()) {
       Entry entry = entries.remove();
+      size--;
       out.add(
           entry.id(),
           entry.status(),

@@ -242,14 +242,14 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   }
 
   void attach(Child user, Ledger ledger) {
-    Gatehouse.inside(List.of(gate), () -> collector.ledgers.add(ledger));
+    Gatehouse.inside(List.of(gate), () -> collector.add(ledger));
     users.add(user);
     reserved += ledger.depth;
   }
 
   /** Forgets a flushed ledger. The caller is inside the gate. */
   void detach(Child user, Ledger ledger) {
-    collector.ledgers.remove(ledger);
+    collector.remove(ledger);
     users.remove(user);
     reserved -= ledger.depth;
   }
@@ -275,23 +275,41 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
 
   /**
    * Takes the driver's completions to their ledgers, and the ledgers' to the caller or the backlog.
+   * It is the table rather than has one, which saves a completion one dependent load.
    */
-  final class Collector implements CompletionSink {
-    private final LedgerTable ledgers = new LedgerTable();
+  final class Collector extends LedgerTable implements CompletionSink {
     private @Nullable Completions target;
 
     @Override
     public void sent(long token) {
-      Ledger ledger = ledgers.find(token);
+      Ledger ledger = find(token);
       if (ledger != null) {
         ledger.succeeded((int) token, this, 0, null, 0, Completions.NO_IMMEDIATE);
       }
     }
 
     @Override
+    public void sentRun(long firstToken, int count) {
+      if (!retireAtOnce(firstToken, count)) {
+        CompletionSink.super.sentRun(firstToken, count);
+      }
+    }
+
+    private boolean retireAtOnce(long firstToken, int count) {
+      Completions out = target;
+      // A ticket that wraps does not carry into the tag, so such tokens are of two ledgers.
+      boolean oneLedger = firstToken >>> 32 == (firstToken + count - 1) >>> 32;
+      return oneLedger
+          && out != null
+          && count <= out.capacity() - out.size()
+          && find(firstToken) instanceof OrderedLedger ledger
+          && ledger.retireOldest((int) firstToken, count, out);
+    }
+
+    @Override
     public void received(
         long token, int queuePairNumber, Opcode opcode, int length, long immediate) {
-      Ledger ledger = ledgers.find(token);
+      Ledger ledger = find(token);
       if (ledger != null) {
         ledger.succeeded((int) token, this, queuePairNumber, opcode, length, immediate);
       }
@@ -299,7 +317,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
 
     @Override
     public void failed(long token, int queuePairNumber, Status status) {
-      Ledger ledger = ledgers.find(token);
+      Ledger ledger = find(token);
       if (ledger != null) {
         ledger.failed((int) token, this, queuePairNumber, status);
       }

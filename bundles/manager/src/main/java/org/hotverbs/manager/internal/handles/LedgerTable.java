@@ -5,7 +5,7 @@ import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the ledger that a token names, among those that report to one completion queue. */
-final class LedgerTable {
+class LedgerTable {
   private static final int INDEX_BITS = 22;
   private static final int INDEX_MASK = (1 << INDEX_BITS) - 1;
 

@@ -1,5 +1,6 @@
 package org.hotverbs.manager.internal.handles;
 
+import org.hotverbs.rdma.Completions;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.Status;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +52,28 @@ final class OrderedLedger extends Ledger {
           immediate);
     }
     retireUpTo(ticket + 1);
+  }
+
+  /** Retires sends that succeeded, if they are the oldest outstanding; otherwise returns false. */
+  boolean retireOldest(int first, int count, Completions out) {
+    if (first != retired() || count <= 0 || !isOutstanding(first + count - 1, first)) {
+      return false;
+    }
+    for (int i = 0; i < count; i++) {
+      int ticket = first + i;
+      if (has(ticket, WANTED)) {
+        out.add(
+            id(ticket),
+            Status.SUCCESS,
+            opcode(ticket),
+            number,
+            length(ticket),
+            Completions.NO_IMMEDIATE,
+            null);
+      }
+    }
+    retireUpTo(first + count);
+    return true;
   }
 
   @Override
