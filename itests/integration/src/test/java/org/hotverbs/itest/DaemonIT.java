@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.hotverbs.conformance.Tier;
@@ -125,12 +126,7 @@ class DaemonIT {
     attach("swap", "soft0", "mine.jar").succeeded();
     Files.delete(jar);
     attach("-c", "add added 127.0.0.1:0; unbind added").succeeded();
-    Manifest manifest =
-        new Manifest(
-            new ByteArrayInputStream(
-                "Manifest-Version: 1.0\nBundle-ManifestVersion: 2\nBundle-SymbolicName: my.app\n"
-                    .getBytes(StandardCharsets.UTF_8)));
-    new JarOutputStream(Files.newOutputStream(folder.resolve("deploy/app.jar")), manifest).close();
+    deploy("app", "");
 
     Files.writeString(folder.resolve("deploy/junk.jar"), "junk");
     awaitText(daemon.err(), "junk.jar is not deployed");
@@ -230,5 +226,38 @@ class DaemonIT {
                     .finish()
                     .out()
                     .contains("=> 1 "));
+  }
+
+  @Test
+  void aDeployedBundleThatDoesNotStartIsNamedWithTheWayToItsCause() throws Exception {
+    Files.delete(folder.resolve("deploy"));
+    Files.createSymbolicLink(
+        folder.resolve("deploy"), Files.createDirectory(folder.resolve("my jars")));
+    serve();
+    deploy("app", "");
+    deploy("needy", "Import-Package: no.such\n");
+    deploy("failing", "Bundle-Activator: no.Such\n");
+    awaitText(
+        daemon.err(), "needy.jar does not start, since something that it requires is missing");
+    awaitText(daemon.err(), "failing.jar does not start, since its activator fails");
+
+    String report = attach("doctor", "--seconds", "0").out();
+    assertFalse(report.contains("app.jar"), report);
+    Matcher fix = Pattern.compile("(?s)needy.jar.*?'(felix:start \\d+)'").matcher(report);
+    assertTrue(fix.find(), report);
+    Program cause = attach("-c", fix.group(1));
+    assertTrue(cause.out().contains("no.such"), cause.toString());
+  }
+
+  private void deploy(String name, String headers) throws IOException {
+    String text =
+        "Manifest-Version: 1.0\nBundle-ManifestVersion: 2\nBundle-SymbolicName: my."
+            + name
+            + "\n"
+            + headers;
+    Manifest manifest =
+        new Manifest(new ByteArrayInputStream(text.getBytes(StandardCharsets.UTF_8)));
+    new JarOutputStream(Files.newOutputStream(folder.resolve("deploy/" + name + ".jar")), manifest)
+        .close();
   }
 }

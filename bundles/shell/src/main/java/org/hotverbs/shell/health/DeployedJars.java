@@ -18,8 +18,11 @@ import java.util.jar.Manifest;
 import java.util.stream.Stream;
 import org.hotverbs.spi.Threads;
 import org.jspecify.annotations.Nullable;
+import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.Constants;
+import org.osgi.framework.FrameworkUtil;
+import org.osgi.framework.startlevel.BundleStartLevel;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Deactivate;
@@ -59,7 +62,33 @@ public final class DeployedJars {
 
   public static List<Finding> findings() {
     Path folder = watched;
-    return folder == null || !Files.isDirectory(folder) ? List.of() : findingsIn(folder);
+    return folder == null || !Files.isDirectory(folder)
+        ? List.of()
+        : Stream.concat(findingsIn(folder).stream(), unstartedIn(folder)).toList();
+  }
+
+  /** File Install's own warning would go to standard output, which belongs to the command. */
+  private static Stream<Finding> unstartedIn(Path folder) {
+    BundleContext context = FrameworkUtil.getBundle(DeployedJars.class).getBundleContext();
+    String location;
+    try {
+      location = folder.toRealPath().toFile().toURI().toString();
+    } catch (IOException alreadyAFinding) {
+      return Stream.empty();
+    }
+    return Stream.ofNullable(context)
+        .flatMap(active -> Stream.of(active.getBundles()))
+        .filter(bundle -> bundle.getLocation().startsWith(location))
+        .filter(bundle -> (bundle.getState() & (Bundle.INSTALLED | Bundle.RESOLVED)) != 0)
+        .filter(bundle -> bundle.adapt(BundleStartLevel.class).isPersistentlyStarted())
+        .map(
+            bundle ->
+                warning(
+                    bundle.getLocation()
+                        + (bundle.getState() == Bundle.INSTALLED
+                            ? " does not start, since something that it requires is missing"
+                            : " does not start, since its activator fails"),
+                    "run 'felix:start " + bundle.getBundleId() + "' for the cause"));
   }
 
   static List<Finding> findingsIn(Path folder) {
