@@ -14,9 +14,14 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A real Karaf, with no network and none of its own listeners. */
+@DisabledForJreRange(
+    min = JRE.JAVA_24,
+    disabledReason = "Karaf 4.4 needs Subject.getSubject to start")
 class KarafIT {
   private static final Path DOWNLOADS = Path.of("target/karaf").toAbsolutePath();
   private static final Path FEATURES = Checkout.ROOT.resolve("features/target/feature.xml");
@@ -54,26 +59,12 @@ class KarafIT {
             List.of("env", "JAVA_OPTS=-Duser.home=" + home, home.resolve("bin/karaf").toString()));
     try {
       // The console opens before the boot features have brought their commands.
-      await()
-          .atMost(Duration.ofMinutes(2))
-          .pollInterval(Duration.ofSeconds(1))
-          .until(
-              () -> {
-                send("feature:repo-list");
-                return printed("standard-4");
-              });
+      repeat("feature:repo-list", "standard-4");
       type("feature:repo-add " + FEATURES.toUri(), "Adding feature url");
       type(
           "feature:install --no-auto-refresh hotverbs  hotverbs-driver-hns-roce hotverbs-driver-urma; echo in$(echo stalled)",
           "installed");
-      await()
-          .atMost(Duration.ofMinutes(1))
-          .pollInterval(Duration.ofSeconds(1))
-          .until(
-              () -> {
-                send("rdma:devices");
-                return printed("soft0 +soft +1 +ACTIVE");
-              });
+      repeat("rdma:devices", "soft0 +soft +1 +ACTIVE");
       type(
           "rdma:swap soft0 soft",
           "soft0: soft \\(bundle \\d+\\) -> soft \\(bundle \\d+\\), paused");
@@ -111,18 +102,24 @@ class KarafIT {
     karaf.process().getOutputStream().flush();
   }
 
-  private boolean printed(String pattern) throws IOException {
-    return Pattern.compile(pattern).matcher(Files.readString(karaf.out())).find();
+  private void assertPrinted(String pattern) throws IOException {
+    String out = Files.readString(karaf.out());
+    assertTrue(Pattern.compile(pattern).matcher(out).find(), out + Files.readString(karaf.err()));
   }
 
   private void type(String line, String answer) throws IOException {
     send(line);
+    await().atMost(Duration.ofMinutes(2)).untilAsserted(() -> assertPrinted(answer));
+  }
+
+  private void repeat(String line, String answer) {
     await()
         .atMost(Duration.ofMinutes(2))
+        .pollInterval(Duration.ofSeconds(1))
         .untilAsserted(
-            () ->
-                assertTrue(
-                    printed(answer),
-                    Files.readString(karaf.out()) + Files.readString(karaf.err())));
+            () -> {
+              send(line);
+              assertPrinted(answer);
+            });
   }
 }
