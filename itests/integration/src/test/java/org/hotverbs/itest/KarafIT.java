@@ -59,12 +59,12 @@ class KarafIT {
             List.of("env", "JAVA_OPTS=-Duser.home=" + home, home.resolve("bin/karaf").toString()));
     try {
       // The console opens before the boot features have brought their commands.
-      repeat("feature:repo-list", "standard-4");
+      repeat("feature:repo-list", "standard-4", Duration.ofMinutes(2));
       type("feature:repo-add " + FEATURES.toUri(), "Adding feature url");
       type(
           "feature:install --no-auto-refresh hotverbs  hotverbs-driver-hns-roce hotverbs-driver-urma; echo in$(echo stalled)",
           "installed");
-      repeat("rdma:devices", "soft0 +soft +1 +ACTIVE");
+      repeat("rdma:devices", "soft0 +soft +1 +ACTIVE", Duration.ofMinutes(1));
       type(
           "rdma:swap soft0 soft",
           "soft0: soft \\(bundle \\d+\\) -> soft \\(bundle \\d+\\), paused");
@@ -112,9 +112,9 @@ class KarafIT {
     await().atMost(Duration.ofMinutes(2)).untilAsserted(() -> assertPrinted(answer));
   }
 
-  private void repeat(String line, String answer) {
+  private void repeat(String line, String answer, Duration limit) {
     await()
-        .atMost(Duration.ofMinutes(2))
+        .atMost(limit)
         .pollInterval(Duration.ofSeconds(1))
         .untilAsserted(
             () -> {
