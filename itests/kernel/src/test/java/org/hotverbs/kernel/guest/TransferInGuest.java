@@ -1,5 +1,6 @@
 package org.hotverbs.kernel.guest;
 
+import static org.awaitility.Awaitility.await;
 import static org.hotverbs.conformance.End.PATIENCE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -12,6 +13,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -23,6 +25,7 @@ import org.hotverbs.driver.rxe.RxeDriver;
 import org.hotverbs.driver.verbs.VerbsDriver;
 import org.hotverbs.kernel.Program;
 import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.rdma.DeviceEvent;
 import org.hotverbs.rdma.SendBatch;
 import org.hotverbs.transfer.Progress;
 import org.hotverbs.transfer.Receiver;
@@ -78,6 +81,31 @@ class TransferInGuest {
   void aFullDiskFailsBothSidesOfAPlainTransfer() throws Exception {
     assertBothFail(TransferOptions::plain, write(5_000_000), "did not take all", "No space left");
     assertEquals(List.of(), names());
+  }
+
+  @Test
+  void aPlainSenderNamesTheReceiverThatLeftBetweenTwoRequests() throws Exception {
+    CompletableFuture<DeviceEvent> noticed = new CompletableFuture<>();
+    manager.subscribe(
+        event -> {
+          if (event.kind() == DeviceEvent.Kind.QUEUE_FAILED && event.device().equals("rxe1")) {
+            noticed.complete(event);
+          }
+        });
+    Receiver receiver = listen(TransferOptions.plain());
+    Future<Progress> received = background.submit(receiver::receive);
+    // The notice of the empty file comes after connecting, and before the first request.
+    TransferOptions.Builder options =
+        TransferOptions.plain()
+            .notices(
+                unused -> {
+                  receiver.close();
+                  await().atMost(PATIENCE).until(noticed::isDone);
+                });
+    List<Path> files = List.of(write(0), write(7));
+    assertSays(
+        "did not take all", assertThrows(IOException.class, () -> send(receiver, options, files)));
+    await().atMost(PATIENCE).until(received::isDone);
   }
 
   @Test

@@ -46,11 +46,14 @@ final class PlainLink implements AutoCloseable {
   }
 
   final QueuePair queuePair;
+  private final String meaning;
   private final CompletionQueue queue;
   private final MemoryRegion messages;
   private final Completions completions = new Completions(1);
 
-  PlainLink(RdmaContext context) {
+  /** {@code meaning} says what it means to this side when the connection ends too early. */
+  PlainLink(RdmaContext context, String meaning) {
+    this.meaning = meaning;
     queue = context.createCompletionQueue(SEND_DEPTH + Request.SLOTS);
     queuePair =
         context.createQueuePair(
@@ -82,16 +85,23 @@ final class PlainLink implements AutoCloseable {
   }
 
   /** Sends a slot's next message. The peer has answered the one before, so its memory is free. */
-  void send(int slot, Consumer<ByteBuffer> writer) throws Violation {
+  void send(int slot, Consumer<ByteBuffer> writer) throws IOException {
     int start = (Request.SLOTS + slot) * Request.BYTES;
     ByteBuffer bytes = messages.buffer().slice(start, Request.BYTES);
     writer.accept(bytes);
     post(new SendBatch().send(slot, messages, start, bytes.position()));
   }
 
-  void post(SendBatch batch) throws Violation {
-    if (queuePair.post(batch) < batch.size()) {
-      throw new Violation("more than " + Request.SLOTS + " requests are in flight");
+  void post(SendBatch batch) throws IOException {
+    try {
+      if (queuePair.post(batch) < batch.size()) {
+        throw new Violation("more than " + Request.SLOTS + " requests are in flight");
+      }
+    } catch (RdmaException e) {
+      if (e.kind() == RdmaException.Kind.QUEUE_FAILED) {
+        throw endedEarly();
+      }
+      throw e;
     }
   }
 
@@ -103,7 +113,12 @@ final class PlainLink implements AutoCloseable {
     if (completions.status(0) == Status.FLUSHED) {
       return false;
     }
-    completions.requireSuccess();
+    if (completions.status(0) == Status.DEVICE_LOST) {
+      throw new IOException(completions.explanation(0));
+    }
+    if (!completions.succeeded(0)) {
+      throw new IOException(meaning + ": " + completions.explanation(0));
+    }
     int slot = (int) completions.id(0);
     if (completions.opcode(0) == Opcode.READ) {
       handler.arrived(slot);
@@ -116,8 +131,8 @@ final class PlainLink implements AutoCloseable {
     return true;
   }
 
-  String whyEnded() {
-    return queuePair.failure().orElse("the connection ended");
+  IOException endedEarly() {
+    return new IOException(meaning + ": " + queuePair.failure().orElse("the connection ended"));
   }
 
   @Override

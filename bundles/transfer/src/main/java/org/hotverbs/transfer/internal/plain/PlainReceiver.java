@@ -57,7 +57,7 @@ public final class PlainReceiver implements Receiver {
     try (request;
         Destination destination = Destination.open(folder, options.overwrite());
         Folder root = destination.root();
-        PlainLink link = new PlainLink(context);
+        PlainLink link = new PlainLink(context, "the transfer was cut off");
         PlainReceiving receiving =
             new PlainReceiving(context, link, blocks, root, new Meter(options, 0))) {
       return receiving.run(

@@ -63,7 +63,7 @@ final class PlainReceiving implements PlainLink.Handler, AutoCloseable {
       connected = link.step(this, timeout);
     }
     if (!pulls.isEmpty() || !connection.isEndedByPeer()) {
-      throw new IOException("the transfer was cut off: " + link.whyEnded());
+      throw link.endedEarly();
     }
     commit();
     folder.finish();
@@ -71,7 +71,7 @@ final class PlainReceiving implements PlainLink.Handler, AutoCloseable {
   }
 
   @Override
-  public void message(ByteBuffer bytes) throws Violation {
+  public void message(ByteBuffer bytes) throws IOException {
     Request request = Request.read(bytes);
     Pull pull = new Pull(request, new ArrayList<>());
     if (request.length() > SLOT_BYTES || pulls.putIfAbsent(request.slot(), pull) != null) {

@@ -47,7 +47,7 @@ public final class PlainSending implements PlainLink.Handler {
 
   private PlainSending(RdmaContext context, Meter meter, Duration timeout) {
     this.context = context;
-    this.link = new PlainLink(context);
+    this.link = new PlainLink(context, "the receiver did not take all, and only it knows why");
     this.meter = meter;
     this.timeout = timeout;
   }
@@ -129,7 +129,7 @@ public final class PlainSending implements PlainLink.Handler {
     meter.fileDone();
   }
 
-  private void offer(int slot, ByteBuffer bytes, int number, long offset) throws Violation {
+  private void offer(int slot, ByteBuffer bytes, int number, long offset) throws IOException {
     MemoryRegion region = context.register(bytes, Access.REMOTE_READ);
     VerbsRegion where = VerbsRegion.from(region.descriptor());
     // Never 0, since the original takes an id of 0 as unset.
@@ -148,8 +148,7 @@ public final class PlainSending implements PlainLink.Handler {
   private void awaitAtMost(int inFlight) throws IOException, InterruptedException {
     while (offered.size() > inFlight) {
       if (!link.step(this, timeout)) {
-        throw new IOException(
-            "the receiver did not take all, and only it knows why: " + link.whyEnded());
+        throw link.endedEarly();
       }
     }
   }
