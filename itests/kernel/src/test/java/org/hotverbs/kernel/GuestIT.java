@@ -1,6 +1,7 @@
 package org.hotverbs.kernel;
 
-import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -15,7 +16,8 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 
 /**
- * Boots the lab once, has {@link GuestRunner} run the guest's tests, and reports each as its own.
+ * Has {@link GuestRunner} run the guest's tests, and reports each as its own. Two guests share the
+ * work, because each is emulated on one core.
  */
 class GuestIT {
   private static final Duration TIMEOUT = Duration.ofMinutes(20);
@@ -29,29 +31,30 @@ class GuestIT {
   List<DynamicTest> inGuest() throws IOException {
     Path results =
         Files.createTempDirectory(Lab.checkout().resolve("itests/kernel/target"), "guest-results");
-    Program guest =
-        Program.startVisibly(
-            Lab.guest(
-                TIMEOUT,
-                Lab.java(
-                    GuestRunner.class, results.toString(), System.getProperty("lab.tests", "."))));
-    int status = guest.finish(Lab.afterGuest(TIMEOUT));
-
+    List<String> command =
+        Lab.guest(
+            TIMEOUT,
+            Lab.java(GuestRunner.class, results.toString(), System.getProperty("lab.tests", ".")));
     List<DynamicTest> tests = new ArrayList<>();
-    try (Stream<Path> files = Files.list(results)) {
-      files
-          .sorted()
-          .map(GuestResult::read)
-          .forEach(
-              result -> tests.add(DynamicTest.dynamicTest(result.name(), () -> replay(result))));
+    try (Program first = Program.startVisibly(command);
+        Program second = Program.startVisibly(command)) {
+      for (Program guest : List.of(first, second)) {
+        int status = guest.finish(Lab.afterGuest(TIMEOUT));
+        tests.add(
+            DynamicTest.dynamicTest(
+                "a guest ran to its end", () -> assertEquals(0, status, guest::output)));
+      }
     }
-    boolean ranTests = !tests.isEmpty();
+
+    List<GuestResult> reported;
+    try (Stream<Path> files = Files.walk(results)) {
+      reported = files.filter(Files::isRegularFile).sorted().map(GuestResult::read).toList();
+    }
+    for (GuestResult result : reported) {
+      tests.add(DynamicTest.dynamicTest(result.name(), () -> replay(result)));
+    }
     tests.add(
-        DynamicTest.dynamicTest(
-            "the guest ran tests to their end",
-            () ->
-                assertTrue(
-                    status == 0 && ranTests, () -> "status=" + status + "\n" + guest.output())));
+        DynamicTest.dynamicTest("the guests ran tests", () -> assertFalse(reported.isEmpty())));
     return tests;
   }
 

@@ -1,15 +1,21 @@
 package org.hotverbs.kernel;
 
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.junit.platform.engine.DiscoverySelector;
 import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.TestDescriptor;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.discovery.ClassNameFilter;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
+import org.junit.platform.launcher.Launcher;
+import org.junit.platform.launcher.LauncherDiscoveryRequest;
 import org.junit.platform.launcher.PostDiscoveryFilter;
 import org.junit.platform.launcher.TestExecutionListener;
 import org.junit.platform.launcher.TestIdentifier;
@@ -19,7 +25,7 @@ import org.junit.platform.launcher.core.LauncherFactory;
 
 /**
  * Runs, in the guest, every JUnit class of the package {@code guest} whose name ends in {@code
- * InGuest}.
+ * InGuest}, unless another guest has taken it.
  */
 public final class GuestRunner implements TestExecutionListener {
   private final Path results;
@@ -34,24 +40,48 @@ public final class GuestRunner implements TestExecutionListener {
   /**
    * Takes the directory for results, and a pattern to be found in the names of the tests to run.
    */
-  public static void main(String[] arguments) {
+  public static void main(String[] arguments) throws IOException {
     Pattern wanted = Pattern.compile(arguments[1]);
+    Launcher launcher = LauncherFactory.create();
+    TestPlan all =
+        launcher.discover(
+            request(
+                DiscoverySelectors.selectPackage(GuestRunner.class.getPackageName() + ".guest"),
+                wanted));
+    for (TestIdentifier engine : all.getRoots()) {
+      for (TestIdentifier testClass : all.getChildren(engine)) {
+        Path results = Path.of(arguments[0], testClass.getLegacyReportingName());
+        if (claim(results)) {
+          launcher.execute(
+              request(DiscoverySelectors.selectUniqueId(testClass.getUniqueId()), wanted),
+              new GuestRunner(results));
+        }
+      }
+    }
+    System.exit(0);
+  }
+
+  /** A class belongs to the guest that makes its directory on the host. */
+  private static boolean claim(Path results) throws IOException {
+    try {
+      Files.createDirectory(results);
+      return true;
+    } catch (FileAlreadyExistsException taken) {
+      return false;
+    }
+  }
+
+  private static LauncherDiscoveryRequest request(DiscoverySelector tests, Pattern wanted) {
     PostDiscoveryFilter filter =
         (TestDescriptor test) ->
             FilterResult.includedIf(wanted.matcher(test.getUniqueId().toString()).find());
-    LauncherFactory.create()
-        .execute(
-            LauncherDiscoveryRequestBuilder.request()
-                .selectors(
-                    DiscoverySelectors.selectPackage(GuestRunner.class.getPackageName() + ".guest"))
-                .filters(ClassNameFilter.includeClassNamePatterns(".*InGuest"), filter)
-                .configurationParameter("junit.jupiter.execution.timeout.default", "5m")
-                .configurationParameter(
-                    "junit.jupiter.testclass.order.default",
-                    "org.junit.jupiter.api.ClassOrderer$ClassName")
-                .build(),
-            new GuestRunner(Path.of(arguments[0])));
-    System.exit(0);
+    return LauncherDiscoveryRequestBuilder.request()
+        .selectors(tests)
+        .filters(ClassNameFilter.includeClassNamePatterns(".*InGuest"), filter)
+        .configurationParameter("junit.jupiter.execution.timeout.default", "5m")
+        .configurationParameter(
+            "junit.jupiter.testclass.order.default", "org.junit.jupiter.api.ClassOrderer$ClassName")
+        .build();
   }
 
   @Override
