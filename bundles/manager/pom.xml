@@ -21,6 +21,10 @@
       <artifactId>hotverbs-discovery</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-native</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.osgi</groupId>
       <artifactId>osgi.core</artifactId>
     </dependency>

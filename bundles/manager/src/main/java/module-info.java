@@ -2,6 +2,7 @@
 module org.hotverbs.manager {
   requires transitive org.hotverbs.core;
   requires org.hotverbs.discovery;
+  requires org.hotverbs.ffi;
   requires static org.jspecify;
   requires static osgi.annotation;
   requires static osgi.core;

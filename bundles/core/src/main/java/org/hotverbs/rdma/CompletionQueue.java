@@ -25,6 +25,19 @@ public interface CompletionQueue extends AutoCloseable {
   int await(Completions into, Duration timeout) throws InterruptedException;
 
   /**
+   * Sleeps, taking nothing, until a poll would return something or throw, {@link #wakeup()} is
+   * called, a swap ends or the time is up; now and then it returns early. It does not spin, and
+   * allocates nothing. Other threads may post and poll meanwhile.
+   */
+  void awaitReady(long timeoutNanos) throws InterruptedException;
+
+  /**
+   * Ends the {@link #awaitReady} that is under way, or else the next one. It never waits or throws,
+   * and may be called after {@link #close()}.
+   */
+  void wakeup();
+
+  /**
    * Runs a task once, as soon as a poll would return something or throw; now and then it runs
    * early. It is meant to wake an event loop, and runs on a thread that serves nothing else
    * meanwhile. It replaces a task that has not run yet.

@@ -8,18 +8,22 @@ import org.hotverbs.rdma.device.GidAddress;
 import org.hotverbs.rdma.urma.UrmaOptions;
 import org.jspecify.annotations.Nullable;
 
-/** Which port and source address a context uses. Immutable. */
+/** Which port and source address a context uses, and how its queues behave. Immutable. */
 public final class ContextOptions {
   private final OptionalInt port;
   private final OptionalInt gidIndex;
   private final @Nullable GidAddress address;
   private final @Nullable UrmaOptions urma;
+  private final boolean nonBlocking;
+  private final boolean overcommit;
 
   private ContextOptions(Builder builder) {
     port = builder.port;
     gidIndex = builder.gidIndex;
     address = builder.address;
     urma = builder.urma;
+    nonBlocking = builder.nonBlocking;
+    overcommit = builder.overcommit;
   }
 
   public static Builder builder() {
@@ -42,6 +46,14 @@ public final class ContextOptions {
     return Optional.ofNullable(urma);
   }
 
+  public boolean nonBlocking() {
+    return nonBlocking;
+  }
+
+  public boolean overcommit() {
+    return overcommit;
+  }
+
   /** Narrows the choice; what is left open goes to an active port and {@link Gid#PREFERENCE}. */
   public static final class Builder {
     private OptionalInt port = OptionalInt.empty();
@@ -49,6 +61,8 @@ public final class ContextOptions {
     private @Nullable GidAddress address;
 
     private @Nullable UrmaOptions urma;
+    private boolean nonBlocking;
+    private boolean overcommit;
 
     private Builder() {}
 
@@ -71,6 +85,28 @@ public final class ContextOptions {
     /** Adds what only a URMA device understands; any other refuses it. */
     public Builder urma(UrmaOptions options) {
       urma = options;
+      return this;
+    }
+
+    /**
+     * Makes posts and polls return 0 where they would wait for a swap or a stopped driver; {@link
+     * CompletionQueue#awaitReady} returns when that is over. A poll also returns 0 while another
+     * thread is using the queue. A queue pair that fails is stopped and flushed by another thread,
+     * a moment after the post or poll that found the failure. All other calls still wait.
+     */
+    public Builder nonBlocking(boolean enabled) {
+      nonBlocking = enabled;
+      return this;
+    }
+
+    /**
+     * Makes a completion queue's capacity limit the requests that are outstanding, rather than the
+     * sum of its queues' depths. While it is fully booked, posts accept nothing: poll, then post
+     * again, even if the poll returned 0, since unsignalled requests free their room silently.
+     * Posted receives count too, so leave room for sends.
+     */
+    public Builder overcommit(boolean enabled) {
+      overcommit = enabled;
       return this;
     }
 

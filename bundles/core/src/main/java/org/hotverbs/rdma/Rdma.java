@@ -1,6 +1,7 @@
 package org.hotverbs.rdma;
 
 import java.net.InetAddress;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.ServiceLoader;
 import java.util.function.Consumer;
@@ -53,6 +54,21 @@ public interface Rdma extends AutoCloseable {
    * listener meanwhile. A listener that throws stays subscribed.
    */
   Subscription subscribe(Consumer<? super DeviceEvent> listener);
+
+  /**
+   * Runs a task when this object is closed, its OSGi bundle stops or the manager stops. The task
+   * runs on the closing thread, while contexts are still open and devices still work; the task that
+   * was added last runs first. Closing the subscription cancels the task.
+   *
+   * @throws RdmaException of the kind {@code CLOSED} if it is too late; the task is not run
+   */
+  Subscription whenClosed(Runnable task);
+
+  /**
+   * Returns the address of the byte at a direct buffer's position. It is valid only while the
+   * buffer is reachable and has not been freed.
+   */
+  long addressOf(ByteBuffer direct);
 
   /** Closes all that was opened through this object, and stops the manager if it started one. */
   @Override

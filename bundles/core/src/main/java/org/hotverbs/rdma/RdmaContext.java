@@ -16,7 +16,8 @@ public interface RdmaContext extends AutoCloseable {
 
   /**
    * Creates a completion queue. It can never overflow: a queue is refused if its depth, added to
-   * those of the queues that already report here, would exceed {@code capacity}.
+   * those of the queues that already report here, would exceed {@code capacity}. With {@link
+   * ContextOptions.Builder#overcommit}, posts are limited instead.
    */
   CompletionQueue createCompletionQueue(int capacity);
 

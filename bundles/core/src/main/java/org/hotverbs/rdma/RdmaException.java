@@ -28,7 +28,9 @@ public sealed class RdmaException extends RuntimeException permits RejectedExcep
     /** The peer turned a connection down, or nobody listens there. */
     REFUSED,
     /** The driver or the system refused for another reason. */
-    FAILED
+    FAILED,
+    /** The peer closed a window while it was being read. */
+    WITHDRAWN
   }
 
   private final Kind kind;

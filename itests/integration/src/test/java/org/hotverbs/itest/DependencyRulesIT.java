@@ -50,7 +50,7 @@ class DependencyRulesIT {
     "discovery, ffi",
     "ibverbs, ffi",
     "driver, ffi ibverbs",
-    "manager, discovery",
+    "manager, discovery ffi",
     "channel, channel",
     "transfer, channel",
     "metrics, manager channel",

@@ -2,13 +2,16 @@ package org.hotverbs.manager.internal;
 
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.hotverbs.discovery.Host;
+import org.hotverbs.ffi.Raw;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.DeviceStatus;
 import org.hotverbs.manager.DriverStatus;
@@ -119,6 +122,20 @@ public final class ManagerView implements DeviceManager {
   @Override
   public Subscription follow(Consumer<? super DeviceEvent> listener) {
     return owned(lifecycle.facilities().events().subscribe(listener, true));
+  }
+
+  @Override
+  public Subscription whenClosed(Runnable task) {
+    return owner.whenClosed(Objects.requireNonNull(task, "task"));
+  }
+
+  @Override
+  public long addressOf(ByteBuffer direct) {
+    if (!direct.isDirect()) {
+      throw new IllegalArgumentException(
+          "a heap buffer moves, and has no address: use ByteBuffer.allocateDirect");
+    }
+    return Raw.addressOf(direct) + direct.position();
   }
 
   @Override

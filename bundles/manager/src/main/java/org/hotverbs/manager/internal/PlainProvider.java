@@ -46,6 +46,7 @@ public final class PlainProvider implements RdmaProvider {
         new Swapper(lifecycle, new FixedCode()),
         owner,
         () -> {
+          owner.prepareToStop();
           lifecycle.close();
           owner.stop();
         });

@@ -20,6 +20,11 @@ public record Deadline(long nanoTime) {
         : timeout.compareTo(LONGEST) > 0 ? LONGEST.toNanos() : timeout.toNanos();
   }
 
+  /** Clamps a timeout as {@link #nanosOf(Duration)} does. */
+  public static long nanosOf(long timeoutNanos) {
+    return Math.max(0, Math.min(timeoutNanos, LONGEST.toNanos()));
+  }
+
   public long remainingNanos() {
     return nanoTime - System.nanoTime();
   }

@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.hotverbs.manager.Resource;
+import org.hotverbs.manager.internal.concurrent.Mailbox;
 import org.hotverbs.manager.internal.concurrent.Workers;
 import org.hotverbs.rdma.ContextOptions;
 import org.hotverbs.rdma.RdmaContext;
@@ -40,6 +41,10 @@ public final class Binding {
   final Set<ContextHandle> contexts = ConcurrentHashMap.newKeySet();
   final Map<Integer, QueuePairHandle> queuePairs = new ConcurrentHashMap<>();
   final Connections connections = new Connections(this);
+
+  /** Stops failed queues for threads that must not wait for the control lock. */
+  final Mailbox stops;
+
   private volatile Capabilities capabilities;
   private int contextsOpened;
 
@@ -47,6 +52,7 @@ public final class Binding {
       Supervisor supervisor, Workers workers, Session session, Capabilities capabilities) {
     this.supervisor = supervisor;
     this.workers = workers;
+    this.stops = new Mailbox(workers);
     this.capabilities = capabilities;
     gatehouse.openGates(session);
   }
@@ -96,7 +102,7 @@ public final class Binding {
   public void failQueuePairSoon(int number, String cause) {
     QueuePairHandle queuePair = queuePairs.get(number);
     if (queuePair != null) {
-      workers.run(queuePair.failureOfThisConnection(cause));
+      stops.post(queuePair.failureOfThisConnection(cause));
     }
   }
 
@@ -138,6 +144,7 @@ public final class Binding {
                   owner,
                   ++contextsOpened,
                   source.port(),
+                  options,
                   openContext(session, source, options));
           contexts.add(context);
           owner.adopt(context);

@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.hotverbs.manager.Resource;
 import org.hotverbs.manager.internal.concurrent.Deadline;
@@ -29,6 +30,10 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   private static final Duration POLL_INTERVAL = Duration.ofMillis(1);
 
   final Gate gate;
+
+  /** Null unless the context overcommits. */
+  final @Nullable Bookings bookings;
+
   // Inside the gate.
   final Backlog backlog = new Backlog();
   private final Collector collector = new Collector();
@@ -40,6 +45,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   private final Queue<QueuePairHandle> toStop = new ConcurrentLinkedQueue<>();
   private volatile boolean hasQueuesToStop;
   private final Signal woken = new Signal();
+  private final AtomicBoolean wakeupPending = new AtomicBoolean();
   private final Runnable wakeup = this::wake;
   private final AtomicReference<@Nullable Runnable> readyTask = new AtomicReference<>();
   private final Mailbox readyTasks;
@@ -47,6 +53,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   CompletionQueueHandle(ContextHandle context, long handle, int capacity) {
     super(context, handle);
     this.capacity = capacity;
+    this.bookings = context.overcommit ? new Bookings(capacity) : null;
     this.gate = gatehouse.newGate();
     this.readyTasks = new Mailbox(context.binding.workers);
   }
@@ -64,9 +71,12 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   private int poll(Completions into, boolean detailed) {
     into.clear();
     do {
-      Session session = gatehouse.enter(gate);
+      Session session = gatehouse.tryEnter(gate);
       if (session == null) {
-        return pollLost(into);
+        session = context.nonBlocking ? null : gatehouse.enter(gate);
+        if (session == null) {
+          return pollOutside(into);
+        }
       }
       collectAndLeave(session, into, detailed);
     } while (stopFailedQueues() && into.size() == 0);
@@ -93,6 +103,29 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   }
 
   @Override
+  public void awaitReady(long timeoutNanos) throws InterruptedException {
+    if (Thread.interrupted()) {
+      throw new InterruptedException();
+    }
+    long seen = woken.count();
+    long nanos = Deadline.nanosOf(timeoutNanos);
+    if (!wakeupPending.get() && nanos > 0) {
+      boolean notifies = arm();
+      if (!isReady()) {
+        woken.await(seen, notifies ? nanos : Math.min(nanos, POLL_INTERVAL.toNanos()));
+      }
+    }
+    wakeupPending.getAndSet(false);
+  }
+
+  @Override
+  public void wakeup() {
+    if (!wakeupPending.getAndSet(true)) {
+      woken.raise();
+    }
+  }
+
+  @Override
   public void whenReady(Runnable task) {
     requireOpen("completion queue");
     readyTask.set(Objects.requireNonNull(task, "task"));
@@ -115,8 +148,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   private int pollIfOpen(Completions into) {
     Session session = gatehouse.enterIfOpen(gate);
     if (session == null) {
-      requireOpen("completion queue"); // The opening of the gates wakes only queues that are open.
-      return gatehouse.isLost() ? pollLost(into) : 0;
+      return pollOutside(into);
     }
     collectAndLeave(session, into, true);
     stopFailedQueues(); // Its flush raises the signal.
@@ -147,10 +179,9 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
       if (isClosed()) {
         return true;
       }
-      if (backlog.isEmpty()) {
-        drain(session);
-      }
-      return !backlog.isEmpty() || hasQueuesToStop;
+      // A completion that is not reported has still made room, for which a poster may be waiting.
+      boolean madeRoom = backlog.isEmpty() && fetch(session) > 0 && bookings != null;
+      return madeRoom || !backlog.isEmpty() || hasQueuesToStop;
     } catch (RuntimeException | LinkageError e) {
       throw Workers.failure("the driver's poll", e);
     } finally {
@@ -188,8 +219,12 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
     }
   }
 
-  private int pollLost(Completions into) {
-    requireOpen("completion queue");
+  /** Answers a poll that did not get through the gate. */
+  private int pollOutside(Completions into) {
+    requireOpen("completion queue"); // The opening of the gates wakes only queues that are open.
+    if (!gatehouse.isLost()) {
+      return 0;
+    }
     Gatehouse.hold(gate);
     try {
       if (backlog.isEmpty()) {
@@ -211,7 +246,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
     }
     hasQueuesToStop = false;
     for (QueuePairHandle failed = toStop.poll(); failed != null; failed = toStop.poll()) {
-      failed.failAsReported();
+      context.stopQueue(failed::failAsReported);
     }
     return true;
   }
@@ -227,8 +262,20 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
     }
   }
 
+  /** Moves completions into the backlog until it has some, and returns how many the driver gave. */
+  private int fetch(Session session) {
+    collector.target = null;
+    int total = 0;
+    int count;
+    do {
+      count = session.poll(handle, collector, Requests.MAX_BATCH, true);
+      total += count;
+    } while (count == Requests.MAX_BATCH && backlog.isEmpty() && total < capacity);
+    return total;
+  }
+
   void requireRoom(int entries) {
-    if (entries > capacity - reserved) {
+    if (bookings == null && entries > capacity - reserved) {
       throw new IllegalArgumentException(
           "the completion queue could overflow; create it with a capacity of at least "
               + ((long) reserved + entries)
@@ -243,6 +290,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
 
   void attach(Child user, Ledger ledger) {
     Gatehouse.inside(List.of(gate), () -> collector.add(ledger));
+    ledger.setBookings(bookings);
     users.add(user);
     reserved += ledger.depth;
   }

@@ -17,6 +17,7 @@ import org.hotverbs.manager.internal.concurrent.Gate;
 import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.CompletionQueue;
 import org.hotverbs.rdma.ConnectOptions;
+import org.hotverbs.rdma.ContextOptions;
 import org.hotverbs.rdma.MemoryPool;
 import org.hotverbs.rdma.MemoryRegion;
 import org.hotverbs.rdma.QueuePair;
@@ -32,6 +33,7 @@ import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.Feature;
 import org.hotverbs.rdma.device.Obstacle;
 import org.hotverbs.rdma.urma.UrmaContext;
+import org.hotverbs.spi.Buffers;
 import org.hotverbs.spi.QueuePairSpec;
 import org.hotverbs.spi.Session;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +43,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class ContextHandle implements RdmaContext {
   final Binding binding;
+  final boolean nonBlocking;
+  final boolean overcommit;
 
   /** The gates of the queues that can name this context's memory; under the control lock. */
   final Set<Gate> postingGates = new LinkedHashSet<>();
@@ -54,7 +58,10 @@ final class ContextHandle implements RdmaContext {
   private volatile boolean closed;
   private volatile boolean released;
 
-  ContextHandle(Binding binding, Owner owner, int number, int port, long handle) {
+  ContextHandle(
+      Binding binding, Owner owner, int number, int port, ContextOptions options, long handle) {
+    this.nonBlocking = options.nonBlocking();
+    this.overcommit = options.overcommit();
     this.port = port;
     this.binding = binding;
     this.owner = owner;
@@ -267,6 +274,15 @@ final class ContextHandle implements RdmaContext {
     }
     if (failure != null) {
       throw failure;
+    }
+  }
+
+  /** Stops a failed queue, which needs the control lock: on a worker, if callers must not wait. */
+  void stopQueue(Runnable stop) {
+    if (nonBlocking) {
+      binding.stops.post(stop);
+    } else {
+      stop.run();
     }
   }
 

@@ -59,7 +59,8 @@ public final class Gatehouse {
     return sessionOrLeave(gate);
   }
 
-  private @Nullable Session tryEnter(Gate gate) {
+  /** Enters a gate, or returns null, without having entered, if it is taken or closed. */
+  @Nullable Session tryEnter(Gate gate) {
     return gate.tryEnter() ? sessionOrLeave(gate) : null;
   }
 

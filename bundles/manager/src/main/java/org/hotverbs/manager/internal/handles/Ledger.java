@@ -40,6 +40,7 @@ abstract sealed class Ledger extends Padded permits OrderedLedger, SharedLedger 
   // For each slot: the application's id; then length, flags and opcode.
   private final long[] entries;
   private int tag;
+  private @Nullable Bookings bookings;
 
   Ledger(int depth) {
     this.depth = depth;
@@ -75,6 +76,11 @@ abstract sealed class Ledger extends Padded permits OrderedLedger, SharedLedger 
 
   final void setTag(int fromCompletionQueue) {
     tag = fromCompletionQueue;
+  }
+
+  /** Has each request that retires give its entry back to an overcommitted completion queue. */
+  final void setBookings(@Nullable Bookings ofCompletionQueue) {
+    bookings = ofCompletionQueue;
   }
 
   final int outstanding() {
@@ -113,6 +119,9 @@ abstract sealed class Ledger extends Padded permits OrderedLedger, SharedLedger 
   }
 
   final void retireUpTo(int sequence) {
+    if (bookings != null) {
+      bookings.release(sequence - retired());
+    }
     RETIRED.setRelease(this, (long) sequence);
   }
 

@@ -6,6 +6,7 @@ import java.util.ArrayDeque;
 import org.hotverbs.rdma.LocalMemory;
 import org.hotverbs.rdma.MemoryPool;
 import org.hotverbs.rdma.RegionDescriptor;
+import org.hotverbs.spi.Buffers;
 import org.jspecify.annotations.Nullable;
 
 /** One region, cut into slices that each start on a cache line. */

@@ -278,7 +278,7 @@ final class QueuePairHandle extends Child implements QueuePair {
                 "destroying a queue pair", () -> session.destroyQueuePair(handle));
           }
           flush(Status.FLUSHED, "the queue pair was closed");
-          queues.forEach(queue -> queue.detach(this));
+          queues.forEach(WorkQueue::detach);
         });
     if (shared != null) {
       shared.users.remove(this);
@@ -356,8 +356,8 @@ final class QueuePairHandle extends Child implements QueuePair {
     }
 
     @Override
-    void broke(String cause) {
-      fail(cause);
+    Runnable stopTask(String cause) {
+      return failureOfThisConnection(cause);
     }
   }
 }

@@ -29,6 +29,7 @@ final class SendQueue extends WorkQueue<SendBatch> {
   private final int features;
   private final int plainOpcodes;
   private final long maxPlainBytes;
+  private final int signalInterval;
   private int lastSignalled = -1;
 
   SendQueue(
@@ -43,6 +44,9 @@ final class SendQueue extends WorkQueue<SendBatch> {
         options.maxSegments());
     this.owner = owner;
     this.maxSendBytes = context.binding.capabilities().maxSendBytes();
+    // Unsignalled requests of idle queue pairs would keep an overcommitted queue's entries for
+    // good.
+    this.signalInterval = context.overcommit ? 1 : ledger.depth;
     this.inlineBytes = options.inlineBytes();
     this.features =
         context.binding.capabilities().features().stream()
@@ -197,7 +201,7 @@ final class SendQueue extends WorkQueue<SendBatch> {
   private int signalIfDue(int flags, int ticket) {
     int run = ticket - lastSignalled;
     // A run below 1 means that the last signalled request was withdrawn.
-    if ((flags & SendBatch.SIGNALLED) == 0 && run > 0 && run < ledger.depth) {
+    if ((flags & SendBatch.SIGNALLED) == 0 && run > 0 && run < signalInterval) {
       return flags;
     }
     lastSignalled = ticket;
@@ -270,7 +274,7 @@ final class SendQueue extends WorkQueue<SendBatch> {
   }
 
   @Override
-  void broke(String cause) {
-    owner.fail(cause);
+  Runnable stopTask(String cause) {
+    return owner.failureOfThisConnection(cause);
   }
 }

@@ -39,10 +39,10 @@ final class SharedQueueHandle extends Child implements SharedReceiveQueue {
           }
 
           @Override
-          void broke(String cause) {
+          Runnable stopTask(String cause) {
             System.getLogger(SharedQueueHandle.class.getName())
                 .log(Level.WARNING, "closing a shared receive queue: " + cause);
-            close();
+            return SharedQueueHandle.this::close;
           }
         };
   }
@@ -75,7 +75,7 @@ final class SharedQueueHandle extends Child implements SharedReceiveQueue {
                 () -> session.destroySharedReceiveQueue(handle));
           }
           receives.flush(Status.FLUSHED, "the shared receive queue was closed");
-          receives.detach(this);
+          receives.detach();
         });
     completions().wake();
   }

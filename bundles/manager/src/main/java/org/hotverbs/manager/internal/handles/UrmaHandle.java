@@ -13,6 +13,7 @@ import org.hotverbs.rdma.device.Feature;
 import org.hotverbs.rdma.urma.Destination;
 import org.hotverbs.rdma.urma.Pinning;
 import org.hotverbs.rdma.urma.UrmaContext;
+import org.hotverbs.spi.Buffers;
 
 /** The application's way to URMA's additions. All state is the context's. */
 final class UrmaHandle implements UrmaContext {

@@ -8,6 +8,7 @@ import org.hotverbs.rdma.RequestBatch;
 import org.hotverbs.rdma.Status;
 import org.hotverbs.spi.Requests;
 import org.hotverbs.spi.Session;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One queue that takes posts. It copies a batch while checking it, reading each value once, so that
@@ -19,12 +20,16 @@ abstract class WorkQueue<B extends RequestBatch> {
   final CompletionQueueHandle completions;
   final Requests requests;
   final ContextHandle context;
+  private final Child owner;
   private final Gatehouse gatehouse;
+  private final @Nullable Bookings bookings;
   private final int batchLimit;
   private final int maxSegments;
   private final long maxMessageBytes;
 
   WorkQueue(Child owner, Ledger ledger, CompletionQueueHandle completions, int maxSegments) {
+    this.owner = owner;
+    this.bookings = completions.bookings;
     this.context = owner.context;
     this.gatehouse = owner.gatehouse;
     this.gate = gatehouse.newGate();
@@ -50,8 +55,8 @@ abstract class WorkQueue<B extends RequestBatch> {
 
   abstract int submit(Session session);
 
-  /** Stops the queue after its driver threw, outside the gate. */
-  abstract void broke(String cause);
+  /** Returns what stops the queue after its driver threw. It runs outside the gate. */
+  abstract Runnable stopTask(String cause);
 
   // At over 325 bytes, HotSpot compiles this by itself. Inlined, it would use up the caller's
   // allowance for inlining, and even the getters of a poll that follows would become calls.
@@ -61,9 +66,12 @@ abstract class WorkQueue<B extends RequestBatch> {
       throw new IllegalArgumentException(
           "the start lies outside the batch: from=" + from + " size=" + size);
     }
-    Session session = gatehouse.enter(gate);
+    Session session = gatehouse.tryEnter(gate);
     if (session == null) {
-      throw gatehouse.lost();
+      session = enterSlowly();
+      if (session == null) {
+        return 0;
+      }
     }
     int next = from;
     Throwable thrown = null;
@@ -72,6 +80,9 @@ abstract class WorkQueue<B extends RequestBatch> {
       while (next < size) {
         int room = Math.min(ledger.depth - ledger.outstanding(), batchLimit);
         int wanted = Math.min(size - next, room);
+        if (bookings != null) {
+          wanted = bookings.book(wanted);
+        }
         int staged = 0;
         try {
           while (staged < wanted) {
@@ -89,6 +100,10 @@ abstract class WorkQueue<B extends RequestBatch> {
                     invalid)
                 : invalid;
           }
+        } finally {
+          if (bookings != null) {
+            bookings.release(wanted - staged);
+          }
         }
         if (staged == 0) {
           break;
@@ -105,6 +120,9 @@ abstract class WorkQueue<B extends RequestBatch> {
         }
         if (accepted < staged) {
           ledger.withdraw(staged - accepted);
+          if (bookings != null) {
+            bookings.release(staged - accepted);
+          }
           next -= staged - accepted;
           break;
         }
@@ -113,9 +131,21 @@ abstract class WorkQueue<B extends RequestBatch> {
       gate.leave();
     }
     if (thrown != null) {
-      broke(Workers.failure("the driver's post", thrown).getMessage());
+      context.stopQueue(stopTask(Workers.failure("the driver's post", thrown).getMessage()));
     }
     return next - from;
+  }
+
+  /** Enters a gate that was taken or closed. Returns null if a non-blocking post has to give up. */
+  private @Nullable Session enterSlowly() {
+    Session session = context.nonBlocking ? gatehouse.enterIfOpen(gate) : gatehouse.enter(gate);
+    if (session == null) {
+      if (gatehouse.isLost()) {
+        throw gatehouse.lost();
+      }
+      owner.requireOpen("queue");
+    }
+    return session;
   }
 
   /**
@@ -184,7 +214,7 @@ abstract class WorkQueue<B extends RequestBatch> {
   }
 
   /** Lets go of the flushed queue. The caller holds the control lock and is inside both gates. */
-  final void detach(Child owner) {
+  final void detach() {
     completions.detach(owner, ledger);
     context.postingGates.remove(gate);
     gatehouse.retire(gate);

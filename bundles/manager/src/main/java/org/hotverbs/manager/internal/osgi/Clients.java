@@ -46,6 +46,11 @@ final class Clients implements AutoCloseable {
     }
   }
 
+  /** Runs the clients' closing tasks, which need a manager that still works. */
+  void prepareToStop() {
+    owners.values().forEach(Owner::prepareToStop);
+  }
+
   @Override
   public void close() {
     context.removeBundleListener(listener);

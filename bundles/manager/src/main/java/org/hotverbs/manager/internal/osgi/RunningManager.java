@@ -46,6 +46,7 @@ final class RunningManager implements AutoCloseable {
 
   @Override
   public void close() {
+    clients.prepareToStop();
     registration.unregister();
     devices.close();
     lifecycle.close();

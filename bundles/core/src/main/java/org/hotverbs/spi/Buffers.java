@@ -1,20 +1,35 @@
-package org.hotverbs.manager.internal.handles;
+package org.hotverbs.spi;
 
+import java.lang.reflect.Method;
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Set;
 import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.RdmaException;
+import org.jspecify.annotations.Nullable;
 
 /** Makes buffers for devices, and refuses those that a device could not use safely. */
-final class Buffers {
+public final class Buffers {
   private static final int PAGE = 4096;
-  static final int MAX_ALLOCATION = Integer.MAX_VALUE - 2 * PAGE;
   private static final int FIRST_JDK_WITH_ARENAS = 21;
+
+  /** The most bytes that {@link #allocatePages} gives. */
+  public static final int MAX_ALLOCATION = Integer.MAX_VALUE - 2 * PAGE;
+
+  private record SegmentMethods(Method ofBuffer, Method scope) {}
+
+  // Not in a static initialiser, which would fail for good if memory ran out in it.
+  private static volatile @Nullable SegmentMethods segmentMethods;
 
   private Buffers() {}
 
-  static ByteBuffer allocatePages(int length) {
+  /**
+   * Returns zeroed direct memory that starts at a page and shares its last page with nothing.
+   *
+   * @throws RdmaException of the kind {@code EXHAUSTED} if there is not enough direct memory
+   */
+  public static ByteBuffer allocatePages(int length) {
     if (length < 1 || length > MAX_ALLOCATION) {
       throw new IllegalArgumentException(
           "length must be from 1 to "
@@ -35,8 +50,12 @@ final class Buffers {
     }
   }
 
-  /** Returns a private view of the bytes that remain in a caller's buffer. */
-  static ByteBuffer registrable(ByteBuffer buffer, Set<Access> rights) {
+  /**
+   * Returns a private view of the bytes that remain in a caller's buffer.
+   *
+   * @throws IllegalArgumentException if the buffer cannot be registered with these rights
+   */
+  public static ByteBuffer registrable(ByteBuffer buffer, Set<Access> rights) {
     ByteBuffer view = buffer.slice().order(ByteOrder.nativeOrder());
     if (!view.isDirect()) {
       throw new IllegalArgumentException(
@@ -61,10 +80,15 @@ final class Buffers {
   // No public method tells these arenas from the automatic ones, so this goes by the scope's class.
   private static boolean belongsToCloseableArena(ByteBuffer buffer) {
     try {
-      Class<?> segmentType = Class.forName("java.lang.foreign.MemorySegment");
-      Object segment =
-          segmentType.getMethod("ofBuffer", java.nio.Buffer.class).invoke(null, buffer);
-      String scope = segmentType.getMethod("scope").invoke(segment).getClass().getSimpleName();
+      SegmentMethods methods = segmentMethods;
+      if (methods == null) {
+        Class<?> type = Class.forName("java.lang.foreign.MemorySegment");
+        methods =
+            new SegmentMethods(type.getMethod("ofBuffer", Buffer.class), type.getMethod("scope"));
+        segmentMethods = methods;
+      }
+      Object segment = methods.ofBuffer().invoke(null, buffer);
+      String scope = methods.scope().invoke(segment).getClass().getSimpleName();
       return scope.equals("ConfinedSession") || scope.equals("SharedSession");
     } catch (ReflectiveOperationException e) {
       throw new LinkageError("java.lang.foreign is not as in JDK 21", e);
