@@ -11,6 +11,9 @@ import org.osgi.annotation.versioning.ConsumerType;
  */
 @ConsumerType
 public interface DataPath {
+  /** What {@link #beginSleep} returns to decline. */
+  int NO_DESCRIPTOR = -1;
+
   /**
    * Posts to a connected queue pair, and rings the doorbell.
    *
@@ -45,4 +48,22 @@ public interface DataPath {
    * @return false if the device cannot notify, so that the manager has to poll at intervals
    */
   boolean arm(long completionQueue, Runnable wakeup);
+
+  /**
+   * Lets the calling thread sleep on the device itself, so that a completion wakes only that
+   * thread. The manager polls once more, sleeps until the descriptor is readable or {@code wakeup}
+   * runs, calls {@link #endSleep}, and polls. The next completion must cause one of the two.
+   *
+   * <p>A queue has one such sleeper at a time, while other threads may poll and arm it. Every sleep
+   * is ended before its queue is destroyed or the session is paused.
+   *
+   * @return a descriptor that stays open until {@link #endSleep}; or {@link #NO_DESCRIPTOR}, and
+   *     then the manager calls {@link #arm} instead
+   */
+  default int beginSleep(long completionQueue, Runnable wakeup) {
+    return NO_DESCRIPTOR;
+  }
+
+  /** Says that the thread to which {@link #beginSleep} gave a descriptor no longer watches it. */
+  default void endSleep(long completionQueue) {}
 }

@@ -14,6 +14,7 @@ import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.Status;
 import org.hotverbs.spi.CompletionSink;
+import org.hotverbs.spi.DataPath;
 import org.hotverbs.spi.Requests;
 
 /** Completion queues. Each costs a file descriptor, as a channel cannot be attached later. */
@@ -83,6 +84,16 @@ final class CompletionQueues {
   }
 
   static boolean arm(OpenDevice device, long queue, Runnable wakeup) {
+    int descriptor = requestEvent(device, queue);
+    if (descriptor == DataPath.NO_DESCRIPTOR) {
+      return false;
+    }
+    Poller.whenReadable(descriptor, wakeup);
+    return true;
+  }
+
+  /** Returns the descriptor that the next completion will make readable, if there is one. */
+  static int requestEvent(OpenDevice device, long queue) {
     long channel = Raw.getLong(queue + Cq.IBV_CHANNEL);
     // Each arming yields at most one event, so taking one each time keeps up.
     int taken =
@@ -91,13 +102,11 @@ final class CompletionQueues {
       // At once, because ibv_destroy_cq waits for every event to be acknowledged.
       device.verbs.ackCqEvents.call(cq(queue), 1);
     } else if (taken != -Errno.EAGAIN && taken != -Errno.EINTR) {
-      return false;
+      return DataPath.NO_DESCRIPTOR;
     }
-    if ((int) device.reqNotifyCq.call(cq(queue), 0) != 0) {
-      return false;
-    }
-    Poller.whenReadable(descriptor(channel), wakeup);
-    return true;
+    return (int) device.reqNotifyCq.call(cq(queue), 0) == 0
+        ? descriptor(channel)
+        : DataPath.NO_DESCRIPTOR;
   }
 
   private static void deliverAll(long first, int count, CompletionSink sink) {

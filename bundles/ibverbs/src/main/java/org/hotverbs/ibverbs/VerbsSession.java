@@ -245,6 +245,11 @@ final class VerbsSession implements Session {
     return CompletionQueues.arm(device(), completionQueue, wakeup);
   }
 
+  @Override
+  public int beginSleep(long completionQueue, Runnable wakeup) {
+    return CompletionQueues.requestEvent(device(), completionQueue);
+  }
+
   private PortInfo withMtu(PortInfo port) {
     try {
       return new PortInfo(

@@ -3,7 +3,7 @@
  * the driver that asked for it and refers to none of its classes. Nothing here checks an address.
  */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package org.hotverbs.ffi;
 

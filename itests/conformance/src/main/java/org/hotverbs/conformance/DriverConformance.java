@@ -1,62 +1,33 @@
 package org.hotverbs.conformance;
 
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.lang.management.ManagementFactory;
-import java.time.Duration;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.LongStream;
 import org.hotverbs.rdma.CompletionQueue;
 import org.hotverbs.rdma.Completions;
+import org.hotverbs.rdma.ContextOptions;
+import org.hotverbs.rdma.MemoryRegion;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.QueueAddress;
-import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.rdma.QueuePair;
+import org.hotverbs.rdma.RdmaContext;
 import org.hotverbs.rdma.ReceiveBatch;
+import org.hotverbs.rdma.RemoteRegion;
 import org.hotverbs.rdma.SendBatch;
+import org.hotverbs.rdma.device.Feature;
 import org.junit.jupiter.api.Test;
 
 /**
  * The suite that every driver runs. A driver's test extends it and says only how to start a manager
  * and which device to use. Tests of features that the device does not declare are skipped.
  */
-public abstract class DriverConformance extends FailureTests {
+public abstract class DriverConformance extends WaitTests {
   protected DriverConformance() {}
-
-  @Test
-  void aWaitEndsWithItsTimeOrAnInterrupt() throws InterruptedException {
-    assertEquals(0, here.completions().await(new Completions(1), Duration.ofMillis(5)));
-    Sleeper sleeper = Sleeper.on(here.completions());
-    sleeper.interrupt();
-    assertInstanceOf(InterruptedException.class, sleeper.failure());
-  }
-
-  @Test
-  void closingAQueueWakesItsWaiter() {
-    Sleeper sleeper = Sleeper.on(here.completions());
-    here.completions().close();
-    assertEquals(
-        RdmaException.Kind.CLOSED, assertInstanceOf(RdmaException.class, sleeper.failure()).kind());
-  }
-
-  @Test
-  void aCompletionWakesAnEventLoop() throws InterruptedException {
-    Semaphore woken = new Semaphore(0);
-    Completions batch = new Completions(1);
-    for (int round = 0; round < 3; round++) {
-      there.receive(round, 0, 8);
-      there.completions().whenReady(woken::release);
-      here.post(new SendBatch().send(round, here.memory(), 0, 8));
-      assertTrue(woken.tryAcquire(End.PATIENCE.toSeconds(), TimeUnit.SECONDS));
-      while (there.completions().poll(batch) == 0) {
-        there.completions().whenReady(woken::release);
-        assertTrue(woken.tryAcquire(End.PATIENCE.toSeconds(), TimeUnit.SECONDS));
-      }
-      assertEquals(round, batch.id(0));
-    }
-  }
 
   @Test
   void aSwapKeepsOutstandingRequestsAndWaiters() {
@@ -75,6 +46,44 @@ public abstract class DriverConformance extends FailureTests {
     there.receive(4, 10_000, 8);
     here.expect(1, Opcode.SEND, 8);
     assertEquals(address, here.queuePair().address());
+  }
+
+  @Test
+  void anOvercommittedQueueHoldsPostsBackAndLosesNothing() {
+    needs(Feature.WRITE);
+    int capacity = 3;
+    try (RdmaContext context = device.open(ContextOptions.builder().overcommit(true).build())) {
+      CompletionQueue queue = context.createCompletionQueue(capacity);
+      MemoryRegion memory = context.allocate(8);
+      RemoteRegion target = context.importRegion(there.memory().descriptor());
+      CompletionQueue unused = there.context().createCompletionQueue(256);
+      List<QueuePair> pairs = new ArrayList<>();
+      for (int i = 0; i < 4; i++) {
+        pairs.add(context.createQueuePair(queue));
+        End.connect(pairs.get(i), there.context().createQueuePair(unused), End.patient().build());
+      }
+      SendBatch writes = new SendBatch();
+      LongStream.range(0, 5).forEach(id -> writes.write(id, memory, 0, 8, target, 0));
+      SendBatch silent = new SendBatch().write(9, memory, 0, 8, target, 0).unsignalled();
+      for (QueuePair pair : pairs) {
+        assertEquals(capacity, pair.post(writes));
+        pairs.forEach(any -> assertEquals(0, any.post(writes)));
+        assertEquals(List.of(0L, 1L, 2L), Done.ids(Done.take(queue, capacity)));
+      }
+
+      // A flush gives its entries back, and so does an unsignalled request that none follows.
+      ReceiveBatch receives = new ReceiveBatch();
+      LongStream.range(0, 5).forEach(id -> receives.receive(id, memory, 0, 8));
+      assertEquals(capacity, pairs.get(3).post(receives));
+      pairs.remove(3).close();
+      assertEquals(List.of(0L, 1L, 2L), Done.ids(Done.take(queue, capacity)));
+      pairs.forEach(pair -> assertEquals(1, pair.post(silent)));
+      while (pairs.get(0).post(writes, 4) == 0) {
+        assertDoesNotThrow(() -> queue.awaitReady(Long.MAX_VALUE));
+        assertEquals(0, queue.poll(new Completions(1)));
+      }
+      assertEquals(List.of(4L), Done.ids(Done.take(queue, 1)));
+    }
   }
 
   @Test

@@ -2,7 +2,7 @@
  * The tests that every driver must pass: extend {@link org.hotverbs.conformance.DriverConformance}.
  */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package org.hotverbs.conformance;
 

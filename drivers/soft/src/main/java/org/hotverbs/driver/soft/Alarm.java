@@ -4,56 +4,42 @@ import static org.hotverbs.driver.soft.Words.store;
 
 import org.hotverbs.ffi.Errno;
 import org.hotverbs.ffi.Holdings;
-import org.hotverbs.ffi.Raw;
 
-/** Lets the progress thread sleep until a packet comes, a time passes or another thread rings. */
+/**
+ * A timerfd on which the progress thread stands by, so that other threads can move the end of its
+ * sleep without waking it. It is set under the engine's lock.
+ */
 final class Alarm {
-  // Two struct pollfd, a struct timespec and the eventfd's counter.
-  private static final int SOCKET = 0;
-  private static final int BELL = 8;
-  private static final int EVENTS = 4;
-  private static final int RETURNED_EVENTS = 6;
+  // A struct itimerspec, whose interval stays 0.
   private static final int SECONDS = 16;
   private static final int NANOS = 24;
-  private static final int COUNTER = 32;
-  private static final int BYTES = 40;
-  private static final int POLLIN = 1;
+  private static final int BYTES = 32;
+  private static final int CLOCK_MONOTONIC = 1;
   private static final long NANOS_PER_SECOND = 1_000_000_000;
 
-  private final long memory;
-  private final int bell;
-  private boolean closed;
+  final int descriptor;
+  private final long setting;
+  private long time = Timers.NEVER;
 
   Alarm(Holdings holdings) {
-    memory = holdings.allocate(BYTES);
-    bell =
+    setting = holdings.allocate(BYTES);
+    descriptor =
         holdings.holdDescriptor(
-            Errno.check("eventfd", Libc.EVENTFD.system(0, Libc.NONBLOCK_AND_CLOEXEC, 0)));
-    Raw.putInt(memory + BELL, bell);
-    Raw.putShort(memory + BELL + EVENTS, POLLIN);
-    Raw.putShort(memory + SOCKET + EVENTS, POLLIN);
+            Errno.check(
+                "timerfd_create",
+                Libc.TIMERFD_CREATE.system(CLOCK_MONOTONIC, Libc.NONBLOCK_AND_CLOEXEC, 0)));
   }
 
-  void await(int socket, long nanos) {
-    Raw.putInt(memory + SOCKET, socket);
-    store(memory, SECONDS, nanos / NANOS_PER_SECOND);
-    store(memory, NANOS, nanos % NANOS_PER_SECOND);
-    if ((int) Libc.PPOLL.call(memory, 2, memory + SECONDS, 0) > 0
-        && Raw.getShort(memory + BELL + RETURNED_EVENTS) != 0) {
-      Libc.EVENTFD_READ.call(bell, memory + COUNTER);
-    }
+  long time() {
+    return time;
   }
 
-  /** Ends the current or the next wait. */
-  synchronized void ring() {
-    if (!closed) {
-      Libc.EVENTFD_WRITE.call(bell, 1);
-    }
-  }
-
-  /** Rings for the last time, so that the descriptor can be closed. */
-  synchronized void close() {
-    ring();
-    closed = true;
+  /** Makes the descriptor unreadable until a time, which may be {@link Timers#NEVER}. */
+  void set(long when, long now) {
+    time = when;
+    long nanos = when == Timers.NEVER ? 0 : Math.max(1, when - now);
+    store(setting, SECONDS, nanos / NANOS_PER_SECOND);
+    store(setting, NANOS, nanos % NANOS_PER_SECOND);
+    Libc.TIMERFD_SETTIME.call(descriptor, 0, setting, 0);
   }
 }

@@ -48,6 +48,11 @@ final class CompletionRings {
     wakeups.arm(number(cq), wakeup);
   }
 
+  /** Fires a queue's wake-up, if it is armed. */
+  void wake(long cq) {
+    wakeups.fire(number(cq));
+  }
+
   void sendEnded(long qp, long work, Status status) {
     add(load(qp, Qp.SEND_CQ), qp, work, status, Opcode.SEND, 0, 0);
   }
@@ -99,7 +104,7 @@ final class CompletionRings {
     store(entry, LENGTH, length);
     store(entry, IMMEDIATE, immediate);
     Ring.publish(cq, tail + 1);
-    wakeups.fire(number(cq));
+    wake(cq);
   }
 
   private static int number(long cq) {

@@ -5,13 +5,19 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.hotverbs.ffi.Holdings;
+import org.hotverbs.ffi.PollWaiter;
 import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.spi.DataPath;
 import org.hotverbs.spi.Threads;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which thread runs the transport: one that posts or polls, if nobody else is, and
+ * Decides which thread runs the transport: one that posts, polls or waits, if nobody else is, and
  * otherwise the progress thread. Work is done in short steps under one lock.
+ *
+ * <p>The progress thread sleeps in one of three ways. It watches the socket while nobody else does.
+ * It stands by on the {@link Alarm} while a {@link SocketWaiter} does, or has just left. And it
+ * naps while {@link Pollers} are steady, which counts as being awake, since nobody has to rouse it.
  *
  * <p>The lock is a monitor, since waiting for one allocates nothing. {@link #users} counts who
  * holds or wants it, which gives the data path a way to try it without waiting.
@@ -20,7 +26,7 @@ final class Engine {
   private static final System.Logger LOG = System.getLogger(Engine.class.getName());
 
   /** How soon the progress thread notices that polling has stopped, or that a pause has ended. */
-  private static final long STANDBY_NANOS = 500_000;
+  private static final long NAP_NANOS = 500_000;
 
   private static final long GIVE_WAY_NANOS = 10_000;
 
@@ -37,6 +43,7 @@ final class Engine {
   private static final int TRAIN_PACKETS = 32;
 
   private static final long AWAKE = Long.MIN_VALUE;
+  private static final long STANDING_BY = Long.MAX_VALUE;
 
   final Transport transport;
   private final DeviceState state;
@@ -44,6 +51,8 @@ final class Engine {
   private final Transmitter transmitter;
   private final Inbox inbox;
   private final Alarm alarm;
+  private final PollWaiter sleep;
+  private final SocketWaiter waiter = new SocketWaiter();
   private final Thread thread;
   private final Pollers pollers = new Pollers();
   private final Object lock = new Object();
@@ -55,6 +64,11 @@ final class Engine {
   private volatile @Nullable String failure;
   private long lastTraffic;
 
+  /**
+   * The queue whose next poll can leave the socket alone, as its thread is about to sleep on it.
+   */
+  private volatile long aboutToSleep;
+
   Engine(DeviceState state, String device) {
     this.state = state;
     buffers = Holdings.create();
@@ -63,6 +77,8 @@ final class Engine {
       transport = transmitter.transport;
       inbox = new Inbox(state, transport, () -> serving);
       alarm = new Alarm(buffers);
+      sleep = new PollWaiter();
+      buffers.keep(sleep);
       thread = Threads.daemon("soft-" + device, this::run);
       thread.start();
     } catch (RuntimeException | Error e) {
@@ -110,7 +126,7 @@ final class Engine {
   void detach() {
     pause();
     detached = true;
-    alarm.close();
+    sleep.wakeup();
     LockSupport.unpark(thread);
     boolean interrupted = Thread.interrupted();
     try {
@@ -158,17 +174,77 @@ final class Engine {
   }
 
   void arm(long cq, Runnable wakeup) {
+    pollers.armed();
     users.incrementAndGet();
     try {
       synchronized (lock) {
         transport.completions.arm(cq, wakeup);
+        waiter.otherParks(System.nanoTime());
+        if (waiter.isAsleep()) {
+          return;
+        }
+        if (sleepsUntil == STANDING_BY) {
+          rouse();
+        }
       }
     } finally {
       leave();
     }
-    pollers.armed();
     if (sleepsUntil == AWAKE) {
       LockSupport.unpark(thread);
+    }
+  }
+
+  /** Sends what is owed, and leaves the socket to the caller, unless another thread has it. */
+  int beginSleep(long cq, Runnable wakeup) {
+    users.incrementAndGet();
+    try {
+      synchronized (lock) {
+        long now = System.nanoTime();
+        if (serving && transport.schedule.hasWork()) {
+          transmitter.transmit(now);
+        }
+        if (!serving || !waiter.begin(cq, now, pollers.areSteady(now), transport.wakeups.fired())) {
+          handOver(now);
+          return DataPath.NO_DESCRIPTOR;
+        }
+        pollers.armed();
+        transport.completions.arm(cq, wakeup);
+        if (transport.schedule.hasWork()) {
+          transport.completions.wake(cq); // The caller is to poll on until all is sent.
+        }
+        if (sleepsUntil != STANDING_BY) {
+          rouse();
+        } else {
+          // In a burst the alarm is left running: one vain wake-up at its end is cheaper.
+          long earliest = transport.schedule.timers.earliest();
+          if (earliest < alarm.time() || (earliest != alarm.time() && !waiter.isInBurst())) {
+            alarm.set(earliest, now);
+          }
+        }
+        aboutToSleep = cq;
+        return state.socket();
+      }
+    } catch (RuntimeException | InternalError e) {
+      fail(e);
+      return DataPath.NO_DESCRIPTOR;
+    } finally {
+      leave();
+    }
+  }
+
+  /** Has the progress thread take the socket, unless the waiter comes back in time. */
+  void endSleep() {
+    aboutToSleep = 0;
+    users.incrementAndGet();
+    try {
+      synchronized (lock) {
+        long now = System.nanoTime();
+        waiter.end(now);
+        putOffTakeOver(now);
+      }
+    } finally {
+      leave();
     }
   }
 
@@ -177,7 +253,7 @@ final class Engine {
     // In a stream, the next poll sends many posts with one system call. The reads are only hints.
     if (Windows.underWay(qp) >= STREAMING_PACKETS
         && Windows.waiting(qp) != TRAIN_PACKETS
-        && sleepsUntil == AWAKE
+        && (sleepsUntil == AWAKE || (sleepsUntil == STANDING_BY && waiter.awayFrom() != 0))
         && pollers.wereSteady()) {
       return;
     }
@@ -207,6 +283,10 @@ final class Engine {
 
   /** Takes a step on behalf of an empty completion queue. */
   void beforePoll(long cq) {
+    if (aboutToSleep == cq) {
+      aboutToSleep = 0;
+      return;
+    }
     long now = System.nanoTime();
     pollers.polled(now);
     if (users.get() != 0 || !users.compareAndSet(0, 1)) {
@@ -225,14 +305,51 @@ final class Engine {
     }
   }
 
+  /** Gives the socket back to a waiter that is busy with what the progress thread has received. */
+  void beforeFruitfulPoll(long cq) {
+    if (waiter.awayFrom() != cq
+        || sleepsUntil == AWAKE
+        || sleepsUntil == STANDING_BY
+        || !users.compareAndSet(0, 1)) {
+      return;
+    }
+    try {
+      synchronized (lock) {
+        long now = System.nanoTime();
+        if (waiter.polled(cq, now)) {
+          putOffTakeOver(now);
+        }
+      }
+    } finally {
+      leave();
+    }
+  }
+
+  /** Makes the progress thread stand by until the waiter's grace is over. */
+  private void putOffTakeOver(long now) {
+    if (!serving || sleepsUntil != STANDING_BY) {
+      rouse();
+      return;
+    }
+    long due = standByUntil();
+    // Putting the alarm off is a system call, so that waits until half of the grace is used.
+    if (due < alarm.time() || due - alarm.time() > waiter.graceNanos() / 2) {
+      alarm.set(due, now);
+    }
+  }
+
   private void pollStep(long cq, long now) {
     pollers.setAtWork(pollers.wereSteady());
     boolean owed = transport.schedule.hasWork();
     boolean received = inbox.deliver(now);
-    // A steady poller gets its completions first. Its reply or its next poll takes the ACK along.
+    if (waiter.polled(cq, now)) {
+      putOffTakeOver(now);
+    }
+    // A steady poller or a prompt waiter gets its completions first. Its reply, its next poll or
+    // its next sleep takes the ACK along.
     if (owed
         || (received
-            ? Ring.isEmpty(cq) || !pollers.areSteady(now)
+            ? Ring.isEmpty(cq) || !(pollers.areSteady(now) || waiter.isAboutToReturn(now))
             : transport.schedule.timers.earliest() <= now)) {
       transmitter.transmit(now);
     }
@@ -246,13 +363,23 @@ final class Engine {
   /** Wakes the progress thread if it would oversleep, or should stop watching the socket. */
   private void handOver(long now) {
     long until = sleepsUntil;
-    if (until != AWAKE
-        && serving
-        && (transport.schedule.hasWork()
-            || transport.schedule.timers.earliest() < until
-            || pollers.areSteady(now))) {
-      rouse();
+    if (until == AWAKE || !serving) {
+      return;
     }
+    long earliest = transport.schedule.timers.earliest();
+    if (until != STANDING_BY) {
+      if (transport.schedule.hasWork() || earliest < until || pollers.areSteady(now)) {
+        rouse();
+      }
+    } else if (transport.schedule.hasWork() && !waiter.isAway(now)) {
+      rouse();
+    } else if (earliest < alarm.time()) {
+      alarm.set(earliest, now);
+    }
+  }
+
+  private long standByUntil() {
+    return Math.min(transport.schedule.timers.earliest(), waiter.takeOverTime());
   }
 
   private void leave() {
@@ -267,7 +394,7 @@ final class Engine {
   private void rouse() {
     if (sleepsUntil != AWAKE) {
       sleepsUntil = AWAKE;
-      alarm.ring();
+      sleep.wakeup();
     }
   }
 
@@ -275,7 +402,7 @@ final class Engine {
     try {
       while (!detached) {
         if (!serving || pollers.areAtWork() || pollers.areSteady(System.nanoTime())) {
-          LockSupport.parkNanos(failure == null ? STANDBY_NANOS : IDLE_NANOS);
+          LockSupport.parkNanos(failure == null ? NAP_NANOS : IDLE_NANOS);
           // Nobody but detach may stop this thread, and a pending interrupt would make it spin.
           Thread.interrupted();
         } else {
@@ -287,20 +414,19 @@ final class Engine {
       transport.wakeups.runDue();
     } finally {
       // No step can start any more, so nothing uses the buffers.
-      alarm.close();
       buffers.close();
     }
   }
 
   private void serve() {
-    long sleep = 0;
-    int socket = -1;
+    long nanos = 0;
+    int descriptor = -1;
     users.incrementAndGet();
     try {
       synchronized (lock) {
         if (serving) {
-          socket = state.socket();
-          sleep = progressStep();
+          nanos = progressStep();
+          descriptor = nanos == STANDING_BY ? alarm.descriptor : state.socket();
         }
       }
     } catch (RuntimeException | InternalError e) {
@@ -308,8 +434,8 @@ final class Engine {
     } finally {
       leave();
     }
-    if (sleep > 0) {
-      alarm.await(socket, sleep);
+    if (nanos > 0) {
+      sleep.await(descriptor, nanos);
       sleepsUntil = AWAKE;
     } else if (users.get() != 0) {
       // Monitors are unfair: without this, a stream of packets would keep the control path out.
@@ -317,7 +443,7 @@ final class Engine {
     }
   }
 
-  /** Returns how long the thread may sleep unless a packet comes. */
+  /** Returns how long the thread may sleep unless a packet comes, or {@link #STANDING_BY}. */
   private long progressStep() {
     long now = System.nanoTime();
     if (inbox.deliver(now)) {
@@ -330,6 +456,11 @@ final class Engine {
             now + (now - lastTraffic < LINGER_NANOS ? LINGER_NANOS : IDLE_NANOS));
     if (until <= now || transport.schedule.hasWork()) {
       return 0;
+    }
+    if (waiter.isAsleep() || waiter.isAway(now)) {
+      alarm.set(standByUntil(), now);
+      sleepsUntil = STANDING_BY;
+      return STANDING_BY;
     }
     sleepsUntil = until;
     return until - now;

@@ -14,10 +14,8 @@ final class Libc {
   static final CallSite SENDTO = function("sendto");
   static final CallSite RECVMSG = function("recvmsg");
   static final CallSite RECVMMSG = function("recvmmsg");
-  static final CallSite PPOLL = function("ppoll");
-  static final CallSite EVENTFD = function("eventfd");
-  static final CallSite EVENTFD_READ = function("eventfd_read");
-  static final CallSite EVENTFD_WRITE = function("eventfd_write");
+  static final CallSite TIMERFD_CREATE = function("timerfd_create");
+  static final CallSite TIMERFD_SETTIME = function("timerfd_settime");
 
   static final int NONBLOCK_AND_CLOEXEC = 0x800 | 0x80000;
 

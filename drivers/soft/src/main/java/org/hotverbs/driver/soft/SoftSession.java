@@ -342,6 +342,8 @@ final class SoftSession implements Session {
   public int poll(long completionQueue, CompletionSink sink, int max, boolean detailed) {
     if (Ring.isEmpty(completionQueue)) {
       engine.beforePoll(completionQueue);
+    } else {
+      engine.beforeFruitfulPoll(completionQueue);
     }
     return CompletionRings.poll(completionQueue, sink, max);
   }
@@ -350,5 +352,15 @@ final class SoftSession implements Session {
   public boolean arm(long completionQueue, Runnable wakeup) {
     engine.arm(completionQueue, wakeup);
     return true;
+  }
+
+  @Override
+  public int beginSleep(long completionQueue, Runnable wakeup) {
+    return engine.beginSleep(completionQueue, wakeup);
+  }
+
+  @Override
+  public void endSleep(long completionQueue) {
+    engine.endSleep();
   }
 }

@@ -15,6 +15,7 @@ final class Wakeups {
   private @Nullable Runnable[] armed = new Runnable[16];
   private final ArrayDeque<Runnable> due = new ArrayDeque<>();
   private volatile boolean anyDue;
+  private long fired;
 
   void arm(int number, @Nullable Runnable wakeup) {
     if (number >= armed.length) {
@@ -27,11 +28,16 @@ final class Wakeups {
     Runnable wakeup = number < armed.length ? armed[number] : null;
     if (wakeup != null) {
       armed[number] = null;
+      fired++;
       synchronized (due) {
         due.add(wakeup);
         anyDue = true;
       }
     }
+  }
+
+  long fired() {
+    return fired;
   }
 
   void runDue() {

@@ -69,6 +69,11 @@ final class Jfcs {
   }
 
   void arm(long queue, Runnable wakeup) {
+    Poller.whenReadable(requestEvent(queue), wakeup);
+  }
+
+  /** Returns the descriptor that the next completion will make readable. */
+  int requestEvent(long queue) {
     long jfce = Raw.getLong(queue + Completion.JFCE);
     // Acknowledged at once, since a delete would wait for that.
     while ((int) urma.waitJfc.call(jfce, 1, 0, queue + Completion.EVENT_JFC) > 0) {
@@ -76,7 +81,7 @@ final class Jfcs {
       urma.ackJfc.call(queue + Completion.EVENT_JFC, queue + Completion.EVENT_COUNT, 1);
     }
     Urma.check("rearm_jfc", urma.rearmJfc.call(Raw.getLong(queue + Completion.JFC), 0));
-    Poller.whenReadable(Raw.getInt(jfce + Abi.Jfce.FD), wakeup);
+    return Raw.getInt(jfce + Abi.Jfce.FD);
   }
 
   int poll(long queue, CompletionSink sink, int max) {

@@ -313,4 +313,9 @@ final class UrmaSession implements Session, UrmaControl {
     state().jfcs().arm(completionQueue, wakeup);
     return true;
   }
+
+  @Override
+  public int beginSleep(long completionQueue, Runnable wakeup) {
+    return state().jfcs().requestEvent(completionQueue);
+  }
 }

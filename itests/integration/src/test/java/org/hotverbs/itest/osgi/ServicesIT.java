@@ -9,12 +9,14 @@ import java.io.ByteArrayOutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
 import org.hotverbs.conformance.End;
 import org.hotverbs.itest.Outstanding;
 import org.hotverbs.rdma.QueuePair;
+import org.hotverbs.rdma.Rdma;
 import org.hotverbs.rdma.RdmaDevice;
 import org.hotverbs.rdma.RdmaException;
 import org.junit.jupiter.api.Test;
@@ -61,8 +63,15 @@ public class ServicesIT {
             .filter(resource -> resource.owner().startsWith("client ["))
             .count());
 
+    List<QueuePair.State> seenByTask = new ArrayList<>();
+    client
+        .getBundleContext()
+        .getService(context.getServiceReference(Rdma.class))
+        .whenClosed(() -> seenByTask.add(left.queuePair().state()));
+
     client.stop();
 
+    assertEquals(List.of(QueuePair.State.UNCONNECTED), seenByTask);
     assertEquals(QueuePair.State.CLOSED, left.queuePair().state());
     assertEquals(
         RdmaException.Kind.CLOSED, assertThrows(RdmaException.class, clients::open).kind());

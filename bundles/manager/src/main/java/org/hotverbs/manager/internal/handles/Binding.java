@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.hotverbs.manager.Resource;
+import org.hotverbs.manager.internal.concurrent.Deadline;
 import org.hotverbs.manager.internal.concurrent.Mailbox;
 import org.hotverbs.manager.internal.concurrent.Workers;
 import org.hotverbs.rdma.ContextOptions;
@@ -46,6 +47,7 @@ public final class Binding {
   final Mailbox stops;
 
   private volatile Capabilities capabilities;
+  private volatile boolean allowsLeaders = true;
   private int contextsOpened;
 
   public Binding(
@@ -93,8 +95,22 @@ public final class Binding {
         .toList();
   }
 
+  /**
+   * Takes all threads off the driver's descriptors, as must happen before the gates close. They
+   * park instead until {@link #wakeAll}. Returns false at the deadline.
+   */
+  public boolean dismissLeaders(Deadline deadline) {
+    allowsLeaders = false;
+    return completionQueues().allMatch(queue -> queue.dismissLeader(deadline));
+  }
+
+  boolean allowsLeaders() {
+    return allowsLeaders;
+  }
+
   /** Wakes all who wait, so that they carry on with whatever driver there is now. */
   public void wakeAll() {
+    allowsLeaders = true;
     gatehouse.wakeCallers();
     completionQueues().forEach(CompletionQueueHandle::wake);
   }

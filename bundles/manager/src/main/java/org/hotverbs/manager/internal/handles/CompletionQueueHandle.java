@@ -13,7 +13,7 @@ import org.hotverbs.manager.Resource;
 import org.hotverbs.manager.internal.concurrent.Deadline;
 import org.hotverbs.manager.internal.concurrent.Gate;
 import org.hotverbs.manager.internal.concurrent.Mailbox;
-import org.hotverbs.manager.internal.concurrent.Signal;
+import org.hotverbs.manager.internal.concurrent.Waiters;
 import org.hotverbs.manager.internal.concurrent.Workers;
 import org.hotverbs.rdma.CompletionQueue;
 import org.hotverbs.rdma.Completions;
@@ -28,6 +28,9 @@ import org.jspecify.annotations.Nullable;
 final class CompletionQueueHandle extends Child implements CompletionQueue {
   /** How often a device that cannot notify is polled for those who wait. */
   private static final Duration POLL_INTERVAL = Duration.ofMillis(1);
+
+  /** What {@link #beginSleep} returns in place of a descriptor when there is no need to sleep. */
+  private static final int READY = Integer.MIN_VALUE;
 
   final Gate gate;
 
@@ -44,7 +47,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   private final int capacity;
   private final Queue<QueuePairHandle> toStop = new ConcurrentLinkedQueue<>();
   private volatile boolean hasQueuesToStop;
-  private final Signal woken = new Signal();
+  private final Waiters waiters = new Waiters();
   private final AtomicBoolean wakeupPending = new AtomicBoolean();
   private final Runnable wakeup = this::wake;
   private final AtomicReference<@Nullable Runnable> readyTask = new AtomicReference<>();
@@ -88,32 +91,26 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
     into.clear();
     long end = System.nanoTime() + Deadline.nanosOf(timeout);
     while (!Thread.interrupted()) {
-      long seen = woken.count();
-      long left = end - System.nanoTime();
-      if (pollIfOpen(into) > 0 || left <= 0) {
-        return into.size();
-      }
-      boolean notifies = arm();
+      long seen = waiters.count();
       if (pollIfOpen(into) > 0) {
         return into.size();
       }
-      woken.await(seen, notifies ? left : Math.min(left, POLL_INTERVAL.toNanos()));
+      if (end - System.nanoTime() <= 0) {
+        return 0;
+      }
+      sleep(seen, end);
     }
     throw new InterruptedException();
   }
 
   @Override
   public void awaitReady(long timeoutNanos) throws InterruptedException {
+    long seen = waiters.count();
+    if (timeoutNanos > 0 && !wakeupPending.get()) {
+      sleep(seen, System.nanoTime() + Deadline.nanosOf(timeoutNanos));
+    }
     if (Thread.interrupted()) {
       throw new InterruptedException();
-    }
-    long seen = woken.count();
-    long nanos = Deadline.nanosOf(timeoutNanos);
-    if (!wakeupPending.get() && nanos > 0) {
-      boolean notifies = arm();
-      if (!isReady()) {
-        woken.await(seen, notifies ? nanos : Math.min(nanos, POLL_INTERVAL.toNanos()));
-      }
     }
     wakeupPending.getAndSet(false);
   }
@@ -121,7 +118,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   @Override
   public void wakeup() {
     if (!wakeupPending.getAndSet(true)) {
-      woken.raise();
+      waiters.wakeAll();
     }
   }
 
@@ -138,7 +135,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   }
 
   void wake() {
-    woken.raise();
+    waiters.wakeAll();
     Runnable task = readyTask.getAndSet(null);
     if (task != null) {
       readyTasks.post(task);
@@ -153,6 +150,75 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
     collectAndLeave(session, into, true);
     stopFailedQueues(); // Its flush raises the signal.
     return into.size();
+  }
+
+  /** Sleeps until the queue is ready, the waiters are woken, or the clock reaches {@code end}. */
+  private void sleep(long seen, long end) throws InterruptedException {
+    if (waiters.tryLead()) {
+      try {
+        if (sleepOnDevice(seen, end)) {
+          return;
+        }
+      } finally {
+        waiters.stopLeading();
+      }
+    }
+    boolean notifies = arm();
+    if (!isReady()) {
+      long left = end - System.nanoTime();
+      waiters.park(seen, notifies ? left : Math.min(left, POLL_INTERVAL.toNanos()));
+    }
+  }
+
+  /**
+   * Sleeps outside the gate, and polls each time that the descriptor is readable. It holds no
+   * session meanwhile. Returns false if the caller has to park instead.
+   */
+  private boolean sleepOnDevice(long seen, long end) {
+    do {
+      int descriptor = beginSleep();
+      if (descriptor < 0) {
+        return descriptor == READY;
+      }
+      try {
+        if (isReady()) {
+          return true;
+        }
+        waiters.sleepOn(descriptor, seen, Math.max(0, end - System.nanoTime()));
+      } finally {
+        endSleep();
+      }
+    } while (waiters.count() == seen
+        && !isReady()
+        && end - System.nanoTime() > 0
+        && !Thread.currentThread().isInterrupted());
+    return true;
+  }
+
+  private int beginSleep() {
+    Session session = context.binding.allowsLeaders() ? gatehouse.enterIfOpen(gate) : null;
+    if (session == null) {
+      return Session.NO_DESCRIPTOR;
+    }
+    try {
+      return isClosed() || !backlog.isEmpty() ? READY : session.beginSleep(handle, wakeup);
+    } catch (RuntimeException | LinkageError e) {
+      throw Workers.failure("the driver's beginSleep", e);
+    } finally {
+      gate.leave();
+    }
+  }
+
+  private void endSleep() {
+    // The gates do not close, nor is the queue destroyed, until its leader has stopped.
+    Session session = Objects.requireNonNull(gatehouse.enterIfOpen(gate));
+    try {
+      session.endSleep(handle);
+    } catch (RuntimeException | LinkageError e) {
+      throw Workers.failure("the driver's endSleep", e);
+    } finally {
+      gate.leave();
+    }
   }
 
   /** Returns false if no wake-up will come. While the gates are closed, their opening is one. */
@@ -176,17 +242,21 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
       return isClosed() || gatehouse.isLost();
     }
     try {
-      if (isClosed()) {
+      if (isClosed() || !backlog.isEmpty() || hasQueuesToStop) {
         return true;
       }
       // A completion that is not reported has still made room, for which a poster may be waiting.
-      boolean madeRoom = backlog.isEmpty() && fetch(session) > 0 && bookings != null;
-      return madeRoom || !backlog.isEmpty() || hasQueuesToStop;
+      boolean madeRoom = fetch(session) > 0 && bookings != null;
+      if (!madeRoom && backlog.isEmpty() && !hasQueuesToStop) {
+        return false;
+      }
     } catch (RuntimeException | LinkageError e) {
       throw Workers.failure("the driver's poll", e);
     } finally {
       gate.leave();
     }
+    wake(); // This thread may have taken the device's event, on which other waiters count.
+    return true;
   }
 
   private void collectAndLeave(Session session, Completions into, boolean detailed) {
@@ -302,9 +372,26 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
     reserved -= ledger.depth;
   }
 
+  /** Waits until no thread sleeps on the driver's descriptor; returns false at the deadline. */
+  boolean dismissLeader(Deadline deadline) {
+    return waiters.dismissLeader(deadline);
+  }
+
+  private void closeWaiters() {
+    if (!waiters.close(Deadline.after(Gatehouse.STUCK))) {
+      throw Gatehouse.stuck();
+    }
+  }
+
+  @Override
+  void lose(String cause) {
+    closeWaiters();
+  }
+
   @Override
   void release(@Nullable Session session) {
     List.copyOf(users).forEach(Child::close);
+    closeWaiters();
     if (session != null) {
       Gatehouse.inside(
           List.of(gate),

@@ -13,7 +13,6 @@ import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.hotverbs.manager.Resource;
-import org.hotverbs.manager.internal.concurrent.Gate;
 import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.CompletionQueue;
 import org.hotverbs.rdma.ConnectOptions;
@@ -46,9 +45,7 @@ final class ContextHandle implements RdmaContext {
   final boolean nonBlocking;
   final boolean overcommit;
 
-  /** The gates of the queues that can name this context's memory; under the control lock. */
-  final Set<Gate> postingGates = new LinkedHashSet<>();
-
+  final RecentPosters recentPosters = new RecentPosters();
   private final Owner owner;
   private final int number;
   final long handle;

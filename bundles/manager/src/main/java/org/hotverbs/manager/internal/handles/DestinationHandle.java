@@ -28,7 +28,7 @@ final class DestinationHandle extends Child implements Destination {
   @Override
   void release(@Nullable Session session) {
     if (session != null) {
-      Gatehouse.awaitCallsInFlight(context.postingGates);
+      context.recentPosters.awaitPostsInFlight();
       context.binding.releasing(
           "closing a destination", () -> session.urma().unimportDestination(handle));
     }

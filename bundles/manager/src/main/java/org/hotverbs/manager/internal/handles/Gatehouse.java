@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Gatehouse {
   /** How long a call waits behind another before it declares that one stuck in the driver. */
-  private static final Duration STUCK = Duration.ofSeconds(60);
+  static final Duration STUCK = Duration.ofSeconds(60);
 
   private final ReentrantLock control = new ReentrantLock();
   private final Set<Gate> gates = new HashSet<>();
@@ -198,13 +198,6 @@ public final class Gatehouse {
     return true;
   }
 
-  /** Waits until no call can still be using something that has just been marked as closed. */
-  static void awaitCallsInFlight(Collection<Gate> gates) {
-    if (!awaitCallsInFlight(gates.toArray(new Gate[0]), Deadline.after(STUCK))) {
-      throw stuck();
-    }
-  }
-
   /** Returns the session, or null while the gates are closed. */
   public @Nullable Session serving() {
     return serving;
@@ -259,7 +252,7 @@ public final class Gatehouse {
     return !isLost();
   }
 
-  private static RdmaException stuck() {
+  static RdmaException stuck() {
     return new RdmaException(
         RdmaException.Kind.TIMEOUT,
         "another thread has been inside the driver for "

@@ -27,7 +27,7 @@ final class ImportHandle extends Child implements RemoteRegion {
   @Override
   void release(@Nullable Session session) {
     if (session != null) {
-      Gatehouse.awaitCallsInFlight(context.postingGates);
+      context.recentPosters.awaitPostsInFlight();
       context.binding.releasing("closing an import", () -> session.unimportRegion(handle));
     }
   }

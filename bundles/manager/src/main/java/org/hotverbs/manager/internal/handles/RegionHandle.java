@@ -60,7 +60,7 @@ final class RegionHandle extends Child implements MemoryRegion {
   @Override
   void release(@Nullable Session session) {
     if (session != null) {
-      Gatehouse.awaitCallsInFlight(context.postingGates);
+      context.recentPosters.awaitPostsInFlight();
       // Not caught: if this fails the region stays in its context, and so its memory stays alive.
       session.deregister(handle);
     }

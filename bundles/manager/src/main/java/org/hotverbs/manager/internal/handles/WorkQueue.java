@@ -21,6 +21,7 @@ abstract class WorkQueue<B extends RequestBatch> {
   final Requests requests;
   final ContextHandle context;
   private final Child owner;
+  private final RecentPosters.Entry poster;
   private final Gatehouse gatehouse;
   private final @Nullable Bookings bookings;
   private final int batchLimit;
@@ -33,6 +34,7 @@ abstract class WorkQueue<B extends RequestBatch> {
     this.context = owner.context;
     this.gatehouse = owner.gatehouse;
     this.gate = gatehouse.newGate();
+    this.poster = new RecentPosters.Entry(gate);
     this.ledger = ledger;
     this.completions = completions;
     this.maxSegments = maxSegments;
@@ -41,7 +43,6 @@ abstract class WorkQueue<B extends RequestBatch> {
     this.batchLimit = Math.min(ledger.depth, Requests.MAX_BATCH);
     this.requests = new Requests(batchLimit, maxSegments);
     completions.attach(owner, ledger);
-    context.postingGates.add(gate);
   }
 
   /** Throws unless the queue takes posts now. */
@@ -77,6 +78,9 @@ abstract class WorkQueue<B extends RequestBatch> {
     Throwable thrown = null;
     try {
       requireReady();
+      if (!poster.isListed()) {
+        context.recentPosters.add(poster);
+      }
       while (next < size) {
         int room = Math.min(ledger.depth - ledger.outstanding(), batchLimit);
         int wanted = Math.min(size - next, room);
@@ -216,7 +220,7 @@ abstract class WorkQueue<B extends RequestBatch> {
   /** Lets go of the flushed queue. The caller holds the control lock and is inside both gates. */
   final void detach() {
     completions.detach(owner, ledger);
-    context.postingGates.remove(gate);
+    context.recentPosters.remove(poster);
     gatehouse.retire(gate);
   }
 }

@@ -188,6 +188,9 @@ final class Attachment {
       throw stuck();
     }
     try {
+      if (!binding.dismissLeaders(Deadline.after(facilities.settings().maxPause()))) {
+        throw stuck();
+      }
       return action.get();
     } finally {
       gatehouse.unlock();
