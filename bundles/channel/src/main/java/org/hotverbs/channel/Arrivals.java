@@ -18,7 +18,9 @@ public final class Arrivals {
     /** A buffer that was taken back. */
     CANCELLED,
     /** A channel has ended or failed, and has no more messages. No buffer is meant. */
-    CHANNEL_ENDED
+    CHANNEL_ENDED,
+    /** A channel's peer has shut its output, and has no more messages. No buffer is meant. */
+    INPUT_ENDED
   }
 
   private final Kind[] kinds;

@@ -16,7 +16,8 @@ import org.osgi.annotation.versioning.ProviderType;
  * <p>A call that runs out of time throws an {@link RdmaException} of kind {@code TIMEOUT}, has sent
  * or taken nothing, and leaves the channel usable; so does a future that is cancelled. A failed
  * channel throws kind {@code QUEUE_FAILED} with the cause, after handing out what had arrived.
- * Futures complete in order, on a thread that serves no other channel meanwhile.
+ * Futures complete in order, on a thread that serves no other channel meanwhile, or on the
+ * {@linkplain ChannelOptions#executor() executor}.
  */
 @ProviderType
 public interface Channel extends AutoCloseable {
@@ -26,7 +27,10 @@ public interface Channel extends AutoCloseable {
   /** From {@link #poll}: no message is ready. */
   int NONE = -1;
 
-  /** From a receive or a poll: the peer has closed the channel, and all its messages were taken. */
+  /**
+   * From a receive or a poll: the peer has closed the channel or shut its output, and all its
+   * messages were taken.
+   */
   int END = -2;
 
   /** The life of a channel. */
@@ -48,14 +52,40 @@ public interface Channel extends AutoCloseable {
    */
   void send(ByteBuffer message, Duration timeout) throws InterruptedException;
 
-  /** Sends, or returns false if that would wait. Allocates nothing once its buffers have grown. */
+  /**
+   * Sends what remains in {@code count} buffers of an array, from {@code first} on, as one message.
+   */
+  void send(ByteBuffer[] parts, int first, int count, Duration timeout) throws InterruptedException;
+
+  /**
+   * Sends, or returns false if that would wait, even for a driver. Allocates nothing once its
+   * buffers have grown.
+   */
   boolean trySend(ByteBuffer message);
+
+  /** Sends several buffers as one message, or returns false and leaves all as they were. */
+  boolean trySend(ByteBuffer[] parts, int first, int count);
 
   /** Sends in the order of the calls. The buffer is free when the future completes. */
   CompletableFuture<Void> sendAsync(ByteBuffer message, Duration timeout);
 
+  /**
+   * Sends from registered memory, which must not change until the future completes. The peer reads
+   * a message longer than {@link #MAX_EAGER_BYTES} where it lies, and for that <b>can read all of
+   * the memory</b> until it is closed. The timeout bounds only the wait for credit.
+   */
+  CompletableFuture<Void> sendAsync(Memory from, int offset, int length, Duration timeout);
+
   /** Waits until the peer's process has all that was sent. */
   void flush(Duration timeout) throws InterruptedException;
+
+  /**
+   * Sends no more, without waiting. The peer gets {@link #END} after the last message, and can go
+   * on sending.
+   *
+   * @throws RdmaException of kind {@code UNSUPPORTED} if the peer runs a release without half-close
+   */
+  void shutdownOutput();
 
   /** Returns the next message in a buffer of its own, or null at the end. */
   @Nullable ByteBuffer receive(Duration timeout) throws InterruptedException;
@@ -76,17 +106,53 @@ public interface Channel extends AutoCloseable {
   /** Yields the next message, or null at the end. */
   CompletableFuture<@Nullable ByteBuffer> receiveAsync(Duration timeout);
 
+  /** Returns the length of the next message, {@link #NONE} or {@link #END}, and takes nothing. */
+  int nextLength();
+
+  /** Waits for the next message, returns its length or {@link #END}, and takes nothing. */
+  int nextLength(Duration timeout) throws InterruptedException;
+
+  /**
+   * Lends the next message where it lies, with no copy. Returns null where {@link #nextLength()}
+   * has no length. The message is between the buffer's position and its limit. The buffer is
+   * read-only, and must not be used after {@link #release()}; no other message can be taken until
+   * then.
+   */
+  @Nullable ByteBuffer borrow();
+
+  /** Takes the borrowed message off the channel. */
+  void release();
+
+  /** Has {@link Domain#progress} tell a handler of this channel's events, or with null nobody. */
+  void setHandler(@Nullable ChannelHandler handler);
+
   /**
    * Lets the peer read the remaining bytes of a direct buffer, with no copy, until the window is
-   * closed. Tell it the key in a message. At most 1,024 windows are open at a time.
+   * closed. Tell it the key in a message. At most 1,024 windows are open at a time. Windows on the
+   * same bytes share one registration, across all channels of a domain.
+   *
+   * <p><b>Never offer a pooled buffer that is freed explicitly</b>, as Netty's are: the window
+   * cannot keep such memory alive, so the peer may read what reuses it, or the JVM may crash.
+   *
+   * @throws IllegalArgumentException if the buffer belongs to an arena that can be closed
    */
   Window offer(ByteBuffer buffer);
+
+  /** Lets the peer read all of some memory of this domain, until either of the two is closed. */
+  Window offer(Memory memory);
 
   /**
    * Reads from a window of the peer's, through any failover. Reads complete in order. Until then,
    * in success or failure, the memory belongs to the device, so the future cannot be cancelled.
    */
   CompletableFuture<Void> read(int key, long offset, Memory into, int intoOffset, int length);
+
+  /**
+   * Reads as {@link #read} does, but in no order: it takes turns with all other reads, so a short
+   * one does not wait behind long ones.
+   */
+  CompletableFuture<Void> readUnordered(
+      int key, long offset, Memory into, int intoOffset, int length);
 
   /** Returns the longest message that the peer takes. */
   int maxMessageBytes();
@@ -98,6 +164,12 @@ public interface Channel extends AutoCloseable {
 
   /** Returns the other end of the TCP connection that set the channel up. */
   InetSocketAddress peer();
+
+  /** Returns this end of the TCP connection that first set the channel up. */
+  InetSocketAddress localAddress();
+
+  /** Returns the endpoint that the channel belongs to. */
+  Endpoint endpoint();
 
   /** Returns the device that carries the channel, or last did. */
   String device();
@@ -115,4 +187,7 @@ public interface Channel extends AutoCloseable {
    */
   @Override
   void close();
+
+  /** Closes as {@link #close()} does, without waiting. The future fails where that would throw. */
+  CompletableFuture<Void> closeAsync();
 }

@@ -1,42 +1,64 @@
 package org.hotverbs.channel;
 
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import org.hotverbs.channel.internal.wire.Terms;
+import java.util.function.Predicate;
+import org.hotverbs.channel.internal.wire.ConnectionParameters;
 import org.jspecify.annotations.Nullable;
 
 /** How an endpoint's channels behave. Immutable. */
 public final class ChannelOptions {
   private final Duration timeout;
+  private final Duration connectTimeout;
+  private final Duration silenceTimeout;
   private final int maxMessageBytes;
   private final int creditBytes;
   private final int minMultiReceive;
   private final int earlyMessages;
   private final List<String> devices;
   private final @Nullable String secret;
+  private final @Nullable Predicate<? super InetSocketAddress> acceptFilter;
+  private final @Nullable Executor executor;
 
   private ChannelOptions(Builder builder) {
     timeout = builder.timeout;
+    connectTimeout = Objects.requireNonNullElse(builder.connectTimeout, timeout);
+    silenceTimeout = Objects.requireNonNullElse(builder.silenceTimeout, timeout);
     maxMessageBytes = builder.maxMessageBytes;
     creditBytes = builder.creditBytes;
     minMultiReceive = builder.minMultiReceive;
     earlyMessages = builder.earlyMessages;
     devices = builder.devices;
     secret = builder.secret;
+    acceptFilter = builder.acceptFilter;
+    executor = builder.executor;
   }
 
   public static Builder builder() {
     return new Builder();
   }
 
-  /**
-   * Returns how long connecting, resuming and closing may take, and a peer may be silent; 10 s
-   * unless set.
-   */
+  /** Returns how long closing may take, and the default of the next two; 10 s unless set. */
   public Duration timeout() {
     return timeout;
+  }
+
+  /** Returns how long connecting may take. */
+  public Duration connectTimeout() {
+    return connectTimeout;
+  }
+
+  /**
+   * Returns how long the peer may be silent or out of reach before the channel fails. Set it above
+   * the peer's longest pause, as for garbage collection.
+   */
+  public Duration silenceTimeout() {
+    return silenceTimeout;
   }
 
   /** Returns the longest message that this end takes; 64 MiB unless set, and at most 1 GiB. */
@@ -74,6 +96,19 @@ public final class ChannelOptions {
     return Optional.ofNullable(secret);
   }
 
+  /**
+   * Returns who may connect to this endpoint's listeners, by TCP address; anybody unless set. It is
+   * asked on the domain's control thread, also when a channel resumes, and must not block.
+   */
+  public Optional<Predicate<? super InetSocketAddress>> acceptFilter() {
+    return Optional.ofNullable(acceptFilter);
+  }
+
+  /** Returns where futures complete; on the domain's own threads unless set. */
+  public Optional<Executor> executor() {
+    return Optional.ofNullable(executor);
+  }
+
   static int within(String name, long value, int min, int max) {
     if (value < min || value > max) {
       throw new IllegalArgumentException(
@@ -91,26 +126,41 @@ public final class ChannelOptions {
     private int earlyMessages = 1024;
     private List<String> devices = List.of();
     private @Nullable String secret;
+    private @Nullable Duration connectTimeout;
+    private @Nullable Duration silenceTimeout;
+    private @Nullable Predicate<? super InetSocketAddress> acceptFilter;
+    private @Nullable Executor executor;
 
     private Builder() {}
 
     public Builder timeout(Duration value) {
-      within(
-          "timeoutMillis",
-          TimeUnit.MILLISECONDS.convert(value),
-          Terms.MIN_TIMEOUT_MILLIS,
-          Terms.MAX_TIMEOUT_MILLIS);
-      timeout = value;
+      timeout = checked("timeoutMillis", value, ConnectionParameters.MIN_TIMEOUT_MILLIS);
+      return this;
+    }
+
+    public Builder connectTimeout(Duration value) {
+      connectTimeout = checked("connectTimeoutMillis", value, 1);
+      return this;
+    }
+
+    public Builder silenceTimeout(Duration value) {
+      silenceTimeout =
+          checked("silenceTimeoutMillis", value, ConnectionParameters.MIN_TIMEOUT_MILLIS);
       return this;
     }
 
     public Builder maxMessageBytes(int bytes) {
-      maxMessageBytes = within("maxMessageBytes", bytes, 1, Terms.MAX_MESSAGE_BYTES);
+      maxMessageBytes = within("maxMessageBytes", bytes, 1, ConnectionParameters.MAX_MESSAGE_BYTES);
       return this;
     }
 
     public Builder creditBytes(int bytes) {
-      creditBytes = within("creditBytes", bytes, Terms.MIN_CREDIT_BYTES, Terms.MAX_CREDIT_BYTES);
+      creditBytes =
+          within(
+              "creditBytes",
+              bytes,
+              ConnectionParameters.MIN_CREDIT_BYTES,
+              ConnectionParameters.MAX_CREDIT_BYTES);
       return this;
     }
 
@@ -137,8 +187,27 @@ public final class ChannelOptions {
       return this;
     }
 
+    public Builder acceptFilter(Predicate<? super InetSocketAddress> mayConnect) {
+      acceptFilter = Objects.requireNonNull(mayConnect, "mayConnect");
+      return this;
+    }
+
+    public Builder executor(Executor forFutures) {
+      executor = Objects.requireNonNull(forFutures, "forFutures");
+      return this;
+    }
+
     public ChannelOptions build() {
       return new ChannelOptions(this);
+    }
+
+    private static Duration checked(String name, Duration value, int minMillis) {
+      within(
+          name,
+          TimeUnit.MILLISECONDS.convert(value),
+          minMillis,
+          ConnectionParameters.MAX_TIMEOUT_MILLIS);
+      return value;
     }
   }
 }

@@ -2,9 +2,11 @@ package org.hotverbs.channel;
 
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.hotverbs.channel.internal.Hub;
+import org.hotverbs.channel.internal.DomainHandle;
 import org.hotverbs.rdma.Rdma;
+import org.jspecify.annotations.Nullable;
 import org.osgi.annotation.versioning.ProviderType;
 
 /** Listens and connects, with one set of options. Thread-safe. */
@@ -17,7 +19,7 @@ public interface Endpoint extends AutoCloseable {
 
   /** Opens an endpoint in a domain that closes with it. */
   static Endpoint open(Rdma rdma, ChannelOptions options) {
-    return new Hub(rdma).createSoleEndpoint(options);
+    return DomainHandle.openSoleEndpoint(rdma, options);
   }
 
   Domain domain();
@@ -34,11 +36,26 @@ public interface Endpoint extends AutoCloseable {
   Listener listen(InetSocketAddress address);
 
   /**
-   * Connects within {@link ChannelOptions#timeout()}, and returns once RDMA has crossed both ways.
+   * Listens, and deals the channels out to some endpoints in turn, so that each busy thread of a
+   * server can have a domain of its own. This endpoint's secret and filter admit a channel, and its
+   * owner's other options apply to it. The channels resume through this endpoint, so close it last.
+   */
+  Listener listen(InetSocketAddress address, List<Endpoint> owners);
+
+  /**
+   * Connects within {@link ChannelOptions#connectTimeout()}, and returns once RDMA has crossed both
+   * ways.
    */
   Channel connect(String host, int port) throws InterruptedException;
 
+  /** Connects as {@link #connect(String, int)} does. An unresolved address is looked up. */
+  Channel connect(InetSocketAddress peer) throws InterruptedException;
+
   CompletableFuture<Channel> connectAsync(String host, int port);
+
+  /** Connects from a local TCP address, or with null from any. Cancelling gives the attempt up. */
+  CompletableFuture<Channel> connectAsync(
+      InetSocketAddress peer, @Nullable InetSocketAddress local);
 
   /**
    * Creates a shared receive context that reports to a queue of this domain, and binds it to this

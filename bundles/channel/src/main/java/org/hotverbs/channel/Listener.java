@@ -3,7 +3,9 @@ package org.hotverbs.channel;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.hotverbs.rdma.RdmaException;
+import org.jspecify.annotations.Nullable;
 import org.osgi.annotation.versioning.ProviderType;
 
 /** Where channels come in. Thread-safe. */
@@ -21,9 +23,16 @@ public interface Listener extends AutoCloseable {
   CompletableFuture<Channel> acceptAsync(Duration timeout);
 
   /**
-   * Refuses new channels, and aborts those that nobody has accepted; one on a shared receive
-   * context counts as accepted. The port stays taken until the accepted ones end, since they resume
-   * through it.
+   * Has {@link Domain#progress} of the listener's domain hand each new channel to a consumer, or
+   * with null to nobody.
+   */
+  void setHandler(@Nullable Consumer<? super Channel> accepted);
+
+  /**
+   * Refuses new channels, aborts those that nobody has accepted, and frees the port. A channel on a
+   * shared receive context counts as accepted. Accepted channels live on, and resume through a
+   * spare port of the same address. Only a client that cannot follow there, because it runs an
+   * older release or dials through a proxy, keeps the port taken until its channel ends.
    */
   @Override
   void close();

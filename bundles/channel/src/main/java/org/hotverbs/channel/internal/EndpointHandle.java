@@ -1,13 +1,14 @@
 package org.hotverbs.channel.internal;
 
-import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
-import java.util.LinkedHashSet;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
+import java.util.function.Function;
 import org.hotverbs.channel.ArrivalQueue;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelOptions;
@@ -15,93 +16,109 @@ import org.hotverbs.channel.Domain;
 import org.hotverbs.channel.Endpoint;
 import org.hotverbs.channel.Listener;
 import org.hotverbs.channel.SharedReceiveContext;
-import org.hotverbs.channel.internal.wire.Terms;
+import org.hotverbs.channel.internal.blocking.ChannelHandle;
+import org.hotverbs.channel.internal.blocking.CompletionOrder;
+import org.hotverbs.channel.internal.blocking.ConnectCalls;
+import org.hotverbs.channel.internal.blocking.ListenerHandle;
+import org.hotverbs.channel.internal.connect.Connection;
+import org.hotverbs.channel.internal.connect.Dialer;
+import org.hotverbs.channel.internal.connect.DomainServices;
+import org.hotverbs.channel.internal.connect.LocalEndpoint;
+import org.hotverbs.channel.internal.loop.Deadlines;
+import org.hotverbs.channel.internal.loop.DomainLoop;
+import org.hotverbs.channel.internal.protocol.Budget;
+import org.hotverbs.channel.internal.protocol.ChannelProtocol;
+import org.hotverbs.channel.internal.protocol.Inbox;
+import org.hotverbs.channel.internal.receive.ArrivalQueueHandle;
+import org.hotverbs.channel.internal.receive.OwnInbox;
+import org.hotverbs.channel.internal.receive.SharedContext;
+import org.hotverbs.channel.internal.wire.HmacChallenge;
 import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
 
 /** An endpoint: its options, its shared receive context, and what it has opened. */
-final class EndpointHandle implements Endpoint {
-  final Hub hub;
-  final ChannelOptions options;
-  final Terms terms;
-
+final class EndpointHandle implements Endpoint, LocalEndpoint {
+  private final DomainHandle domain;
+  private final DomainLoop loop;
+  private final ChannelOptions options;
   private final boolean ownsDomain;
-  private final Set<Acceptor> acceptors = new LinkedHashSet<>();
-  private @Nullable SharedContext shared;
+  private final long token = ByteBuffer.wrap(HmacChallenge.nonce()).getLong();
+  private final List<ListenerHandle> listeners = new ArrayList<>();
+  private final Map<Connection, ChannelHandle> channels = new HashMap<>();
+  private volatile @Nullable SharedContext shared;
+  private volatile boolean closed;
   private int minMultiReceive;
   private boolean used;
-  private boolean closed;
 
-  EndpointHandle(Hub hub, ChannelOptions options, boolean ownsDomain) {
-    this.hub = hub;
+  EndpointHandle(DomainHandle domain, ChannelOptions options, boolean ownsDomain) {
+    this.domain = domain;
     this.options = options;
     this.ownsDomain = ownsDomain;
-    terms =
-        new Terms(
-            options.creditBytes(), options.maxMessageBytes(), (int) options.timeout().toMillis());
+    loop = domain.services.loop;
     minMultiReceive = options.minMultiReceive();
+    // The JDK's cryptography reads files at its first use, and never works again if it could not.
+    HmacChallenge.proof(options.secret(), HmacChallenge.Role.CLIENT, new byte[0], new byte[0]);
   }
 
   @Override
   public Domain domain() {
-    return hub;
+    return domain;
   }
 
   @Override
   public Listener listen(InetSocketAddress address) {
-    return hub.get(
+    return listen(address, List.of(this));
+  }
+
+  @Override
+  public Listener listen(InetSocketAddress address, List<Endpoint> owners) {
+    if (owners.isEmpty()) {
+      throw new IllegalArgumentException("give at least one endpoint to deal the channels to");
+    }
+    List<EndpointHandle> handles = owners.stream().map(EndpointHandle::of).toList();
+    handles.forEach(owner -> owner.loop.run(owner::use));
+    return loop.call(
         () -> {
-          requireOpen();
-          Acceptor acceptor = new Acceptor(this, address);
-          used = true;
-          acceptors.add(acceptor);
-          acceptor.start();
-          return acceptor;
+          use();
+          listeners.removeIf(ListenerHandle::isStopped);
+          ListenerHandle listener =
+              new ListenerHandle(this, address, handles, newCompletionOrder(), domain.readiness);
+          listeners.add(listener);
+          return listener;
         });
   }
 
   @Override
   public Channel connect(String host, int port) throws InterruptedException {
-    Dialer dialer = dial(host, port);
-    try {
-      return dialer.result.get();
-    } catch (InterruptedException e) {
-      dialer.connection.handle.abort("the caller was interrupted");
-      throw e;
-    } catch (ExecutionException e) {
-      RdmaException cause = (RdmaException) Objects.requireNonNull(e.getCause());
-      throw new RdmaException(cause.kind(), cause.getMessage(), e);
-    }
+    return connect(InetSocketAddress.createUnresolved(host.strip(), port));
+  }
+
+  @Override
+  public Channel connect(InetSocketAddress peer) throws InterruptedException {
+    return ConnectCalls.connect(loop, dialing(peer, null));
   }
 
   @Override
   public CompletableFuture<Channel> connectAsync(String host, int port) {
-    return dial(host, port).result;
+    return connectAsync(InetSocketAddress.createUnresolved(host.strip(), port), null);
   }
 
-  private Dialer dial(String host, int port) {
-    InetSocketAddress address = InetSocketAddress.createUnresolved(host.strip(), port);
-    return hub.get(
-        () -> {
-          requireOpen();
-          used = true;
-          Dialer dialer = new Dialer(this, address);
-          dialer.needsLink(true);
-          return dialer;
-        });
+  @Override
+  public CompletableFuture<Channel> connectAsync(
+      InetSocketAddress peer, @Nullable InetSocketAddress local) {
+    return ConnectCalls.connectAsync(newCompletionOrder(), dialing(peer, local));
   }
 
   @Override
   public SharedReceiveContext createSharedReceiveContext(ArrivalQueue arrivals) {
-    if (!(arrivals instanceof Reports reports) || reports.hub != hub) {
+    if (!(arrivals instanceof ArrivalQueueHandle queue) || queue.loop != loop) {
       throw new IllegalArgumentException("the arrival queue is not from this endpoint's domain");
     }
-    return hub.get(
+    return loop.call(
         () -> {
           requireUnbound();
           SharedContext context =
-              new SharedContext(reports, minMultiReceive, options.earlyMessages());
-          reports.add(context);
+              new SharedContext(queue, minMultiReceive, options.earlyMessages());
           shared = context;
           return context;
         });
@@ -109,11 +126,11 @@ final class EndpointHandle implements Endpoint {
 
   @Override
   public void bind(SharedReceiveContext context) {
-    if (!(context instanceof SharedContext own) || own.hub != hub) {
+    if (!(context instanceof SharedContext own) || own.loop != loop) {
       throw new IllegalArgumentException(
           "the shared receive context is not from this endpoint's domain");
     }
-    hub.locked(
+    loop.run(
         () -> {
           requireUnbound();
           own.requireOpen();
@@ -123,16 +140,17 @@ final class EndpointHandle implements Endpoint {
 
   @Override
   public int minMultiReceive() {
-    return hub.get(() -> minMultiReceive);
+    return loop.call(() -> minMultiReceive);
   }
 
   @Override
   public void setMinMultiReceive(int bytes) {
-    hub.locked(
+    loop.run(
         () -> {
           minMultiReceive = SharedContext.checkedMinimum(bytes);
-          if (shared != null) {
-            shared.setMinMultiReceive(bytes);
+          SharedContext context = shared;
+          if (context != null) {
+            context.setMinMultiReceive(bytes);
           }
         });
   }
@@ -140,47 +158,98 @@ final class EndpointHandle implements Endpoint {
   @Override
   public void close() {
     if (ownsDomain) {
-      hub.close();
+      domain.close();
     } else {
-      closeOwn();
+      loop.run(() -> closeOwn(null));
     }
   }
 
-  void closeOwn() {
-    long deadline = Nanos.after(options.timeout());
-    List<Acceptor> stopping =
-        hub.get(
-            () -> {
-              closed = true;
-              List<Acceptor> all = List.copyOf(acceptors);
-              all.forEach(Acceptor::close);
-              for (Connection connection : hub.connections()) {
-                RdmaException doubt =
-                    connection.endpoint == this ? connection.handle.closeBy(deadline) : null;
-                if (doubt != null) {
-                  Hub.LOG.log(
-                      Level.WARNING,
-                      "closing the channel to {0}: {1}",
-                      connection.peer,
-                      doubt.getMessage());
-                }
-              }
-              hub.forget(this);
-              return all;
-            });
-    stopping.forEach(Acceptor::awaitStop);
+  /** Closes what it has opened. With a reason, its channels are aborted. Needs the lock. */
+  void closeOwn(@Nullable String reason) {
+    long deadline = Deadlines.after(options.timeout());
+    closed = true;
+    List<ListenerHandle> stopping = List.copyOf(listeners);
+    // Their ports stay open for now, as a channel may have to resume to deliver its last messages.
+    stopping.forEach(listener -> listener.stopAccepting(false));
+    List<ChannelHandle> open = List.copyOf(channels.values());
+    if (reason == null) {
+      ChannelHandle.closeAll(open, deadline);
+    } else {
+      open.forEach(channel -> channel.abort(reason));
+    }
+    stopping.forEach(ListenerHandle::stop);
+    domain.forget(this);
   }
 
-  boolean canReceive() {
-    return shared == null || shared.isOpen();
+  @Override
+  public DomainServices services() {
+    return domain.services;
   }
 
-  Inbox newInbox(Connection connection) {
-    return shared == null ? new OwnInbox(connection) : shared.join(connection);
+  @Override
+  public ChannelOptions options() {
+    return options;
   }
 
-  void forget(Acceptor acceptor) {
-    acceptors.remove(acceptor);
+  @Override
+  public long token() {
+    return token;
+  }
+
+  @Override
+  public boolean takesChannels() {
+    SharedContext context = shared;
+    return !closed && (context == null || context.isOpen());
+  }
+
+  @Override
+  public Inbox newInbox(Connection connection, ChannelProtocol protocol, Budget budget) {
+    SharedContext context = shared;
+    return context == null
+        ? new OwnInbox(protocol, budget, connection::failSoon)
+        : context.join(connection, protocol);
+  }
+
+  @Override
+  public Connection.Client adopt(Connection connection) {
+    ChannelHandle handle =
+        new ChannelHandle(this, connection, newCompletionOrder(), domain.readiness);
+    channels.put(connection, handle);
+    return handle;
+  }
+
+  @Override
+  public void forget(Connection ended) {
+    channels.remove(ended);
+  }
+
+  private static EndpointHandle of(Endpoint endpoint) {
+    if (!(endpoint instanceof EndpointHandle handle)) {
+      throw new IllegalArgumentException("the endpoint is not from a Domain: " + endpoint);
+    }
+    return handle;
+  }
+
+  private Function<Dialer.Result, Dialer> dialing(
+      InetSocketAddress peer, @Nullable InetSocketAddress local) {
+    Objects.requireNonNull(peer, "peer");
+    if (local != null && local.isUnresolved()) {
+      throw new IllegalArgumentException(
+          "cannot connect from an unknown host; check its name: " + local.getHostString());
+    }
+    return result -> {
+      use();
+      return new Dialer(this, peer, local, result);
+    };
+  }
+
+  private CompletionOrder newCompletionOrder() {
+    return new CompletionOrder(domain.callbacks, options.executor().orElse(null));
+  }
+
+  private void use() {
+    requireOpen();
+    used = true;
   }
 
   private void requireUnbound() {

@@ -11,15 +11,28 @@ public sealed interface Frame {
   /** The listener speaks first. */
   record Greeting(boolean hasSecret, byte[] nonce) implements Frame {}
 
-  record Hello(UUID channel, boolean resumes, Terms terms, byte[] nonce, byte[] proof)
+  Heartbeat HEARTBEAT = new Heartbeat();
+
+  record Hello(
+      UUID channel,
+      boolean resumes,
+      ConnectionParameters parameters,
+      byte[] nonce,
+      byte[] proof,
+      Extensions extensions)
       implements Frame {}
 
-  /** With {@code everywhere}, the listener also answers at its outlets' addresses. */
-  record Welcome(Terms terms, boolean everywhere, List<Outlet> outlets, byte[] proof)
+  /** With {@code everywhere}, the listener also answers at its ports' addresses. */
+  record Welcome(
+      ConnectionParameters parameters,
+      boolean everywhere,
+      List<PortAddress> ports,
+      byte[] proof,
+      Extensions extensions)
       implements Frame {}
 
-  /** The client names an outlet of the listener's, by its index, and a queue pair of its own. */
-  record Proposal(int outlet, int link, byte[] queue) implements Frame {}
+  /** The client names a port of the listener's, by its index, and a queue pair of its own. */
+  record Proposal(int port, int link, byte[] queue) implements Frame {}
 
   record Acceptance(int link, byte[] queue) implements Frame {}
 
@@ -33,4 +46,7 @@ public sealed interface Frame {
 
   /** The channel was closed, and the other end has all its messages. */
   record Goodbye(long received, long pulled) implements Frame {}
+
+  /** The listener is giving up its TCP port, and the channel can resume through this one. */
+  record Moved(int tcpPort) implements Frame {}
 }

@@ -1,6 +1,7 @@
 package org.hotverbs.channel.internal.wire;
 
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
@@ -11,7 +12,7 @@ import java.util.UUID;
 
 /** Frames to and from bytes: a 16-bit length, a type, and fields in network order. */
 public final class Frames {
-  public static final int MAX_OUTLETS = 64;
+  public static final int MAX_PORTS = 64;
   public static final int LENGTH_BYTES = Short.BYTES;
   public static final int MAX_BYTES = 8192;
 
@@ -29,13 +30,15 @@ public final class Frames {
   private static final byte BROKEN = 7;
   private static final byte FAILED = 8;
   private static final byte GOODBYE = 9;
+  private static final byte MOVED = 10;
+
+  private static final int MIN_EXTENSION_BYTES = Integer.BYTES + Long.BYTES + Short.BYTES;
 
   private Frames() {}
 
-  public static ByteBuffer encode(Frame frame) {
-    ByteBuffer out =
-        ByteBuffer.allocate(frame instanceof Frame.Heartbeat ? LENGTH_BYTES + 1 : MAX_BYTES)
-            .position(LENGTH_BYTES);
+  /** Replaces the contents of a buffer of {@link #MAX_BYTES} with a frame, ready to be written. */
+  public static ByteBuffer encode(Frame frame, ByteBuffer out) {
+    out.clear().position(LENGTH_BYTES);
     if (frame instanceof Frame.Greeting it) {
       out.put(GREETING).putInt(MAGIC).put((byte) VERSION).put(flag(it.hasSecret())).put(it.nonce());
     } else if (frame instanceof Frame.Hello it) {
@@ -43,18 +46,21 @@ public final class Frames {
       out.putLong(it.channel().getMostSignificantBits())
           .putLong(it.channel().getLeastSignificantBits())
           .put(flag(it.resumes()));
-      put(out, it.terms()).put(it.nonce()).put(it.proof());
+      put(out, it.parameters()).put(it.nonce()).put(it.proof());
+      put(out, it.extensions());
     } else if (frame instanceof Frame.Welcome it) {
-      put(out.put(WELCOME), it.terms()).put(flag(it.everywhere())).put((byte) it.outlets().size());
-      for (Outlet outlet : it.outlets()) {
-        put(out, outlet.device(), MAX_NAME_CHARS)
-            .put((byte) outlet.port())
-            .put((byte) outlet.fabric().ordinal());
-        put(out, outlet.address().getAddress());
+      put(out.put(WELCOME), it.parameters())
+          .put(flag(it.everywhere()))
+          .put((byte) it.ports().size());
+      for (PortAddress port : it.ports()) {
+        put(out, port.device(), MAX_NAME_CHARS)
+            .put((byte) port.port())
+            .put((byte) port.fabric().ordinal());
+        put(out, port.address().getAddress());
       }
-      out.put(it.proof());
+      put(out.put(it.proof()), it.extensions());
     } else if (frame instanceof Frame.Proposal it) {
-      put(out.put(PROPOSAL).put((byte) it.outlet()).putInt(it.link()), it.queue());
+      put(out.put(PROPOSAL).put((byte) it.port()).putInt(it.link()), it.queue());
     } else if (frame instanceof Frame.Acceptance it) {
       put(out.put(ACCEPTANCE).putInt(it.link()), it.queue());
     } else if (frame instanceof Frame.Broken it) {
@@ -63,15 +69,17 @@ public final class Frames {
       put(out.put(FAILED), it.reason(), MAX_REASON_CHARS);
     } else if (frame instanceof Frame.Goodbye it) {
       out.put(GOODBYE).putLong(it.received()).putLong(it.pulled());
+    } else if (frame instanceof Frame.Moved it) {
+      out.put(MOVED).putShort((short) it.tcpPort());
     } else {
       out.put(HEARTBEAT);
     }
     return out.putShort(0, (short) (out.position() - LENGTH_BYTES)).flip();
   }
 
-  /** Returns the whole length of the frame whose first two bytes start the buffer. */
+  /** Returns the whole length of the frame whose first two bytes are at the buffer's position. */
   public static int length(ByteBuffer start) {
-    int length = LENGTH_BYTES + Short.toUnsignedInt(start.getShort(0));
+    int length = LENGTH_BYTES + Short.toUnsignedInt(start.getShort(start.position()));
     if (length > MAX_BYTES) {
       throw notAChannel();
     }
@@ -84,22 +92,29 @@ public final class Frames {
   public static Frame decode(ByteBuffer in) {
     try {
       return switch (in.get()) {
-        case GREETING -> new Frame.Greeting(flag(versioned(in)), bytes(in, Proofs.BYTES));
+        case GREETING -> new Frame.Greeting(flag(versioned(in)), bytes(in, HmacChallenge.BYTES));
         case HELLO ->
             new Frame.Hello(
                 new UUID(versioned(in).getLong(), in.getLong()),
                 flag(in),
-                terms(in),
-                bytes(in, Proofs.BYTES),
-                bytes(in, Proofs.BYTES));
+                parameters(in),
+                bytes(in, HmacChallenge.BYTES),
+                bytes(in, HmacChallenge.BYTES),
+                extensions(in));
         case WELCOME ->
-            new Frame.Welcome(terms(in), flag(in), outlets(in), bytes(in, Proofs.BYTES));
+            new Frame.Welcome(
+                parameters(in),
+                flag(in),
+                ports(in),
+                bytes(in, HmacChallenge.BYTES),
+                extensions(in));
         case PROPOSAL -> new Frame.Proposal(Byte.toUnsignedInt(in.get()), in.getInt(), bytes(in));
         case ACCEPTANCE -> new Frame.Acceptance(in.getInt(), bytes(in));
-        case HEARTBEAT -> new Frame.Heartbeat();
+        case HEARTBEAT -> Frame.HEARTBEAT;
         case BROKEN -> new Frame.Broken(text(in));
         case FAILED -> new Frame.Failed(text(in));
         case GOODBYE -> new Frame.Goodbye(in.getLong(), in.getLong());
+        case MOVED -> new Frame.Moved(Short.toUnsignedInt(in.getShort()));
         default -> throw notAChannel();
       };
     } catch (BufferUnderflowException | UnknownHostException e) {
@@ -127,28 +142,59 @@ public final class Frames {
     return in;
   }
 
-  private static List<Outlet> outlets(ByteBuffer in) throws UnknownHostException {
+  private static List<PortAddress> ports(ByteBuffer in) throws UnknownHostException {
     int count = Byte.toUnsignedInt(in.get());
-    if (count > MAX_OUTLETS) {
-      throw new Violation("outlets=" + count);
+    if (count > MAX_PORTS) {
+      throw new Violation("ports=" + count);
     }
-    List<Outlet> outlets = new ArrayList<>();
+    List<PortAddress> ports = new ArrayList<>();
     for (int i = 0; i < count; i++) {
       String device = text(in);
       int port = Byte.toUnsignedInt(in.get());
       int fabric = Byte.toUnsignedInt(in.get());
-      if (fabric >= Outlet.Fabric.values().length) {
+      if (fabric >= PortAddress.Fabric.values().length) {
         throw new Violation("fabric=" + fabric);
       }
-      outlets.add(
-          new Outlet(
-              device, port, Outlet.Fabric.values()[fabric], InetAddress.getByAddress(bytes(in))));
+      ports.add(
+          new PortAddress(
+              device,
+              port,
+              PortAddress.Fabric.values()[fabric],
+              InetAddress.getByAddress(bytes(in))));
     }
-    return outlets;
+    return ports;
   }
 
-  private static Terms terms(ByteBuffer in) {
-    return new Terms(in.getInt(), in.getInt(), in.getInt());
+  private static ConnectionParameters parameters(ByteBuffer in) {
+    return new ConnectionParameters(in.getInt(), in.getInt(), in.getInt());
+  }
+
+  private static Extensions extensions(ByteBuffer in) throws UnknownHostException {
+    if (in.remaining() < MIN_EXTENSION_BYTES) {
+      return Extensions.NONE;
+    }
+    int features = in.getInt();
+    long token = in.getLong();
+    byte[] host = bytes(in);
+    return new Extensions(
+        features,
+        token,
+        host.length == 0
+            ? null
+            : new InetSocketAddress(
+                InetAddress.getByAddress(host), Short.toUnsignedInt(in.getShort())));
+  }
+
+  private static void put(ByteBuffer out, Extensions extensions) {
+    if (extensions.features() != 0) {
+      out.putInt(extensions.features()).putLong(extensions.heartbeatToken());
+      InetSocketAddress dialled = extensions.dialled();
+      if (dialled == null) {
+        put(out, new byte[0]);
+      } else {
+        put(out, dialled.getAddress().getAddress()).putShort((short) dialled.getPort());
+      }
+    }
   }
 
   private static boolean flag(ByteBuffer in) {
@@ -174,10 +220,10 @@ public final class Frames {
     return bytes;
   }
 
-  private static ByteBuffer put(ByteBuffer out, Terms terms) {
-    return out.putInt(terms.creditBytes())
-        .putInt(terms.maxMessageBytes())
-        .putInt(terms.timeoutMillis());
+  private static ByteBuffer put(ByteBuffer out, ConnectionParameters parameters) {
+    return out.putInt(parameters.creditBytes())
+        .putInt(parameters.maxMessageBytes())
+        .putInt(parameters.timeoutMillis());
   }
 
   private static ByteBuffer put(ByteBuffer out, String text, int maxChars) {

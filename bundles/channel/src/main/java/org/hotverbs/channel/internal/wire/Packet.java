@@ -1,5 +1,6 @@
 package org.hotverbs.channel.internal.wire;
 
+import java.nio.ByteBuffer;
 import org.hotverbs.channel.Channel;
 
 /**
@@ -32,6 +33,9 @@ public final class Packet {
   public static final byte OFFER = 2;
   public static final byte WITHDRAWAL = 3;
 
+  /** Answers a withdrawal that had {@link #CONFIRM}: no read of that window is under way. */
+  public static final byte CONFIRMATION = 4;
+
   /** Flag: answer at once. */
   public static final int ANSWER = 1;
 
@@ -40,6 +44,12 @@ public final class Packet {
 
   /** Flag: the records after {@link #RECEIVED} were dropped; send them again. */
   public static final int REWIND = 4;
+
+  /** Flag: the sender has shut its output, and its stream ends with this packet's records. */
+  public static final int FINISHED = 8;
+
+  /** Flag on a withdrawal: answer with a {@link #CONFIRMATION}. */
+  public static final int CONFIRM = 16;
 
   /** A record starts with its message's length, and the bytes follow if they are few. */
   public static final int RECORD_BODY = 4;
@@ -52,6 +62,11 @@ public final class Packet {
   private static final int LARGE_RECORD_BYTES = 12;
 
   private Packet() {}
+
+  /** Writes the part of a header that says what the packet is about. */
+  public static void describe(ByteBuffer packet, int at, byte kind, int flags, long subject) {
+    packet.put(at + KIND, kind).put(at + FLAGS, (byte) flags).putLong(at + SUBJECT, subject);
+  }
 
   public static boolean isLarge(int messageLength) {
     return messageLength > Channel.MAX_EAGER_BYTES;

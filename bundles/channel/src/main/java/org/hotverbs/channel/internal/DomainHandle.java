@@ -1,0 +1,173 @@
+package org.hotverbs.channel.internal;
+
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.hotverbs.channel.ArrivalQueue;
+import org.hotverbs.channel.ChannelOptions;
+import org.hotverbs.channel.Domain;
+import org.hotverbs.channel.Endpoint;
+import org.hotverbs.channel.Memory;
+import org.hotverbs.channel.internal.blocking.CallbackThreads;
+import org.hotverbs.channel.internal.connect.DomainServices;
+import org.hotverbs.channel.internal.device.MemoryHandle;
+import org.hotverbs.channel.internal.device.Span;
+import org.hotverbs.channel.internal.loop.Deadlines;
+import org.hotverbs.channel.internal.loop.DomainLoop;
+import org.hotverbs.channel.internal.loop.Readiness;
+import org.hotverbs.channel.internal.receive.ArrivalQueueHandle;
+import org.hotverbs.rdma.DeviceEvent;
+import org.hotverbs.rdma.Rdma;
+import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.rdma.Subscription;
+import org.hotverbs.spi.Buffers;
+import org.jspecify.annotations.Nullable;
+
+/** A domain: it puts the engine together, and owns the endpoints and arrival queues. */
+public final class DomainHandle implements Domain {
+  private static final long MIN_BUDGET_BYTES = 1 << 20;
+
+  /** How long a close waits for a driver to let go of its device. */
+  private static final Duration RELEASE_TIMEOUT = Duration.ofSeconds(10);
+
+  final DomainServices services;
+  final Readiness readiness;
+  final CallbackThreads callbacks;
+
+  private final DomainLoop loop;
+  private final Set<EndpointHandle> endpoints = new LinkedHashSet<>();
+  private final Set<ArrivalQueueHandle> queues = new LinkedHashSet<>();
+  private final List<Subscription> subscriptions = new CopyOnWriteArrayList<>();
+  private boolean closed;
+
+  private DomainHandle(Rdma rdma, long budgetBytes) {
+    loop = new DomainLoop();
+    services = new DomainServices(rdma, loop, budgetBytes);
+    readiness = new Readiness(loop);
+    callbacks = new CallbackThreads(loop);
+  }
+
+  /** Half of what the JVM allows in direct memory unless it is told otherwise. */
+  public static long defaultBudget() {
+    return Math.max(MIN_BUDGET_BYTES, Runtime.getRuntime().maxMemory() / 2);
+  }
+
+  public static DomainHandle open(Rdma rdma, long budgetBytes) {
+    Objects.requireNonNull(rdma, "rdma");
+    if (budgetBytes < MIN_BUDGET_BYTES) {
+      throw new IllegalArgumentException(
+          "the budget must be at least " + MIN_BUDGET_BYTES + ": budgetBytes=" + budgetBytes);
+    }
+    DomainHandle domain = new DomainHandle(rdma, budgetBytes);
+    try {
+      domain.subscriptions.add(
+          rdma.whenClosed(() -> domain.close("its bundle was stopped, or its Rdma closed")));
+      domain.subscriptions.add(rdma.subscribe(domain::deviceChanged));
+    } catch (RuntimeException e) {
+      domain.close();
+      throw e;
+    }
+    return domain;
+  }
+
+  /** Opens a domain with one endpoint, which closes it. */
+  public static Endpoint openSoleEndpoint(Rdma rdma, ChannelOptions options) {
+    Objects.requireNonNull(options, "options");
+    DomainHandle domain = open(rdma, defaultBudget());
+    return domain.adopt(domain.endpoints, new EndpointHandle(domain, options, true));
+  }
+
+  @Override
+  public Endpoint createEndpoint(ChannelOptions options) {
+    return adopt(endpoints, new EndpointHandle(this, options, false));
+  }
+
+  @Override
+  public ArrivalQueue createArrivalQueue(int capacity) {
+    return adopt(queues, new ArrivalQueueHandle(loop, capacity, queues::remove));
+  }
+
+  @Override
+  public Memory allocate(int length) {
+    return register(Buffers.allocatePages(length));
+  }
+
+  @Override
+  public Memory register(ByteBuffer buffer) {
+    if (!buffer.isDirect() || buffer.isReadOnly() || !buffer.hasRemaining()) {
+      throw new IllegalArgumentException(
+          "give a writable direct buffer with bytes remaining, or use allocate(): buffer="
+              + buffer);
+    }
+    return new MemoryHandle(loop, Span.of(services.rdma, buffer));
+  }
+
+  @Override
+  public Memory registerUnsafe(long address, int length) {
+    return new MemoryHandle(loop, Span.at(address, length));
+  }
+
+  @Override
+  public int progress() {
+    return readiness.progress();
+  }
+
+  @Override
+  public int progress(Duration timeout) throws InterruptedException {
+    return readiness.progress(timeout);
+  }
+
+  @Override
+  public void wakeup() {
+    readiness.wakeup();
+  }
+
+  @Override
+  public void whenReady(Runnable task) {
+    readiness.whenReady(Objects.requireNonNull(task, "task"));
+  }
+
+  @Override
+  public void close() {
+    close(null);
+  }
+
+  void forget(EndpointHandle endpoint) {
+    endpoints.remove(endpoint);
+  }
+
+  private void close(@Nullable String abortReason) {
+    loop.run(
+        () -> {
+          closed = true;
+          List.copyOf(endpoints).forEach(endpoint -> endpoint.closeOwn(abortReason));
+          List.copyOf(queues).forEach(ArrivalQueueHandle::close);
+          loop.runTasks();
+          services.close(Deadlines.after(RELEASE_TIMEOUT));
+          readiness.close();
+          callbacks.close();
+        });
+    subscriptions.forEach(Subscription::close);
+  }
+
+  private void deviceChanged(DeviceEvent event) {
+    if (event.kind() == DeviceEvent.Kind.PORT_DOWN) {
+      loop.run(services.ports::checkPorts);
+    }
+  }
+
+  private <T> T adopt(Set<T> owned, T child) {
+    loop.run(
+        () -> {
+          if (closed) {
+            throw new RdmaException(RdmaException.Kind.CLOSED, "the domain was closed");
+          }
+          owned.add(child);
+        });
+    return child;
+  }
+}

@@ -1,0 +1,111 @@
+package org.hotverbs.channel.internal.blocking;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.hotverbs.channel.Channel;
+import org.hotverbs.channel.internal.connect.Connection;
+import org.hotverbs.channel.internal.loop.Deadlines;
+import org.hotverbs.channel.internal.loop.Task;
+import org.hotverbs.channel.internal.wire.Frame;
+import org.hotverbs.rdma.RdmaException;
+import org.jspecify.annotations.Nullable;
+
+/** Closes a channel: it waits until the peer has all messages, and says goodbye. Needs the lock. */
+final class Closer {
+  private final ChannelHandle channel;
+  private final Connection connection;
+  private final List<Promise<Void>> promises = new ArrayList<>(0);
+  private @Nullable Task expiry;
+  private boolean closing;
+
+  /** News of messages that may not have arrived, until a call has told it. */
+  private @Nullable RdmaException doubt;
+
+  Closer(ChannelHandle channel) {
+    this.channel = channel;
+    connection = channel.connection;
+  }
+
+  boolean isClosing() {
+    return closing;
+  }
+
+  void start(long deadline) {
+    if (!closing && connection.state() != Channel.State.CLOSED) {
+      expiry = new Task(channel.loop, this::finish);
+      expiry.scheduleAt(deadline);
+      closing = true;
+    }
+    connection.changed();
+  }
+
+  /** Closes, and returns news of messages that may not have arrived. An interrupt cuts it short. */
+  @Nullable RdmaException close(long deadline) {
+    start(deadline);
+    try {
+      channel.waiters.await(() -> connection.state() == Channel.State.CLOSED, deadline);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    finish();
+    // The caller may reuse its memory next. Only a stopped driver makes this take long.
+    channel.waiters.awaitUninterruptibly(
+        connection::isReleased, Deadlines.after(connection.endpoint.options().timeout()));
+    return takeDoubt();
+  }
+
+  CompletableFuture<Void> closeAsync(long deadline) {
+    Promise<Void> promise = Promise.committed(channel.completions);
+    promises.add(promise);
+    start(deadline);
+    channel.completions.threads.expectCompletion();
+    return promise;
+  }
+
+  void step() {
+    // A goodbye needs a socket, without which the peer would take a clean close for a failure.
+    if (expiry != null
+        && (!connection.isLive() || (channel.sender.awaitDelivery() && connection.canTell()))) {
+      finish();
+    }
+    if (!promises.isEmpty()
+        && connection.state() == Channel.State.CLOSED
+        && connection.isReleased()) {
+      promises.forEach(promise -> promise.settle(null, takeDoubt()));
+      promises.clear();
+    }
+  }
+
+  private void finish() {
+    if (expiry != null) {
+      expiry.cancel();
+      expiry = null;
+    }
+    if (connection.state() == Channel.State.CLOSED) {
+      return;
+    }
+    boolean delivered = channel.sender.awaitDelivery();
+    if (!delivered && !channel.hasReportedEnd()) {
+      RdmaException cause =
+          connection.isLive()
+              ? new RdmaException(RdmaException.Kind.TIMEOUT, "the peer did not take them in time")
+              : connection.refusal();
+      doubt =
+          new RdmaException(
+              cause.kind(), "the last messages may not have arrived: " + cause.getMessage());
+    }
+    connection.end(
+        Channel.State.CLOSED,
+        null,
+        delivered
+            ? connection.protocol.goodbye()
+            : new Frame.Failed("it closed the channel before all its messages were taken"));
+  }
+
+  private @Nullable RdmaException takeDoubt() {
+    RdmaException news = doubt;
+    doubt = null;
+    return news;
+  }
+}

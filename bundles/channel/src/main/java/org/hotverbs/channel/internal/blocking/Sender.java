@@ -1,0 +1,366 @@
+package org.hotverbs.channel.internal.blocking;
+
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import org.hotverbs.channel.Memory;
+import org.hotverbs.channel.internal.connect.Connection;
+import org.hotverbs.channel.internal.device.Lease;
+import org.hotverbs.channel.internal.device.MemoryHandle;
+import org.hotverbs.channel.internal.loop.Deadlines;
+import org.hotverbs.channel.internal.loop.DomainLoop;
+import org.hotverbs.channel.internal.loop.Failures;
+import org.hotverbs.channel.internal.protocol.SendStream;
+import org.hotverbs.channel.internal.util.LinkedQueue;
+import org.hotverbs.channel.internal.wire.Extensions;
+import org.hotverbs.channel.internal.wire.Packet;
+import org.hotverbs.rdma.RdmaException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A channel's sending calls, in their three styles. Each takes the domain's lock unless it says so.
+ */
+final class Sender {
+  private static final int NOT_REFUSED = -1;
+
+  /** A message that waits for room: the bytes of a buffer, or a range of registered memory. */
+  private final class PendingSend extends Promise<Void> {
+    final LinkedQueue.Node<PendingSend> node = new LinkedQueue.Node<>(this);
+    final @Nullable ByteBuffer message;
+    final @Nullable MemoryHandle memory;
+    final int offset;
+    final int length;
+
+    PendingSend(
+        @Nullable ByteBuffer message, @Nullable MemoryHandle memory, int offset, int length) {
+      super(channel.completions);
+      this.message = message;
+      this.memory = memory;
+      this.offset = offset;
+      this.length = length;
+    }
+  }
+
+  private final ChannelHandle channel;
+  private final Connection connection;
+  private final DomainLoop loop;
+  private final SendStream stream;
+  private final LinkedQueue<PendingSend> pending = new LinkedQueue<>();
+  private final Map<MemoryHandle, WindowHandle> windows = new HashMap<>(2);
+  private final Predicate<ByteBuffer> hasRoomFor = message -> makeRoom(message.remaining(), true);
+  private final ByteBuffer[] onePart = new ByteBuffer[1];
+  private int refusedLength = NOT_REFUSED;
+  private boolean shut;
+
+  Sender(ChannelHandle channel) {
+    this.channel = channel;
+    connection = channel.connection;
+    loop = channel.loop;
+    stream = connection.protocol.sends;
+  }
+
+  void send(ByteBuffer message, Duration timeout) throws InterruptedException {
+    loop.lock();
+    try {
+      if (!hasRoomFor.test(message)
+          && !channel.waiters.await(hasRoomFor, message, Deadlines.after(timeout))) {
+        throw Deadlines.timeout(whatIsMissing(), timeout);
+      }
+      add(message, message.remaining());
+    } finally {
+      loop.runTasksAndUnlock();
+    }
+  }
+
+  void send(ByteBuffer[] parts, int first, int count, Duration timeout)
+      throws InterruptedException {
+    int length = lengthOf(parts, first, count);
+    loop.lock();
+    try {
+      if (!makeRoom(length, true)
+          && !channel.waiters.await(() -> makeRoom(length, true), Deadlines.after(timeout))) {
+        throw Deadlines.timeout(whatIsMissing(), timeout);
+      }
+      stream.add(parts, first, count, length);
+      connection.changed();
+    } finally {
+      loop.runTasksAndUnlock();
+    }
+  }
+
+  boolean trySend(ByteBuffer message) {
+    int length = message.remaining();
+    loop.lock();
+    try {
+      boolean room = makeRoomWithoutWaiting(length);
+      if (room) {
+        add(message, length);
+      }
+      return room;
+    } finally {
+      loop.runTasksAndUnlock();
+    }
+  }
+
+  boolean trySend(ByteBuffer[] parts, int first, int count) {
+    int length = lengthOf(parts, first, count);
+    loop.lock();
+    try {
+      boolean room = makeRoomWithoutWaiting(length);
+      if (room) {
+        stream.add(parts, first, count, length);
+        connection.changed();
+      }
+      return room;
+    } finally {
+      loop.runTasksAndUnlock();
+    }
+  }
+
+  CompletableFuture<Void> sendAsync(ByteBuffer message, Duration timeout) {
+    Objects.requireNonNull(timeout, "timeout");
+    requireShortEnough(message.remaining());
+    PendingSend send = new PendingSend(message, null, 0, message.remaining());
+    loop.run(() -> enqueue(send, timeout));
+    return send;
+  }
+
+  CompletableFuture<Void> sendAsync(Memory memory, int offset, int length, Duration timeout) {
+    Objects.requireNonNull(timeout, "timeout");
+    requireShortEnough(length);
+    return loop.call(
+        () -> {
+          MemoryHandle own = MemoryHandle.checked(loop, memory, offset, length);
+          PendingSend send =
+              Packet.isLarge(length)
+                  ? new PendingSend(null, own, offset, length)
+                  : new PendingSend(own.region.bytes().slice(offset, length), null, 0, length);
+          enqueue(send, timeout);
+          return send;
+        });
+  }
+
+  void flush(Duration timeout) throws InterruptedException {
+    long deadline = Deadlines.after(timeout);
+    loop.lock();
+    try {
+      if (channel.waiters.await(pending::isEmpty, deadline)) {
+        SendStream.Mark all = stream.awaitAll();
+        channel.waiters.await(() -> stream.isDelivered(all) || !connection.isLive(), deadline);
+        if (stream.isDelivered(all)) {
+          return;
+        }
+      }
+      channel.requireLive();
+      throw Deadlines.timeout(
+          channel.unlessResuming("the peer did not take all messages"), timeout);
+    } finally {
+      loop.runTasksAndUnlock();
+    }
+  }
+
+  void shutdownOutput() {
+    loop.run(
+        () -> {
+          channel.requireLive();
+          if (!connection.peerHas(Extensions.HALF_CLOSE)) {
+            throw new RdmaException(
+                RdmaException.Kind.UNSUPPORTED,
+                "the peer's release of Hotverbs knows no half-close: upgrade it, or close the channel");
+          }
+          shut = true;
+          connection.changed();
+        });
+  }
+
+  /** Adds the messages of futures that now have room. Needs the lock. */
+  void serve() {
+    for (PendingSend send = pending.peek(); send != null && serve(send); send = pending.peek()) {}
+    if (shut && pending.isEmpty()) {
+      stream.finish();
+    }
+    if (!windows.isEmpty() && !connection.isLive()) {
+      // Those that were open close with the channel, once its links have stopped.
+      List.copyOf(windows.values()).forEach(WindowHandle::startClosing);
+    }
+  }
+
+  /** Returns whether the peer has all messages, and else asks it to say when. Needs the lock. */
+  boolean awaitDelivery() {
+    return pending.isEmpty() && stream.isDelivered(stream.awaitAll());
+  }
+
+  /** Returns whether a message that {@link #trySend} refused could be sent now. Needs the lock. */
+  boolean hasBecomeWritable() {
+    try {
+      return refusedLength != NOT_REFUSED && connection.isLive() && makeRoom(refusedLength, false);
+    } catch (RdmaException e) {
+      return true; // The next send is told why.
+    }
+  }
+
+  void forgetRefusal() {
+    refusedLength = NOT_REFUSED;
+  }
+
+  void forget(MemoryHandle memory) {
+    windows.remove(memory);
+  }
+
+  private void enqueue(PendingSend send, Duration timeout) {
+    try {
+      requireOpenOutput();
+    } catch (RdmaException e) {
+      send.failIfUnclaimed(e);
+      return;
+    }
+    if (!pending.isEmpty() || !serve(send)) {
+      // One that gives up must not keep a shorter one behind it waiting.
+      send.whenGivenUp(connection::changed);
+      send.waitAt(send.node, timeout, this::whatIsMissing);
+      pending.add(send.node);
+    }
+  }
+
+  /** Returns whether the send has left the queue. */
+  private boolean serve(PendingSend send) {
+    WindowHandle window = null;
+    try {
+      channel.requireLive();
+      if (send.memory != null) {
+        window = windowOn(send.memory);
+        if (!window.tryOpen() || !stream.makeRoomForRecord(send.length)) {
+          return false;
+        }
+      } else if (!stream.makeRoom(send.length, true)) {
+        return false;
+      }
+    } catch (RdmaException | OutOfMemoryError e) {
+      send.failIfUnclaimed(Failures.of("cannot send", e));
+      return true;
+    }
+    send.leaveQueue();
+    if (send.claim()) {
+      commit(send, window);
+    }
+    return true;
+  }
+
+  private void commit(PendingSend send, @Nullable WindowHandle window) {
+    ByteBuffer message = send.message;
+    if (window != null) {
+      stream.addInPlace(
+          window.key(), send.offset, send.length, failure -> send.settle(null, failure));
+      connection.changed();
+    } else if (message != null && message.remaining() == send.length) {
+      add(message, send.length);
+      send.settle(null, null);
+    } else {
+      send.settle(null, new IllegalStateException("the buffer was changed while its send waited"));
+    }
+  }
+
+  private WindowHandle windowOn(MemoryHandle memory) {
+    MemoryHandle.checked(loop, memory, 0, 0);
+    return windows.computeIfAbsent(memory, own -> new WindowHandle(channel, own.span, own, true));
+  }
+
+  private boolean makeRoomWithoutWaiting(int length) {
+    boolean room;
+    if (Packet.isLarge(length)) {
+      room = makeRoomAllocatingHere(length);
+    } else {
+      room = makeRoom(length, false);
+    }
+    if (!room) {
+      channel.pollDevice();
+      room = makeRoom(length, false);
+    }
+    refusedLength = room ? NOT_REFUSED : length;
+    return room;
+  }
+
+  /** Leaving the allocation to a worker would refuse the first large message of every channel. */
+  private boolean makeRoomAllocatingHere(int length) {
+    Lease lease = connection.sendLease;
+    lease.setCallerAllocates(true);
+    try {
+      if (makeRoom(length, false)) {
+        return true;
+      }
+    } finally {
+      lease.setCallerAllocates(false);
+    }
+    return lease.allocateOnThisThread() && makeRoom(length, false);
+  }
+
+  private boolean makeRoom(int length, boolean verified) {
+    requireOpenOutput();
+    requireShortEnough(length);
+    try {
+      return pending.isEmpty() && stream.makeRoom(length, verified);
+    } catch (OutOfMemoryError e) {
+      throw Failures.of("cannot send", e);
+    }
+  }
+
+  private void add(ByteBuffer message, int length) {
+    onePart[0] = message;
+    try {
+      stream.add(onePart, 0, 1, length);
+    } finally {
+      Arrays.fill(onePart, null);
+    }
+    connection.changed();
+  }
+
+  private String whatIsMissing() {
+    return channel.unlessResuming(
+        connection.sendLease.isWaiting()
+            ? "the domain's memory budget, which other unread messages fill, had no room"
+            : "the peer took too few messages to make room");
+  }
+
+  private int lengthOf(ByteBuffer[] parts, int first, int count) {
+    if (first < 0 || count < 0 || first > parts.length - count) {
+      throw new IllegalArgumentException(
+          "the parts lie outside their array: first="
+              + first
+              + " count="
+              + count
+              + " array="
+              + parts.length);
+    }
+    long length = 0;
+    for (int i = first; i < first + count; i++) {
+      length += parts[i].remaining();
+    }
+    requireShortEnough(length);
+    return (int) length;
+  }
+
+  private void requireShortEnough(long length) {
+    if (length > connection.peerMaxMessageBytes()) {
+      throw new IllegalArgumentException(
+          "the message is longer than the peer takes; split it, or raise maxMessageBytes there: length="
+              + length
+              + " limit="
+              + connection.peerMaxMessageBytes());
+    }
+  }
+
+  private void requireOpenOutput() {
+    channel.requireLive();
+    if (shut || channel.closer.isClosing()) {
+      throw new RdmaException(
+          RdmaException.Kind.CLOSED,
+          shut ? "the channel's output was shut down" : "the channel was closed");
+    }
+  }
+}

@@ -1,0 +1,165 @@
+package org.hotverbs.channel.internal.connect;
+
+import java.util.Objects;
+import java.util.UUID;
+import org.hotverbs.channel.Channel;
+import org.hotverbs.channel.internal.device.DeviceLink;
+import org.hotverbs.channel.internal.loop.DomainLoop;
+import org.hotverbs.channel.internal.receive.OwnInbox;
+import org.hotverbs.channel.internal.wire.Extensions;
+import org.hotverbs.channel.internal.wire.Frame;
+import org.hotverbs.channel.internal.wire.Violation;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The listening side of one channel. It lives under the lock of the channel's own domain, and talks
+ * to its {@link Acceptor} only through commands.
+ */
+final class Admission implements Connection.LinkFinder {
+  final UUID id;
+  final LocalEndpoint endpoint;
+
+  private final Acceptor acceptor;
+  private final DomainLoop loop;
+  private @Nullable Connection connection;
+  private @Nullable ServerHandshake handshake;
+  private boolean wasAttached;
+  private boolean gone;
+
+  /** The client understands a move, and dials the listener itself rather than through a proxy. */
+  private boolean movable;
+
+  private int resumePort;
+
+  Admission(Acceptor acceptor, UUID id, LocalEndpoint endpoint) {
+    this.acceptor = acceptor;
+    this.id = id;
+    this.endpoint = endpoint;
+    loop = endpoint.services().loop;
+  }
+
+  /** The acceptor calls this only after it has heard that the channel is open. */
+  Channel channel() {
+    return Objects.requireNonNull(connection).handle();
+  }
+
+  /** Has a command run in this channel's domain. Returns false if that is closed. */
+  boolean post(Runnable command) {
+    return loop.control.execute(command);
+  }
+
+  /** Called under the acceptor's lock: has this channel's domain go on with a handshake. */
+  boolean takeOver(Callers.Verified caller) {
+    if (loop == acceptor.loop) {
+      begin(caller);
+      return true;
+    }
+    caller.socket().stopReading();
+    return post(() -> begin(caller));
+  }
+
+  void listenerClosed(boolean accepted, int sparePort) {
+    resumePort = sparePort;
+    if (accepted || flowsUnaccepted()) {
+      announceMove();
+    } else if (connection != null) {
+      connection.end(Channel.State.CLOSED, null, new Frame.Failed("the listener was closed"));
+    }
+    tellAcceptor(acceptor::answered);
+  }
+
+  boolean listensEverywhere() {
+    return acceptor.address.getAddress().isAnyLocalAddress();
+  }
+
+  void agreed(Agreement agreement) {
+    handshake = null;
+    wasAttached = true;
+    movable =
+        agreement.peerExtensions().has(Extensions.MOVED_LISTENER)
+            && agreement.socket().local().equals(agreement.peerExtensions().dialled());
+    Connection attached = Objects.requireNonNull(connection);
+    attached.attach(agreement);
+    DeviceLink link = agreement.link();
+    attached.tell(new Frame.Acceptance(link.id, link.address().toBytes()));
+    announceMove();
+  }
+
+  /** With {@code last}, the client has no reason to come again. */
+  void handshakeFailed(boolean last) {
+    handshake = null;
+    if (last && !wasAttached && connection != null) {
+      connection.end(Channel.State.CLOSED, null, null);
+    }
+  }
+
+  @Override
+  public void opened() {
+    boolean flows = flowsUnaccepted();
+    tellAcceptor(() -> acceptor.opened(this, flows));
+  }
+
+  @Override
+  public void needsLink(boolean fresh) {
+    // The client dials.
+  }
+
+  @Override
+  public void listenerMoved(int tcpPort) {
+    throw new Violation("a client has no listener to move");
+  }
+
+  @Override
+  public void ended(@Nullable Frame lastWords) {
+    gone = true;
+    if (handshake != null) {
+      handshake.abandon(lastWords instanceof Frame.Failed ? lastWords : null);
+      handshake = null;
+    }
+    boolean wasOpen = connection != null && connection.wasOpen();
+    tellAcceptor(() -> acceptor.ended(this, wasOpen));
+  }
+
+  private void begin(Callers.Verified caller) {
+    if (connection == null && !gone) {
+      if (endpoint.takesChannels()) {
+        connection = new Connection(endpoint, this, caller.socket().remote());
+      } else {
+        ended(null);
+      }
+    }
+    if (handshake != null) {
+      handshake.abandon(null);
+    }
+    ServerHandshake next = new ServerHandshake(this, caller);
+    handshake = next;
+    next.start(
+        !gone
+            ? null
+            : caller.hello().resumes()
+                ? "it no longer has this channel"
+                : "it takes no new channels");
+  }
+
+  /** A channel on a shared receive context delivers without being accepted. */
+  private boolean flowsUnaccepted() {
+    return connection != null
+        && connection.wasOpen()
+        && !(connection.protocol.inbox instanceof OwnInbox);
+  }
+
+  private void announceMove() {
+    if (resumePort != 0 && movable && connection != null && connection.canTell()) {
+      connection.tell(new Frame.Moved(resumePort));
+      tellAcceptor(() -> acceptor.moved(this));
+    }
+  }
+
+  private void tellAcceptor(Runnable news) {
+    if (loop == acceptor.loop) {
+      news.run();
+    } else {
+      acceptor.loop.control.execute(news);
+    }
+  }
+}

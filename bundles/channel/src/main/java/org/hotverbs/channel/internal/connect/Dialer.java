@@ -1,0 +1,280 @@
+package org.hotverbs.channel.internal.connect;
+
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.hotverbs.channel.Channel;
+import org.hotverbs.channel.ChannelOptions;
+import org.hotverbs.channel.internal.loop.Failures;
+import org.hotverbs.channel.internal.loop.Task;
+import org.hotverbs.channel.internal.wire.Frame;
+import org.hotverbs.channel.internal.wire.PortAddress;
+import org.hotverbs.rdma.RdmaException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The connecting side of a channel. It gets the first link and every later one in the same way,
+ * choosing the address, the route and the time of each {@link ClientHandshake}.
+ */
+public final class Dialer implements Connection.LinkFinder {
+  /** Hears once how the first attempt to connect ended. */
+  public interface Result {
+    void connected(Channel channel);
+
+    void failed(RdmaException cause);
+  }
+
+  private static final long MIN_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+  private static final long MAX_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
+  /** An address that needs no look-up, and so need not wait behind a slow one. */
+  private static final Pattern LITERAL =
+      Pattern.compile(
+          "((25[0-5]|2[0-4]\\d|1?\\d?\\d)\\.){3}(25[0-5]|2[0-4]\\d|1?\\d?\\d)|\\[?\\p{XDigit}*:.*");
+
+  final Connection connection;
+  final LocalEndpoint endpoint;
+  final UUID id = UUID.randomUUID();
+
+  private final InetSocketAddress named;
+  private final @Nullable InetSocketAddress from;
+  private final Result result;
+  private final Task dial;
+  private final DialQueues.Turn turn;
+  private final Set<Route> tried = new HashSet<>(2);
+  private List<InetSocketAddress> addresses = List.of();
+  private int nextAddress;
+  private @Nullable ClientHandshake handshake;
+  private long pause;
+
+  /** Starts connecting. Needs the domain's lock, as all else does. */
+  public Dialer(
+      LocalEndpoint endpoint,
+      InetSocketAddress named,
+      @Nullable InetSocketAddress from,
+      Result result) {
+    this.endpoint = endpoint;
+    this.named = named;
+    this.from = from;
+    this.result = result;
+    DomainServices services = endpoint.services();
+    dial = new Task(services.loop, this::dial);
+    turn = services.dials.new Turn(named, dial);
+    connection = new Connection(endpoint, this, named);
+    try {
+      if (!named.isUnresolved()) {
+        resolved(List.of(named));
+      } else if (LITERAL.matcher(named.getHostString()).matches()) {
+        resolved(lookUp());
+      } else {
+        services.resolver.submit(
+            "cannot look up the host", this::lookUp, this::resolved, connection::failToConnect);
+      }
+    } catch (RdmaException e) {
+      connection.failToConnect(e);
+    }
+  }
+
+  public Channel channel() {
+    return connection.handle();
+  }
+
+  @Override
+  public void opened() {
+    result.connected(connection.handle());
+  }
+
+  @Override
+  public void needsLink(boolean fresh) {
+    if (fresh) {
+      tried.clear();
+      pause = 0;
+    }
+    dial.schedule();
+  }
+
+  @Override
+  public void listenerMoved(int tcpPort) {
+    addresses =
+        addresses.stream().map(old -> new InetSocketAddress(old.getAddress(), tcpPort)).toList();
+  }
+
+  @Override
+  public void ended(@Nullable Frame lastWords) {
+    if (handshake != null) {
+      handshake.abandon(lastWords);
+    }
+    handshake = null;
+    dial.cancel();
+    turn.release();
+    if (!connection.wasOpen()) {
+      result.failed(connection.refusal());
+    }
+  }
+
+  /** Returns the next route to try, or null if none is left for now. */
+  @Nullable Route choose(ControlSocket socket, Frame.Welcome welcome) {
+    if (!connection.wasOpen()) {
+      nextAddress = 0;
+      addresses =
+          Stream.concat(
+                  Stream.of(socket.remote()), otherAddresses(welcome, socket.remote().getPort()))
+              .distinct()
+              .toList();
+    }
+    ChannelOptions options = endpoint.options();
+    InetAddress local = socket.local().getAddress();
+    List<PortAddress> here = Route.ports(endpoint.services().rdma, options, local);
+    List<Route> routes =
+        Route.between(
+            here,
+            welcome.ports(),
+            local.isLoopbackAddress() || local.equals(socket.remote().getAddress()));
+    for (Route route : routes) {
+      if (tried.add(route)) {
+        return route;
+      }
+    }
+    tried.clear();
+    if (routes.isEmpty()) {
+      connection.setObstacle(
+          "no active device here "
+              + here
+              + " can reach one there "
+              + welcome.ports()
+              + (options.devices().isEmpty()
+                  ? ""
+                  : ", and only " + options.devices() + " may be used here")
+              + "; between hosts with no RDMA NIC, give each a software device on its own address: -Dhotverbs.software.devices=soft0=ADDRESS");
+    }
+    return null;
+  }
+
+  void agreed(Agreement agreement, Route route) {
+    endAttempt();
+    connection.setObstacle("no packet crossed from " + route);
+    connection.attach(agreement);
+  }
+
+  /** Notes that one route did not work, though another may. */
+  void routeFailed(String why) {
+    endAttempt();
+    connection.setObstacle(why);
+    dial.schedule();
+  }
+
+  void noRouteLeft() {
+    endAttempt();
+    if (connection.wasOpen()) {
+      dialLater();
+    } else {
+      connection.fail(connection.obstacle());
+    }
+  }
+
+  /** Notes an answer that no later attempt could change. */
+  void refused(String why) {
+    endAttempt();
+    connection.fail(why);
+  }
+
+  void unreachable(InetSocketAddress address, IOException cause) {
+    endAttempt();
+    if (Failures.lacksDescriptors(cause)) {
+      ranOut(Failures.of("cannot open a socket", cause));
+      return;
+    }
+    boolean refused =
+        cause instanceof ConnectException
+            && !String.valueOf(cause.getMessage()).contains("timed out");
+    connection.setObstacle(
+        refused
+            ? "nothing listens there; check the address, and that the peer runs"
+            : "no handshake with " + address.getHostString() + ": " + cause.getMessage());
+    nextAddress++;
+    if (!connection.wasOpen() && nextAddress >= addresses.size()) {
+      connection.fail(connection.obstacle());
+    } else if (connection.wasOpen()
+        && refused
+        && address.equals(addresses.get(0))
+        && !connection.canTell()) { // While the old socket is open, the peer lives.
+      connection.fail("the peer is gone: nothing listens at its address any more");
+    } else {
+      dialLater();
+    }
+  }
+
+  private void ranOut(RdmaException cause) {
+    if (connection.wasOpen()) {
+      connection.closeSocket(); // Its descriptor may be the one that is missing.
+      connection.setObstacle(cause.getMessage());
+      dialLater();
+    } else {
+      connection.failToConnect(cause);
+    }
+  }
+
+  private List<InetSocketAddress> lookUp() {
+    try {
+      return Arrays.stream(InetAddress.getAllByName(named.getHostString()))
+          .map(host -> new InetSocketAddress(host, named.getPort()))
+          .toList();
+    } catch (UnknownHostException e) {
+      throw new RdmaException(
+          RdmaException.Kind.UNAVAILABLE, "the host is unknown; check its name", e);
+    }
+  }
+
+  private void resolved(List<InetSocketAddress> found) {
+    addresses = found;
+    dial.schedule();
+  }
+
+  private void dial() {
+    if (!connection.needsLink() || handshake != null || !turn.take()) {
+      return;
+    }
+    int index = nextAddress % addresses.size();
+    InetSocketAddress address = addresses.get(index);
+    // A later link cannot have the first one's port, and another address may need another source.
+    InetSocketAddress source =
+        from == null || (!connection.wasOpen() && tried.isEmpty())
+            ? from
+            : index == 0 ? new InetSocketAddress(from.getAddress(), 0) : null;
+    try {
+      handshake = new ClientHandshake(this, address, source);
+    } catch (IOException e) {
+      unreachable(address, e);
+    } catch (IllegalArgumentException e) {
+      unreachable(address, new IOException(e.toString(), e));
+    }
+  }
+
+  private void endAttempt() {
+    handshake = null;
+    turn.release();
+  }
+
+  private void dialLater() {
+    pause = Math.max(MIN_PAUSE_NANOS, Math.min(MAX_PAUSE_NANOS, 2 * pause));
+    dial.scheduleAfter(pause);
+  }
+
+  private static Stream<InetSocketAddress> otherAddresses(Frame.Welcome welcome, int tcpPort) {
+    return welcome.ports().stream()
+        .filter(port -> welcome.everywhere() && Route.isRoce(port))
+        .map(PortAddress::address)
+        .filter(host -> !host.isLoopbackAddress() && !host.isLinkLocalAddress())
+        .map(host -> new InetSocketAddress(host, tcpPort));
+  }
+}

@@ -1,0 +1,99 @@
+package org.hotverbs.channel.internal.connect;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.hotverbs.channel.internal.loop.DomainLoop;
+import org.hotverbs.channel.internal.loop.Task;
+import org.hotverbs.channel.internal.util.LinkedQueue;
+import org.hotverbs.channel.internal.wire.ConnectionParameters;
+import org.hotverbs.channel.internal.wire.Frame;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells live peers from silent ones. The links between two endpoints form a group, in which any
+ * frame or packet vouches for all, so that idle channels cost next to nothing.
+ */
+final class Heartbeats {
+  private static final long MAX_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final int BEATS_PER_TIMEOUT = 8;
+
+  /** Each link gets a heartbeat this often, which keeps it alive in firewalls and finds a reset. */
+  private static final long ROUND_NANOS = TimeUnit.SECONDS.toNanos(60);
+
+  /** The two ends' tokens, and which end this is, since one domain may have both. */
+  record Key(long client, long listener, boolean dialled) {}
+
+  private final DomainLoop loop;
+  private final Map<Key, Group> groups = new HashMap<>();
+
+  Heartbeats(DomainLoop loop) {
+    this.loop = loop;
+  }
+
+  /** Adds a link to its group. With no key, as for an older peer, it is alone in one. */
+  Group join(
+      LinkedQueue.Node<Connection> link,
+      @Nullable Key key,
+      ConnectionParameters own,
+      ConnectionParameters peer) {
+    Group group =
+        key == null
+            ? new Group(null, own, peer)
+            : groups.computeIfAbsent(key, shared -> new Group(shared, own, peer));
+    group.members.add(link);
+    group.heard = true;
+    if (!group.timer.hasTime()) {
+      group.timer.scheduleAfter(group.interval);
+    }
+    return group;
+  }
+
+  final class Group {
+    boolean heard;
+
+    private final @Nullable Key key;
+    private final LinkedQueue<Connection> members = new LinkedQueue<>();
+    private final Task timer = new Task(loop, this::beat);
+    private final long interval;
+    private final long limit;
+
+    /**
+     * Counted in beats and not by the clock, so that a pause of this process is no peer's silence.
+     */
+    private long silence;
+
+    private Group(@Nullable Key key, ConnectionParameters own, ConnectionParameters peer) {
+      this.key = key;
+      limit = TimeUnit.MILLISECONDS.toNanos(own.timeoutMillis());
+      interval =
+          Math.min(
+              MAX_INTERVAL_NANOS,
+              Math.min(limit, TimeUnit.MILLISECONDS.toNanos(peer.timeoutMillis()))
+                  / BEATS_PER_TIMEOUT);
+    }
+
+    void leave(LinkedQueue.Node<Connection> link) {
+      link.remove();
+      if (members.isEmpty()) {
+        timer.cancel();
+        groups.remove(key, this);
+      }
+    }
+
+    private void beat() {
+      silence = heard ? 0 : silence + interval;
+      heard = false;
+      // At half the limit, which leaves the other half for finding another way.
+      if (silence >= limit / 2) {
+        members.toList().forEach(member -> member.peerFellSilent(silence));
+        return;
+      }
+      timer.scheduleAfter(interval);
+      for (long left = 1 + members.size() * interval / ROUND_NANOS; left > 0; left--) {
+        Objects.requireNonNull(members.rotate()).tell(Frame.HEARTBEAT);
+      }
+    }
+  }
+}

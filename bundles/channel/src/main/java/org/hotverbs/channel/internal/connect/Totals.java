@@ -1,0 +1,17 @@
+package org.hotverbs.channel.internal.connect;
+
+import java.util.concurrent.atomic.LongAdder;
+import org.hotverbs.channel.ChannelTotals;
+
+/** The counts of all channels of the process. */
+public final class Totals {
+  static final LongAdder OPEN = new LongAdder();
+  static final LongAdder FAILOVERS = new LongAdder();
+  static final LongAdder FAILURES = new LongAdder();
+
+  private Totals() {}
+
+  public static ChannelTotals read() {
+    return new ChannelTotals(OPEN.sum(), FAILOVERS.sum(), FAILURES.sum());
+  }
+}

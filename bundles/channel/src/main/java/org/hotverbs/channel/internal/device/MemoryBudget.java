@@ -1,0 +1,136 @@
+package org.hotverbs.channel.internal.device;
+
+import java.util.concurrent.TimeUnit;
+import org.hotverbs.channel.internal.loop.DomainLoop;
+import org.hotverbs.channel.internal.loop.Task;
+import org.hotverbs.channel.internal.loop.Throttle;
+import org.hotverbs.channel.internal.loop.Worker;
+import org.hotverbs.channel.internal.util.LinkedQueue;
+
+/**
+ * The memory that a domain's channels may hold for their messages. It is split into shares, so that
+ * no use can starve another: unsent messages cannot keep the domain from receiving, nor unread ones
+ * keep out the message that the application is waiting for. Used under the domain's lock.
+ */
+public final class MemoryBudget {
+  /** The channel behind a lease. */
+  public interface Holder {
+    /** Memory has come, or others want some. */
+    void changed();
+
+    /** Gives back what holds no message. */
+    void trim();
+
+    /** Returns a number that grows while the channel is in use. */
+    long activity();
+  }
+
+  private static final long SWEEP_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  /** Registered memory is pinned, so it goes back after this many sweeps without use. */
+  static final int IDLE_SWEEPS = 30;
+
+  final DomainLoop loop;
+  final Worker allocator;
+  final StagingPool pool;
+  final Throttle shortages;
+
+  private final Account sending;
+  private final Account readAhead;
+  private final Account awaited;
+  private final long ringLimit;
+  private final LinkedQueue<Lease> leases = new LinkedQueue<>();
+  private final Task sweeper;
+  private long ringBytes;
+  private boolean ringsRefused;
+  private long sweeps;
+  private boolean closed;
+
+  public MemoryBudget(DomainLoop loop, long bytes) {
+    this.loop = loop;
+    sending = new Account(bytes / 2);
+    readAhead = new Account(bytes / 4);
+    awaited = new Account(bytes / 8);
+    ringLimit = bytes / 8;
+    pool = new StagingPool(Math.min(bytes / 8, 64 << 20));
+    allocator = new Worker(loop, "channel-memory");
+    shortages = new Throttle(loop);
+    sweeper = new Task(loop, this::sweep);
+  }
+
+  public Lease forSending(Holder holder) {
+    return new Lease(this, holder, sending, null);
+  }
+
+  public Lease forReceiving(Holder holder) {
+    return new Lease(this, holder, readAhead, awaited);
+  }
+
+  public void close() {
+    closed = true;
+    sweeper.cancel();
+    allocator.close();
+    pool.dropSpares();
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  boolean reserveRing(int bytes) {
+    if (ringBytes + bytes > ringLimit) {
+      ringsRefused = true;
+      return false;
+    }
+    ringBytes += bytes;
+    return true;
+  }
+
+  void releaseRing(int bytes) {
+    ringBytes -= bytes;
+  }
+
+  /** Has the sweeps look at a lease until it holds nothing. */
+  void watch(LinkedQueue.Node<Lease> lease) {
+    leases.add(lease);
+    keepSweeping();
+  }
+
+  void keepSweeping() {
+    if (!closed && !sweeper.hasTime()) {
+      sweeper.scheduleAfter(SWEEP_NANOS);
+    }
+  }
+
+  /** Has all channels give back what holds no message, and returns whether any did. */
+  boolean trimAll() {
+    int before = regions();
+    leases.toList().forEach(Lease::trimHolder);
+    return regions() < before;
+  }
+
+  private int regions() {
+    return sending.holding.size() + readAhead.holding.size() + awaited.holding.size();
+  }
+
+  private void sweep() {
+    boolean pressed =
+        ringsRefused
+            || !sending.waiting.isEmpty()
+            || !readAhead.waiting.isEmpty()
+            || !awaited.waiting.isEmpty();
+    ringsRefused = false;
+    for (int left = leases.size(); left > 0; left--) {
+      Lease lease = leases.rotate();
+      if (lease != null) {
+        lease.sweep(pressed ? 1 : IDLE_SWEEPS);
+      }
+    }
+    if (++sweeps % IDLE_SWEEPS == 0) {
+      pool.dropSpares();
+    }
+    if (!leases.isEmpty() || pool.hasSpares()) {
+      keepSweeping();
+    }
+  }
+}

@@ -1,0 +1,112 @@
+package org.hotverbs.channel.internal.device;
+
+import java.nio.ByteBuffer;
+import org.hotverbs.channel.internal.wire.Packet;
+import org.hotverbs.channel.internal.wire.PortAddress;
+import org.hotverbs.rdma.CompletionQueue;
+import org.hotverbs.rdma.ContextOptions;
+import org.hotverbs.rdma.MemoryRegion;
+import org.hotverbs.rdma.QueueAddress;
+import org.hotverbs.rdma.QueuePair;
+import org.hotverbs.rdma.QueuePairOptions;
+import org.hotverbs.rdma.RdmaContext;
+import org.hotverbs.rdma.RdmaDevice;
+import org.hotverbs.rdma.SharedReceiveQueue;
+import org.hotverbs.rdma.device.Capabilities;
+import org.hotverbs.rdma.device.Feature;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a port opens on its device: a context, one completion queue, the packet buffers and, where
+ * the device has them, one shared receive queue. Making these and their queue pairs can wait for
+ * the driver, so only the device's worker does it.
+ */
+final class PortQueues {
+  static final int SEND_SLOTS = 128;
+  static final int RECEIVE_SLOTS = 128;
+  static final int MEMORY_BYTES = (SEND_SLOTS + RECEIVE_SLOTS) * Packet.MAX_BYTES;
+  static final int MAX_READS = 256;
+
+  /** The receives that each link posts, on a device that cannot share them. */
+  static final int OWN_RECEIVES = 8;
+
+  /** The port bounds what all its links have under way, so its queue stays small. */
+  private static final int COMPLETIONS = SEND_SLOTS + RECEIVE_SLOTS + MAX_READS;
+
+  private static final int MAX_LINKS_WITH_OWN_RECEIVES = 1024;
+  private static final int MAX_INLINE_BYTES = 128;
+
+  /** A queue pair that is ready to be connected. */
+  record Pair(QueuePair queuePair, QueueAddress address, @Nullable MemoryRegion ownMemory) {}
+
+  final RdmaContext context;
+  final ByteBuffer packets;
+  final MemoryRegion memory;
+  final CompletionQueue completions;
+  final @Nullable SharedReceiveQueue shared;
+  final int inlineBytes;
+
+  PortQueues(RdmaDevice device, PortAddress address, ByteBuffer packets) {
+    ContextOptions.Builder options =
+        ContextOptions.builder().port(address.port()).nonBlocking(true).overcommit(true);
+    if (address.fabric() == PortAddress.Fabric.ROCE) {
+      options.address(address.address());
+    }
+    Capabilities can = device.capabilities();
+    boolean shares = can.has(Feature.SHARED_RECEIVE);
+    // A NIC saves a fetch over its bus. A software device would only copy once more.
+    inlineBytes =
+        address.fabric() == PortAddress.Fabric.SOFTWARE
+            ? 0
+            : Math.min(MAX_INLINE_BYTES, can.maxInlineBytes());
+    this.packets = packets;
+    context = device.open(options.build());
+    try {
+      memory = context.register(packets);
+      completions =
+          context.createCompletionQueue(
+              Math.min(
+                  can.maxCompletions(), COMPLETIONS + (shares ? 0 : maxLinks(can) * OWN_RECEIVES)));
+      shared = shares ? context.createSharedReceiveQueue(completions, RECEIVE_SLOTS, 1) : null;
+    } catch (RuntimeException | Error e) {
+      context.close();
+      throw e;
+    }
+  }
+
+  static int maxLinks(Capabilities can) {
+    return can.has(Feature.SHARED_RECEIVE)
+        ? LinkTable.MAX_LINKS
+        : Math.max(
+            1,
+            Math.min(
+                MAX_LINKS_WITH_OWN_RECEIVES, (can.maxCompletions() - COMPLETIONS) / OWN_RECEIVES));
+  }
+
+  /** Creates a queue pair, and connects it if the peer's address is known. */
+  Pair createPair(@Nullable QueueAddress peer) {
+    QueuePairOptions.Builder options =
+        QueuePairOptions.builder(completions)
+            .sendDepth(DeviceLink.MAX_SENDS + DeviceLink.MAX_READS)
+            .inlineBytes(inlineBytes);
+    QueuePair queuePair =
+        context.createQueuePair(
+            (shared == null
+                    ? options.receiveDepth(OWN_RECEIVES)
+                    : options.sharedReceiveQueue(shared))
+                .build());
+    try {
+      QueueAddress address = queuePair.address();
+      if (peer != null) {
+        queuePair.connect(peer);
+      }
+      return new Pair(
+          queuePair,
+          address,
+          shared == null ? context.allocate(OWN_RECEIVES * Packet.MAX_BYTES) : null);
+    } catch (RuntimeException | Error e) {
+      queuePair.close();
+      throw e;
+    }
+  }
+}

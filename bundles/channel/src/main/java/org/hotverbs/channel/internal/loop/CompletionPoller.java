@@ -1,0 +1,176 @@
+package org.hotverbs.channel.internal.loop;
+
+import java.lang.System.Logger.Level;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.hotverbs.spi.Threads;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gets one completion queue served. Whoever polls or waits does that work. At most one thread, the
+ * leader, sleeps on the queue; other waiters are followers, which sleep until they are signalled.
+ * The poller's own thread leads when the application does not, and otherwise stands by.
+ */
+public final class CompletionPoller {
+  /** A completion queue, and what is done with its completions. */
+  public interface Source {
+    /** Processes what is ready, under the lock. Returns whether there was anything. */
+    boolean poll();
+
+    /** Sleeps, outside the lock, until a poll may find something. */
+    void awaitReady(long nanos) throws InterruptedException;
+
+    /** Ends the current or the next sleep. */
+    void wakeup();
+  }
+
+  private static final long STANDBY_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+  private static final long PAUSE_AFTER_FAULT_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+  private final DomainLoop loop;
+  private final Source source;
+  private final Thread thread;
+
+  // Written under the lock. The standby reads them without, so as not to be in a poller's way.
+  private volatile @Nullable Thread leader;
+  private volatile int followers;
+  private volatile boolean closed;
+
+  /** The application has polled since the standby last looked. */
+  private volatile boolean attended;
+
+  /** The thread sleeps until it is unparked, since a leader has long been asleep. */
+  private volatile boolean parked;
+
+  private boolean dismissed;
+
+  public CompletionPoller(DomainLoop loop, String name, Source source) {
+    this.loop = loop;
+    this.source = source;
+    thread = Threads.daemon(name, this::run);
+  }
+
+  /** Needs the lock, as all calls do. */
+  public void start() {
+    thread.start();
+    loop.pollers.add(this);
+  }
+
+  public void close() {
+    closed = true;
+    loop.pollers.remove(this);
+    if (loop.busiest == this) {
+      loop.busiest = null;
+    }
+    source.wakeup();
+    LockSupport.unpark(thread);
+  }
+
+  /** Processes completions on the application's thread, and runs the tasks that they schedule. */
+  public void poll() {
+    if (!attended) {
+      attended = true;
+    }
+    if (leader == thread && followers == 0 && !dismissed) {
+      dismissed = true;
+      source.wakeup();
+    }
+    process();
+  }
+
+  /** Ends the standby now rather than at its next look. */
+  public void takeOver() {
+    attended = false;
+    if (leader == null) {
+      LockSupport.unpark(thread);
+    }
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  boolean hasLeader() {
+    return leader != null;
+  }
+
+  /** Sleeps on the queue as its leader, letting go of the lock meanwhile. */
+  @SuppressWarnings("LockNotBeforeTry")
+  void lead(long nanos) throws InterruptedException {
+    leader = Thread.currentThread();
+    loop.unlock();
+    try {
+      source.awaitReady(nanos);
+    } finally {
+      loop.lock();
+      leader = null;
+    }
+    process();
+  }
+
+  /** Notes that a waiter which has led is leaving, though it may soon be back. */
+  void leave() {
+    attended = true;
+    if (parked || followers > 0) {
+      LockSupport.unpark(thread);
+    }
+  }
+
+  void wakeLeader() {
+    source.wakeup();
+  }
+
+  void addFollowers(int count) {
+    int total = followers + count;
+    followers = total;
+    if (count > 0 && leader == null) {
+      LockSupport.unpark(thread);
+    }
+  }
+
+  private void process() {
+    if (!closed && source.poll() && loop.busiest != this && !closed) {
+      loop.busiest = this;
+    }
+    loop.runTasks();
+  }
+
+  private void run() {
+    while (!closed) {
+      try {
+        if (attended && followers == 0) {
+          attended = false;
+          LockSupport.parkNanos(STANDBY_NANOS);
+        } else if (leader != null) {
+          parkWhileLed();
+        } else {
+          serve();
+        }
+      } catch (Throwable e) {
+        Log.write(Level.WARNING, "a device's channel thread goes on after a fault", e);
+        LockSupport.parkNanos(PAUSE_AFTER_FAULT_NANOS);
+      }
+      Thread.interrupted(); // A callback's interrupt would keep this thread from sleeping.
+    }
+  }
+
+  private void parkWhileLed() {
+    parked = true;
+    if (leader != null && !closed) {
+      LockSupport.park();
+    }
+    parked = false;
+  }
+
+  private void serve() throws InterruptedException {
+    loop.lock();
+    try {
+      if (leader == null && !closed) {
+        dismissed = false;
+        lead(Deadlines.FOREVER_NANOS);
+      }
+    } finally {
+      loop.unlock();
+    }
+  }
+}

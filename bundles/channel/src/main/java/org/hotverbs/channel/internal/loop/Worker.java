@@ -1,0 +1,102 @@
+package org.hotverbs.channel.internal.loop;
+
+import java.lang.System.Logger.Level;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.hotverbs.channel.internal.util.LinkedQueue;
+import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.spi.Threads;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One thread for calls that may wait, such as a driver's or a name look-up. It makes them in order
+ * and outside the domain's lock, and hands in their results under it.
+ */
+public final class Worker {
+  private final DomainLoop loop;
+  private final String name;
+
+  // Guarded by this object's monitor.
+  private final LinkedQueue<Runnable> jobs = new LinkedQueue<>();
+  private boolean running;
+  private boolean closed;
+
+  public Worker(DomainLoop loop, String name) {
+    this.loop = loop;
+    this.name = name;
+  }
+
+  /**
+   * Makes a call, and then runs one of the two consumers.
+   *
+   * @param what the start of a failure's message, such as "cannot look up the host"
+   * @throws RdmaException if the thread was not running and cannot be started
+   */
+  public <T> void submit(
+      String what, Supplier<T> call, Consumer<T> succeeded, Consumer<RdmaException> failed) {
+    execute(
+        () -> {
+          T result;
+          try {
+            result = call.get();
+          } catch (Throwable e) {
+            loop.run(() -> failed.accept(Failures.of(what, e)));
+            return;
+          }
+          loop.run(() -> succeeded.accept(result));
+        });
+  }
+
+  /** Makes a call that releases something. Its failure cannot be helped, and stops nothing. */
+  public void release(Runnable call, Runnable then) {
+    execute(
+        () -> {
+          try {
+            call.run();
+          } finally {
+            loop.run(then);
+          }
+        });
+  }
+
+  /** Lets the thread end whenever it has no job. */
+  public synchronized void close() {
+    closed = true;
+    notifyAll();
+  }
+
+  private synchronized void execute(Runnable job) {
+    if (!running) {
+      try {
+        Threads.daemon(name, this::run).start();
+      } catch (OutOfMemoryError e) {
+        throw Failures.of("cannot start a thread for channels", e);
+      }
+      running = true;
+    }
+    jobs.add(new LinkedQueue.Node<>(job));
+    notifyAll();
+  }
+
+  private void run() {
+    for (boolean more = true; more; ) {
+      try {
+        Runnable job = next();
+        more = job != null;
+        if (job != null) {
+          job.run();
+        }
+      } catch (Throwable e) {
+        Log.write(Level.WARNING, "a channel's worker goes on after a fault", e);
+      }
+    }
+  }
+
+  private synchronized @Nullable Runnable next() throws InterruptedException {
+    while (jobs.isEmpty() && !closed) {
+      wait();
+    }
+    running = !jobs.isEmpty();
+    return jobs.poll();
+  }
+}

@@ -1,0 +1,20 @@
+package org.hotverbs.channel.internal.protocol;
+
+import java.nio.ByteBuffer;
+
+/** Where a channel's messages wait for the application. */
+public interface Inbox {
+  /**
+   * Takes a copy of a valid record, or returns false and later calls {@link ReceiveStream#unpause}.
+   */
+  boolean take(ByteBuffer packet, int record);
+
+  /** Does what had to wait for memory or for a device. */
+  void step();
+
+  /** Gives back the memory that holds no message. */
+  void trim();
+
+  /** No more records will come. With {@code discard}, nobody wants those that wait. */
+  void end(boolean discard);
+}

@@ -1,0 +1,257 @@
+package org.hotverbs.channel.internal.protocol;
+
+import java.nio.ByteBuffer;
+import org.hotverbs.channel.internal.util.LinkedQueue;
+import org.hotverbs.channel.internal.wire.Packet;
+import org.hotverbs.channel.internal.wire.Violation;
+import org.hotverbs.rdma.RdmaException;
+
+/** What a channel has sent, kept until the peer has it so that another link can send it again. */
+public final class SendStream {
+  /** All that had been sent at some moment. */
+  public record Mark(long position, long largeMessages) {}
+
+  /** A large message that the peer reads from the application's own memory. */
+  private record InPlace(long number, Outcome outcome) {}
+
+  private static final OpenWindows.Owner STAGING_OWNER =
+      new OpenWindows.Owner() {
+        @Override
+        public void released() {
+          // The budget deregisters the memory.
+        }
+
+        @Override
+        public void refused(RdmaException cause) {
+          throw cause;
+        }
+      };
+
+  private final ChannelProtocol protocol;
+  private final RecordRing records;
+  private final Staging staging;
+  private final LinkedQueue<InPlace> inPlace = new LinkedQueue<>();
+  private int stagingKey;
+  private boolean stagingOffered;
+  private int credit;
+  private long transmitted;
+  private long consumed;
+  private long awaited;
+  private long largeSent;
+  private long largePulled;
+  private boolean finished;
+  private boolean finishTold;
+
+  SendStream(ChannelProtocol protocol, Budget budget) {
+    this.protocol = protocol;
+    records = new RecordRing(budget);
+    staging = new Staging(budget, region -> withdrawStaging());
+  }
+
+  /** Returns how many of the channel's open windows belong to this stream. */
+  public int windows() {
+    return stagingOffered ? 1 : 0;
+  }
+
+  /**
+   * Returns whether a copy of a message can be added now. If not, it has asked for what is missing.
+   *
+   * @param verified whether a large message also waits until its memory is registered, so that a
+   *     refusal reaches the caller and not the link
+   * @throws RdmaException if the JVM or the device has refused memory
+   */
+  public boolean makeRoom(int length, boolean verified) {
+    if (!makeRoomForRecord(length)) {
+      return false;
+    } else if (!Packet.isLarge(length)) {
+      return true;
+    }
+    return staging.makeRoom(length, false)
+        && (stagingOffered || !verified || protocol.register(staging));
+  }
+
+  /** As {@link #makeRoom}, for a large message that stays where it is. */
+  public boolean makeRoomForRecord(int length) {
+    if (records.end() + Packet.recordBytes(length) - consumed > credit) {
+      return false;
+    } else if (records.makeRoom(length)) {
+      return true;
+    }
+    askForAnswer();
+    return false;
+  }
+
+  /** Copies what remains in some buffers as one message, which there is room for. */
+  public void add(ByteBuffer[] parts, int first, int count, int length) {
+    boolean large = Packet.isLarge(length);
+    long at = large ? stage(length) : records.add(length) + Packet.RECORD_BODY;
+    int left = length;
+    for (int i = first; i < first + count; i++) {
+      ByteBuffer part = parts[i];
+      int from = part.position();
+      int bytes = Math.min(left, part.limit() - from);
+      if (large) {
+        staging.region().bytes().put((int) at, part, from, bytes);
+      } else {
+        records.put(at, part, from, bytes);
+      }
+      at += bytes;
+      left -= bytes;
+    }
+    // Only now, since one buffer may stand in the array twice.
+    for (int i = first; i < first + count; i++) {
+      parts[i].position(parts[i].limit());
+    }
+  }
+
+  /** Adds a large message that lies in an open window. The outcome hears when the peer has it. */
+  public void addInPlace(int key, int offset, int length, Outcome outcome) {
+    inPlace.add(new LinkedQueue.Node<>(new InPlace(largeSent, outcome)));
+    addLargeRecord(key, offset, length);
+  }
+
+  /** Ends the stream after what has been added. */
+  public void finish() {
+    finished = true;
+  }
+
+  /** Has the peer say at once what it has, and returns what it must have to have all. */
+  public Mark awaitAll() {
+    askForAnswer();
+    return new Mark(records.end(), largeSent);
+  }
+
+  public boolean isDelivered(Mark mark) {
+    return records.start() >= mark.position && largePulled >= mark.largeMessages;
+  }
+
+  public boolean isDelivered() {
+    return records.isEmpty() && largePulled == largeSent;
+  }
+
+  /** Takes the peer's word for how many bytes of records and how many large messages it has. */
+  public void acknowledge(long received, long pulled) {
+    while (records.start() < Math.min(received, records.end())) {
+      records.removeFirst();
+    }
+    if (records.start() != received || pulled < largePulled || pulled > largeSent) {
+      throw new Violation(
+          "it acknowledged what was not sent: received=" + received + " pulled=" + pulled);
+    }
+    transmitted = Math.max(transmitted, received);
+    while (largePulled < pulled) {
+      InPlace next = inPlace.peek();
+      long number = largePulled++;
+      if (next != null && next.number == number) {
+        inPlace.poll();
+        next.outcome.ended(null);
+      } else {
+        staging.removeFirst();
+      }
+    }
+  }
+
+  void grant(int creditBytes) {
+    credit = creditBytes;
+  }
+
+  void credit(long peerConsumed) {
+    if (peerConsumed < consumed || peerConsumed > records.start()) {
+      throw new Violation("it gave credit for what it has not received: consumed=" + peerConsumed);
+    }
+    consumed = peerConsumed;
+  }
+
+  long unsentBytes() {
+    return records.end() - transmitted;
+  }
+
+  boolean owesFinish() {
+    return finished && !finishTold;
+  }
+
+  /** Makes a packet of the next whole records that fit, if wanted, and returns their size. */
+  int fill(ByteBuffer packet, int at, boolean withRecords) {
+    long end = transmitted;
+    while (withRecords
+        && end < records.end()
+        && records.next(end) - transmitted <= Packet.MAX_BYTES - Packet.BODY) {
+      end = records.next(end);
+    }
+    boolean last = withRecords && finished && end == records.end();
+    finishTold |= last;
+    Packet.describe(packet, at, Packet.RECORDS, last ? Packet.FINISHED : 0, transmitted);
+    int length = (int) (end - transmitted);
+    if (length > 0) {
+      records.get(transmitted, packet, at + Packet.BODY, length);
+    }
+    transmitted = end;
+    return length;
+  }
+
+  void rewind() {
+    transmitted = records.start();
+    finishTold = false;
+  }
+
+  boolean wantsAnswer() {
+    return awaited > records.start();
+  }
+
+  /** Returns a number that grows whenever the peer gets more. */
+  long progress() {
+    return records.start() + largePulled;
+  }
+
+  void yieldIfContended() {
+    staging.yieldIfContended();
+  }
+
+  /** Gives back the memory that holds no message. */
+  public void trim() {
+    askForAnswer(); // The peer may have all, and no reason to say so.
+    records.trim();
+    staging.trim();
+  }
+
+  /** Gives up what the peer has not taken. No link can reach it any more. */
+  void release(RdmaException cause) {
+    for (InPlace next = inPlace.poll(); next != null; next = inPlace.poll()) {
+      next.outcome.ended(cause);
+    }
+    staging.release(true);
+    records.free();
+  }
+
+  private void askForAnswer() {
+    if (awaited < records.end() && !records.isEmpty()) {
+      awaited = records.end();
+      protocol.receives.oweHeader();
+    }
+  }
+
+  private int stage(int length) {
+    if (!stagingOffered) {
+      stagingKey = protocol.windows.open(staging.region(), STAGING_OWNER);
+      stagingOffered = true;
+    }
+    int offset = staging.add(length);
+    addLargeRecord(stagingKey, offset, length);
+    return offset;
+  }
+
+  private void addLargeRecord(int key, int offset, int length) {
+    long record = records.add(length);
+    records.putInt(record + Packet.RECORD_KEY, key);
+    records.putInt(record + Packet.RECORD_OFFSET, offset);
+    largeSent++;
+  }
+
+  private void withdrawStaging() {
+    if (stagingOffered) {
+      stagingOffered = false;
+      protocol.windows.close(stagingKey, false);
+      protocol.changed();
+    }
+  }
+}

@@ -1,0 +1,228 @@
+package org.hotverbs.channel.internal.protocol;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.function.IntPredicate;
+import java.util.stream.Stream;
+import org.hotverbs.channel.Channel;
+import org.hotverbs.channel.internal.protocol.SimulatedEnd.SimulatedRegion;
+import org.hotverbs.channel.internal.wire.Packet;
+import org.hotverbs.rdma.RdmaException;
+
+/**
+ * Two ends whose applications send, receive, offer, read and half-close, in an order that a seed
+ * decides. It checks each message and read as it ends.
+ */
+final class Simulation {
+  private static final int MAX_STEPS = 200_000;
+  private static final int WINDOW_BYTES = RemoteReads.PIECE_BYTES + 1000;
+
+  /** Every message and window is a slice of this. */
+  private static final ByteBuffer NOISE = noise();
+
+  private final SplittableRandom random;
+  private final int messages;
+  private final Application client;
+  private final Application server;
+
+  Simulation(long seed, int messages) {
+    random = new SplittableRandom(seed);
+    this.messages = messages;
+    client = new Application(seed % 2 == 0, random.split());
+    server = new Application(seed % 3 == 0, random.split());
+    client.peer = server;
+    server.peer = client;
+  }
+
+  /**
+   * Runs to the end, cutting the link at the steps that a test picks. Returns the count of steps.
+   */
+  int run(IntPredicate cutAt) {
+    int step = 0;
+    for (; !client.isDone() || !server.isDone(); step++) {
+      assertTrue(step < MAX_STEPS, "it hangs");
+      if (cutAt.test(step)) {
+        Stream.of(client.end.link, server.end.link)
+            .filter(Objects::nonNull)
+            .forEach(link -> link.cut = true);
+      }
+      move(random.nextBoolean() ? client : server);
+    }
+    for (Application side : List.of(client, server)) {
+      assertEquals(List.of(), side.end.failures);
+      side.end.protocol.sends.trim();
+      side.end.inbox.trim();
+      assertEquals(0, side.end.regionsHeld);
+    }
+    return step;
+  }
+
+  private void move(Application side) {
+    SimulatedEnd end = side.end;
+    switch (random.nextInt(9)) {
+      case 0 -> side.send();
+      case 1 -> side.receive();
+      case 2 -> side.useWindows();
+      case 3, 4 -> end.step();
+      case 5 -> end.finishSlowWork();
+      case 6 -> mendLink(end);
+      case 7 -> Optional.ofNullable(end.link).ifPresent(SimulatedLink::deliverPacket);
+      default -> Optional.ofNullable(end.link).ifPresent(SimulatedLink::finishRead);
+    }
+  }
+
+  /** Each end notices a cut in its own time. A new link comes once both have. */
+  private void mendLink(SimulatedEnd end) {
+    if (end.link != null && end.link.cut) {
+      end.detach();
+    } else if (client.end.link == null
+        && server.end.link == null
+        && client.end.slowWork.size() + server.end.slowWork.size() < 3) {
+      client.end.attach();
+      server.end.attach();
+      client.end.link.peer = server.end.link;
+      server.end.link.peer = client.end.link;
+      client.end.protocol.start();
+    }
+  }
+
+  private static ByteBuffer noise() {
+    byte[] bytes = new byte[2 * WINDOW_BYTES];
+    new SplittableRandom(0).nextBytes(bytes);
+    return ByteBuffer.wrap(bytes);
+  }
+
+  private final class Application implements OpenWindows.Owner {
+    final SimulatedEnd end;
+    Application peer;
+
+    private final List<ByteBuffer> outgoing = new ArrayList<>();
+    private final SimulatedRegion window = new SimulatedRegion(NOISE.slice(7, WINDOW_BYTES));
+    private final int windowKey;
+    private final int noiseKey;
+    private int sent;
+    private int received;
+    private int inPlace;
+    private int readsStarted;
+    private int readsEnded;
+    private int lastOrderedRead;
+    private boolean windowClosed;
+
+    Application(boolean scarce, SplittableRandom sizes) {
+      end = new SimulatedEnd(scarce);
+      for (int i = 0; i < messages; i++) {
+        int most = List.of(40, 8193, 8193, 30_000).get(sizes.nextInt(4));
+        outgoing.add(NOISE.slice(sizes.nextInt(1000), sizes.nextInt(most)));
+      }
+      windowKey = end.protocol.windows.open(window, this);
+      noiseKey = end.protocol.windows.open(new SimulatedRegion(NOISE), this);
+    }
+
+    boolean isDone() {
+      return received == messages
+          && end.protocol.receives.isFinished()
+          && end.protocol.sends.isDelivered(end.protocol.sends.awaitAll())
+          && inPlace == 0
+          && readsEnded == readsStarted
+          && window.released;
+    }
+
+    void send() {
+      if (sent == messages) {
+        return;
+      }
+      ByteBuffer message = outgoing.get(sent).duplicate();
+      int length = message.remaining();
+      if (!Packet.isLarge(length) || sent % 2 == 0) {
+        sent += end.trySend(message) ? 1 : 0;
+      } else if (end.protocol.sends.makeRoomForRecord(length)) {
+        inPlace++;
+        sent++;
+        end.protocol.sends.addInPlace(
+            noiseKey,
+            message.arrayOffset(),
+            length,
+            failure -> {
+              assertNull(failure);
+              inPlace--;
+            });
+        end.needsStep = true;
+      }
+      if (sent == messages) {
+        end.protocol.sends.finish();
+      }
+    }
+
+    void receive() {
+      int length = end.inbox.nextLength();
+      if (length == Channel.NONE) {
+        assertFalse(
+            end.inbox.isEmpty() && end.protocol.receives.isFinished() && received < messages,
+            "the end came before the last message");
+      } else if (received % 2 == 0) {
+        assertEquals(peer.outgoing.get(received++), end.inbox.lend());
+        end.inbox.removeFirst();
+      } else {
+        ByteBuffer into = ByteBuffer.allocate(length);
+        end.inbox.moveTo(into);
+        assertEquals(peer.outgoing.get(received++), into.flip());
+      }
+    }
+
+    /** A first message from the peer shows that its window is on offer. */
+    void useWindows() {
+      if (received > 0 && readsStarted < messages / 3) {
+        read(++readsStarted, random.nextBoolean(), random.nextInt(4) == 0 ? WINDOW_BYTES : 100);
+      }
+      if (!windowClosed && peer.readsStarted >= messages / 4) {
+        windowClosed = true;
+        end.protocol.windows.close(windowKey, true);
+        end.needsStep = true;
+      }
+    }
+
+    private void read(int number, boolean ordered, int length) {
+      SimulatedRegion into = new SimulatedRegion(ByteBuffer.allocate(length));
+      end.protocol.reads.add(
+          ordered ? RemoteReads.Order.ORDERED : RemoteReads.Order.UNORDERED,
+          peer.windowKey,
+          0,
+          into,
+          0,
+          length,
+          failure -> {
+            into.released = true;
+            readsEnded++;
+            if (failure == null) {
+              assertEquals(peer.window.bytes().slice(0, length), into.bytes());
+            } else {
+              assertTrue(peer.windowClosed, failure::getMessage);
+            }
+            if (ordered) {
+              assertTrue(number > lastOrderedRead, "ordered reads ended out of order");
+              lastOrderedRead = number;
+            }
+          });
+      end.needsStep = true;
+    }
+
+    @Override
+    public void released() {
+      window.released = true;
+    }
+
+    @Override
+    public void refused(RdmaException cause) {
+      throw cause;
+    }
+  }
+}
