@@ -1,11 +1,18 @@
 package org.hotverbs.spi;
 
 import java.security.PrivilegedAction;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Makes service threads, and helps them to survive. */
 public final class Threads {
   private static final int FIRST_JDK_WITHOUT_ACCESS_CONTEXT = 24;
+  private static final long RETRY_NANOS = 50_000_000;
+
+  static {
+    // Linking to a class takes heap, of which there may be none when the pause is first needed.
+    LockSupport.parkNanos(0);
+  }
 
   private Threads() {}
 
@@ -26,11 +33,38 @@ public final class Threads {
     return thread;
   }
 
-  /** Logs, and never throws: logging needs heap and descriptors, which may be what has run out. */
-  public static void log(
-      System.Logger logger, System.Logger.Level level, String message, @Nullable Throwable thrown) {
+  /**
+   * Runs a service thread's task, and logs whatever it throws. It never throws itself.
+   *
+   * @return false if the task threw
+   */
+  public static boolean attempt(System.Logger logger, String failureMessage, Runnable task) {
     try {
-      logger.log(level, message, thrown);
+      task.run();
+      return true;
+    } catch (Throwable e) {
+      warn(logger, failureMessage, e);
+      return false;
+    }
+  }
+
+  /** Sleeps for 50 ms, before something that failed for lack of a resource is tried again. */
+  public static void pauseBeforeRetry() {
+    // A pending interrupt would turn the caller's loop into a spin.
+    boolean interrupted = Thread.interrupted();
+    LockSupport.parkNanos(RETRY_NANOS);
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /**
+   * Logs a warning, and never throws: logging needs heap and descriptors, which may be what has run
+   * out.
+   */
+  public static void warn(System.Logger logger, String message, @Nullable Throwable thrown) {
+    try {
+      logger.log(System.Logger.Level.WARNING, message, thrown);
     } catch (Throwable unloggable) {
       // There is nowhere left to report it, and the caller has to go on.
     }

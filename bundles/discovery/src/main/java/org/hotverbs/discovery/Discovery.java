@@ -20,12 +20,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads devices from a sysfs tree. A file that is missing or odd yields an unknown value, never an
- * exception. Thread-safe.
+ * exception. If the process has no descriptor to read with, a call throws an {@code RdmaException}
+ * of the kind {@code EXHAUSTED} rather than report fewer devices. Thread-safe.
  */
 public final class Discovery {
   /** Attribute: tells a device from an earlier one of the same name, and survives a rename. */
   public static final String IDENTITY = "identity";
 
+  private static final int MAX_ATTEMPTS = 5;
   private static final List<String> COUNTER_FOLDERS =
       List.of("hw_counters", "counters_ext", "counters");
 
@@ -58,9 +60,22 @@ public final class Discovery {
   public List<DeviceInfo> scan(Collection<DeviceInfo> known) {
     Map<String, DeviceInfo> byIdentity = new HashMap<>();
     known.forEach(device -> byIdentity.put(identityOf(device), device));
+    List<Path> folders = Sysfs.list(devices);
+    for (int attempt = 1; ; attempt++) {
+      List<DeviceInfo> found = describeAll(folders, byIdentity);
+      // A device that is renamed while it is being read would seem to have gone.
+      List<Path> afterwards = Sysfs.list(devices);
+      if (afterwards.equals(folders) || attempt == MAX_ATTEMPTS) {
+        return found;
+      }
+      folders = afterwards;
+    }
+  }
+
+  private List<DeviceInfo> describeAll(List<Path> folders, Map<String, DeviceInfo> byIdentity) {
     Map<String, String> nodes = nodesByDevice(verbsNodes);
     List<DeviceInfo> found = new ArrayList<>();
-    for (Path folder : Sysfs.list(devices)) {
+    for (Path folder : folders) {
       Sysfs.folderKey(folder).ifPresent(key -> found.add(describe(folder, key, nodes, byIdentity)));
     }
     found.addAll(ubDevices.scan(byIdentity));

@@ -12,8 +12,12 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.hotverbs.ffi.Errno;
 
-/** Reads sysfs, where any file may be missing, vanish, or refuse to be read. */
+/**
+ * Reads sysfs, where any file may be missing, vanish, or refuse to be read. A lack of descriptors
+ * or memory says nothing about the file, and throws.
+ */
 final class Sysfs {
   private static final int MAX_ATTRIBUTE_BYTES = 4096;
 
@@ -28,6 +32,7 @@ final class Sysfs {
       String text = new String(in.readNBytes(MAX_ATTRIBUTE_BYTES), StandardCharsets.UTF_8).strip();
       return text.isEmpty() ? Optional.empty() : Optional.of(text);
     } catch (IOException unreadable) {
+      Errno.throwIfExhausted("reading " + file, unreadable);
       return Optional.empty();
     }
   }
@@ -48,7 +53,11 @@ final class Sysfs {
     }
     try (Stream<Path> entries = Files.list(folder)) {
       return entries.sorted().toList();
-    } catch (IOException | UncheckedIOException unreadable) {
+    } catch (IOException unreadable) {
+      Errno.throwIfExhausted("listing " + folder, unreadable);
+      return List.of();
+    } catch (UncheckedIOException unreadable) {
+      Errno.throwIfExhausted("listing " + folder, Objects.requireNonNull(unreadable.getCause()));
       return List.of();
     }
   }

@@ -39,6 +39,8 @@ public final class Uevents implements AutoCloseable {
   private final long message;
   private final int socket;
   private boolean closed;
+  // A field, since a drain that runs out of memory is run again.
+  private boolean changed;
 
   private Uevents(int protocol, int group, Predicate<byte[]> matters, Runnable onChange) {
     this.matters = matters;
@@ -58,7 +60,7 @@ public final class Uevents implements AutoCloseable {
           libc.function("bind").system(socket, address, SOCKADDR_NL_BYTES));
       message = holdings.allocate(MAX_MESSAGE_BYTES);
       holdings.watch(socket);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       holdings.close();
       throw e;
     }
@@ -97,14 +99,17 @@ public final class Uevents implements AutoCloseable {
     if (closed) {
       return;
     }
-    boolean changed = false;
     int length;
     while ((length = recv.system(socket, message, MAX_MESSAGE_BYTES)) >= 0 || length == -ENOBUFS) {
-      changed |= length == -ENOBUFS || matters.test(Raw.getBytes(message, length));
+      if (!changed) {
+        changed = true; // It stays so if the test throws.
+        changed = length == -ENOBUFS || matters.test(Raw.getBytes(message, length));
+      }
     }
     Poller.whenReadable(socket, this::drain);
     if (changed) {
       onChange.run();
+      changed = false;
     }
   }
 }

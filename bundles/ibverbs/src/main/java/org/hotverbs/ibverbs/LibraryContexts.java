@@ -29,6 +29,7 @@ final class LibraryContexts {
   private static final System.Logger LOG = System.getLogger(LibraryContexts.class.getName());
   // sysfs sends no notice of a removal, and the kernel's other signs need an id or a manager.
   private static final long LOOK_EVERY_MILLIS = 200;
+  private static final String LOOK_FAILED = "cannot release a removed device yet";
   private static final int O_CLOEXEC = 0x80000;
 
   /** A context and its device's node in sysfs, whose name a later device may get. */
@@ -51,6 +52,7 @@ final class LibraryContexts {
   private final CallSite getDevices;
   private final CallSite freeDevices;
   private final Set<Opened> opened = new HashSet<>();
+  private final Runnable look = this::releaseRemoved;
   private boolean watching;
 
   LibraryContexts(CallSite getDevices, CallSite freeDevices) {
@@ -81,17 +83,22 @@ final class LibraryContexts {
     try {
       while (!opened.isEmpty()) {
         wait(LOOK_EVERY_MILLIS);
-        List<Opened> removed = opened.stream().filter(Opened::isRemoved).toList();
-        removed.forEach(opened::remove);
-        if (!removed.isEmpty() && !rescan()) {
-          removed.stream().filter(Opened::isStillOpen).forEach(LibraryContexts::sever);
-        }
+        Threads.attempt(LOG, LOOK_FAILED, look);
       }
     } catch (InterruptedException e) {
       LOG.log(Level.WARNING, "interrupted: librdmacm may now hold up the removal of a device");
     } finally {
       watching = false;
     }
+  }
+
+  private void releaseRemoved() {
+    List<Opened> removed = opened.stream().filter(Opened::isRemoved).toList();
+    if (!removed.isEmpty() && !rescan()) {
+      removed.stream().filter(Opened::isStillOpen).forEach(LibraryContexts::sever);
+    }
+    // Only now, so that a failure leaves them for the next look.
+    removed.forEach(opened::remove);
   }
 
   /**
@@ -115,6 +122,9 @@ final class LibraryContexts {
     SharedLibrary libc = SharedLibrary.libc();
     try (Scratch path = Scratch.of("/dev/null")) {
       int nothing = libc.function("open").system(path.address(), O_CLOEXEC, 0);
+      if (nothing == -Errno.EMFILE || nothing == -Errno.ENFILE) {
+        throw Errno.failure("opening /dev/null", nothing);
+      }
       if (nothing < 0) {
         LOG.log(Level.WARNING, "cannot release " + context.node() + ": " + Errno.describe(nothing));
         return;

@@ -1,5 +1,6 @@
 package org.hotverbs.ffi;
 
+import java.io.IOException;
 import org.hotverbs.rdma.RdmaException;
 
 /** Linux's error numbers, and the one place that turns them into exceptions. */
@@ -13,21 +14,21 @@ public final class Errno {
   public static final int EACCES = 13;
   public static final int ENODEV = 19;
   public static final int EINVAL = 22;
+  public static final int ENFILE = 23;
   public static final int EMFILE = 24;
   public static final int ENOSPC = 28;
   public static final int ENOSYS = 38;
   public static final int EOPNOTSUPP = 95;
   public static final int ETIMEDOUT = 110;
 
+  private static final CallSite STRERROR = SharedLibrary.libc().function("strerror");
+
   private Errno() {}
 
   /** Returns the system's words for an error number of either sign. */
   public static String describe(int errno) {
     int number = Math.abs(errno);
-    return Raw.getString(SharedLibrary.libc().function("strerror").call(number))
-        + " (errno "
-        + number
-        + ")";
+    return Raw.getString(STRERROR.call(number)) + " (errno " + number + ")";
   }
 
   /** Returns an exception that names the call that failed, for an error number of either sign. */
@@ -56,9 +57,23 @@ public final class Errno {
     return result;
   }
 
+  /**
+   * Throws if one of the JDK's calls failed for lack of descriptors or memory, so that its caller
+   * does not take that for an answer. The JDK gives errno only as the system's words for it.
+   */
+  public static void throwIfExhausted(String call, IOException failure) {
+    String message = String.valueOf(failure.getMessage());
+    // ENFILE first: in English, its words start with those of EMFILE.
+    for (int errno : new int[] {ENFILE, EMFILE, ENOMEM}) {
+      if (message.contains(Raw.getString(STRERROR.call(errno)))) {
+        throw failure(call, errno);
+      }
+    }
+  }
+
   private static RdmaException.Kind kindOf(int errno) {
     return switch (Math.abs(errno)) {
-      case ENOMEM, EMFILE, ENOSPC -> RdmaException.Kind.EXHAUSTED;
+      case ENOMEM, ENFILE, EMFILE, ENOSPC -> RdmaException.Kind.EXHAUSTED;
       case EPERM, EACCES, ENOENT, ENODEV -> RdmaException.Kind.UNAVAILABLE;
       case ENOSYS, EOPNOTSUPP -> RdmaException.Kind.UNSUPPORTED;
       case ETIMEDOUT -> RdmaException.Kind.TIMEOUT;

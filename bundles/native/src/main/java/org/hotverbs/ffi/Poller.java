@@ -1,9 +1,7 @@
 package org.hotverbs.ffi;
 
-import java.lang.System.Logger.Level;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Arrays;
+import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.spi.Threads;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +28,6 @@ public final class Poller {
   private static final int EVENTS_PER_WAIT = 64;
 
   private static final CallSite FCNTL = SharedLibrary.libc().function("fcntl");
-  private static final CallSite CLOSE = SharedLibrary.libc().function("close");
   private static final CallSite EVENTFD = SharedLibrary.libc().function("eventfd");
   private static final CallSite EVENTFD_WRITE = SharedLibrary.libc().function("eventfd_write");
   private static final CallSite EPOLL_CREATE = SharedLibrary.libc().function("epoll_create1");
@@ -43,27 +40,37 @@ public final class Poller {
 
   private final int epoll;
   private final int stop;
-  private final ByteBuffer change =
-      ByteBuffer.allocateDirect(EVENT_BYTES).order(ByteOrder.nativeOrder());
-  private final long changeAddress = Raw.addressOf(change);
+  // Not direct buffers, which the application may have used up.
+  private final Holdings holdings = Holdings.create();
+  private final long change;
+  private final long events;
   // By descriptor; null where it is not watched.
   private @Nullable Runnable[] wakeups = new Runnable[0];
   private int watched;
 
   private Poller() {
-    epoll = Errno.check("epoll_create1", EPOLL_CREATE.system(O_CLOEXEC, 0, 0));
-    stop = EVENTFD.system(0, O_CLOEXEC, 0);
-    if (stop < 0) {
-      CLOSE.call(epoll);
-      throw Errno.failure("eventfd", stop);
+    try {
+      change = holdings.allocate(EVENT_BYTES);
+      events = holdings.allocate(EVENTS_PER_WAIT * EVENT_BYTES);
+      epoll =
+          holdings.holdDescriptor(
+              Errno.check("epoll_create1", EPOLL_CREATE.system(O_CLOEXEC, 0, 0)));
+      stop = holdings.holdDescriptor(Errno.check("eventfd", EVENTFD.system(0, O_CLOEXEC, 0)));
+      Errno.check("epoll_ctl", control(EPOLL_CTL_ADD, stop, EPOLLIN));
+      Threads.daemon("poller", this::run).start();
+    } catch (RuntimeException | OutOfMemoryError e) {
+      holdings.close();
+      throw e instanceof RuntimeException known
+          ? known
+          : new RdmaException(RdmaException.Kind.EXHAUSTED, "cannot start the poller: " + e);
     }
-    control(EPOLL_CTL_ADD, stop, EPOLLIN);
   }
 
   /**
    * Runs a quick task once when a watched descriptor is readable or broken, in place of any task
    * given before. The task should be the manager's wake-up: one of a driver's own would keep that
-   * driver's classes alive. Does nothing if the descriptor is not watched.
+   * driver's classes alive. Does nothing if the descriptor is not watched. A task that runs out of
+   * memory is run again.
    */
   public static void whenReadable(int descriptor, Runnable wakeup) {
     synchronized (LOCK) {
@@ -81,7 +88,6 @@ public final class Poller {
       Poller poller = running;
       if (poller == null) {
         poller = new Poller();
-        Threads.daemon("poller", poller::run).start();
         running = poller;
       }
       poller.add(descriptor);
@@ -101,13 +107,13 @@ public final class Poller {
   }
 
   private void add(int descriptor) {
+    if (descriptor >= wakeups.length) {
+      wakeups = Arrays.copyOf(wakeups, descriptor * 2 + 1);
+    }
     int result = control(EPOLL_CTL_ADD, descriptor, EPOLLONESHOT);
     if (result < 0) {
       stopIfIdle();
       throw Errno.failure("epoll_ctl", result);
-    }
-    if (descriptor >= wakeups.length) {
-      wakeups = Arrays.copyOf(wakeups, descriptor * 2 + 1);
     }
     wakeups[descriptor] = UNARMED;
     watched++;
@@ -127,33 +133,40 @@ public final class Poller {
     }
   }
 
-  private int control(int operation, int descriptor, int events) {
-    change.putInt(0, events).putLong(EVENT_DATA, descriptor);
-    return EPOLL_CTL.system(epoll, operation, descriptor, changeAddress, 0, 0);
+  private int control(int operation, int descriptor, int wanted) {
+    Raw.putInt(change, wanted);
+    Raw.putInt(change + EVENT_DATA, descriptor);
+    return EPOLL_CTL.system(epoll, operation, descriptor, change, 0, 0);
   }
 
   private void run() {
-    try (Scratch events = new Scratch(EVENTS_PER_WAIT * EVENT_BYTES)) {
-      while (true) {
-        long count = EPOLL_WAIT.system(epoll, events.address(), EVENTS_PER_WAIT, -1, 0, 0);
-        for (long i = 0; i < count; i++) {
-          int descriptor = Raw.getInt(events.address() + i * EVENT_BYTES + EVENT_DATA);
+    int count = 0;
+    int next = 0;
+    while (true) {
+      try {
+        if (next >= count) {
+          count = (int) EPOLL_WAIT.call(epoll, events, EVENTS_PER_WAIT, -1);
+          next = 0;
+        } else {
+          int descriptor = Raw.getInt(events + (long) next * EVENT_BYTES + EVENT_DATA);
           if (descriptor == stop) {
+            holdings.close();
             return;
           }
           wake(descriptor);
+          next++;
         }
+      } catch (Throwable outOfMemory) {
+        // An event comes only once, so the same one is tried again.
+        Threads.pauseBeforeRetry();
       }
-    } finally {
-      CLOSE.call(stop);
-      CLOSE.call(epoll);
     }
   }
 
   private void wake(int descriptor) {
     Runnable wakeup;
     synchronized (LOCK) {
-      wakeup = wakeups[descriptor];
+      wakeup = descriptor < wakeups.length ? wakeups[descriptor] : null;
       if (wakeup == null) {
         return;
       }
@@ -161,8 +174,15 @@ public final class Poller {
     }
     try {
       wakeup.run();
-    } catch (RuntimeException e) {
-      LOG.log(Level.WARNING, "a wake-up failed", e);
+    } catch (OutOfMemoryError e) {
+      synchronized (LOCK) {
+        if (wakeups[descriptor] == UNARMED) {
+          wakeups[descriptor] = wakeup;
+        }
+      }
+      throw e;
+    } catch (Throwable e) {
+      Threads.warn(LOG, "a wake-up failed", e);
     }
   }
 }

@@ -7,6 +7,8 @@ import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.HexFormat;
 import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.spi.Threads;
 import org.hotverbs.transfer.Progress;
 import org.hotverbs.transfer.Receiver;
 import org.hotverbs.transfer.TransferOptions;
@@ -19,6 +21,9 @@ import picocli.CommandLine.Parameters;
     description =
         "Receives files and folders, from one sender after another, until it is interrupted.")
 final class ReceiveCommand extends TransferCommand {
+  private static final System.Logger LOG = System.getLogger(ReceiveCommand.class.getName());
+  private static final String OUT_OF_MEMORY = "a transfer failed for lack of memory or threads";
+
   private static final int TOKEN_BYTES = 16;
 
   @Option(
@@ -94,6 +99,15 @@ final class ReceiveCommand extends TransferCommand {
                 all.elapsed().plus(done.elapsed()));
       } catch (IOException e) {
         output.progress("a transfer failed: " + e.getMessage());
+      } catch (RdmaException e) {
+        if (e.kind() != RdmaException.Kind.EXHAUSTED) {
+          throw e;
+        }
+        output.progress("a transfer failed: " + e.getMessage());
+        Threads.pauseBeforeRetry();
+      } catch (OutOfMemoryError e) {
+        Threads.warn(LOG, OUT_OF_MEMORY, e);
+        Threads.pauseBeforeRetry();
       } catch (InterruptedException stopped) {
         Thread.currentThread().interrupt();
       }

@@ -10,6 +10,8 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -81,6 +83,36 @@ class DaemonIT {
         .atMost(PATIENCE)
         .untilAsserted(
             () -> assertTrue(Files.readString(file).contains(text), Files.readString(file)));
+  }
+
+  private void limitDescriptors(String soft) throws Exception {
+    start(
+            List.of(
+                "prlimit",
+                "--pid",
+                Long.toString(daemon.process().pid()),
+                "--nofile=" + soft + ":"))
+        .finish()
+        .succeeded();
+  }
+
+  @Test
+  void aDaemonSurvivesRunningOutOfDescriptors() throws Exception {
+    serve();
+    limitDescriptors("3");
+    // An accept that is under way has its descriptor already, so it takes two clients.
+    try (SocketChannel first =
+        SocketChannel.open(UnixDomainSocketAddress.of(folder.resolve("state/socket")))) {
+      assertTrue(first.isConnected());
+      Program.Running waiting = attaching("devices");
+      awaitText(daemon.err(), "Too many open files");
+      Files.writeString(
+          folder.resolve("etc/hotverbs.cfg"), "hotverbs.software.devices=late0=127.0.0.1:0\n");
+      awaitText(daemon.err(), "cannot take a client");
+      limitDescriptors("1024");
+      waiting.finish().succeeded();
+    }
+    await().atMost(PATIENCE).until(() -> attach("devices").out().contains("late0"));
   }
 
   @Test

@@ -10,6 +10,7 @@ import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -64,8 +65,17 @@ public final class Exporter implements Metrics {
     server.createContext("/metrics", new MetricsHandler(registry));
     server.createContext("/health", this::health);
     server.createContext("/", exchange -> reply(exchange, 404, "try /metrics or /health"));
-    server.setExecutor(threads);
-    server.start();
+    server.setExecutor(this::answer);
+    Dispatcher.start(server);
+  }
+
+  /** The server hangs up on a client whose exchange is rejected. */
+  private void answer(Runnable exchange) {
+    try {
+      threads.execute(exchange);
+    } catch (OutOfMemoryError noThread) {
+      throw new RejectedExecutionException(noThread);
+    }
   }
 
   @Override

@@ -3,6 +3,7 @@ package org.hotverbs.shell.daemon;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.hotverbs.shell.Caller;
+import org.hotverbs.spi.Threads;
 
 /** Serves {@code attach} on a socket, until it is interrupted or closed. */
 public final class Daemon implements AutoCloseable {
@@ -23,6 +25,8 @@ public final class Daemon implements AutoCloseable {
         throws Exception;
   }
 
+  private static final System.Logger LOG = System.getLogger(Daemon.class.getName());
+  private static final String CANNOT_ADMIT = "the daemon cannot take a client for now";
   private static final int MAX_SESSIONS = 64;
   private static final Duration DRAIN = Duration.ofSeconds(10);
   private static final Duration WIND_UP = Duration.ofSeconds(3);
@@ -39,12 +43,20 @@ public final class Daemon implements AutoCloseable {
   /** When it ends, running commands get some time to finish, and are then interrupted. */
   public void serve(Host host) throws IOException {
     try {
+      boolean failing = false;
       while (true) {
-        Visit visit =
-            new Visit(
-                new Wire(server.accept()), host, visits.size() < MAX_SESSIONS, visits::remove);
-        visits.add(visit);
-        visit.start();
+        try {
+          admit(host);
+          failing = false;
+        } catch (ClosedChannelException stopped) {
+          throw stopped;
+        } catch (IOException | RuntimeException | Error e) {
+          if (!failing) {
+            Threads.warn(LOG, CANNOT_ADMIT, e);
+          }
+          failing = true;
+          Threads.pauseBeforeRetry();
+        }
       }
     } catch (ClosedChannelException stopped) {
       Thread.interrupted();
@@ -55,6 +67,23 @@ public final class Daemon implements AutoCloseable {
       awaitVisits(DRAIN);
       visits.forEach(Visit::interrupt);
       awaitVisits(WIND_UP);
+    }
+  }
+
+  private void admit(Host host) throws IOException {
+    SocketChannel client = server.accept();
+    Visit visit = null;
+    try {
+      visit = new Visit(new Wire(client), host, visits.size() < MAX_SESSIONS, visits::remove);
+      visits.add(visit);
+      visit.start();
+    } catch (OutOfMemoryError e) {
+      try (client) {
+        if (visit != null) {
+          visit.turnAway(e);
+        }
+      }
+      throw e;
     }
   }
 

@@ -66,6 +66,19 @@ final class Visit {
     }
   }
 
+  /** Tells the client why it gets no thread, and hangs up. */
+  void turnAway(OutOfMemoryError cause) {
+    try {
+      String line = "hotverbs: the daemon cannot take a client: " + cause.getMessage() + "\n";
+      wire.write(new Wire.Message(Wire.Kind.ERR, StandardCharsets.UTF_8.encode(line)));
+      wire.write(Wire.numbers(Wire.Kind.EXIT, 1));
+    } catch (IOException e) {
+      LOG.log(Level.DEBUG, "a client has left", e);
+    } finally {
+      end();
+    }
+  }
+
   void awaitEnd(long nanos) {
     try {
       ended.await(nanos, TimeUnit.NANOSECONDS);
@@ -93,6 +106,8 @@ final class Visit {
           terminal.raise(Terminal.Signal.WINCH);
         }
       }
+    } catch (OutOfMemoryError e) {
+      turnAway(e);
     } catch (IOException | RuntimeException e) {
       LOG.log(Level.DEBUG, "a client has left", e);
     } finally {
@@ -132,8 +147,8 @@ final class Visit {
       }
     } catch (InterruptedException e) {
       err.print("\r\nhotverbs: the daemon is stopping\r\n");
-    } catch (Exception | LinkageError e) {
-      LOG.log(Level.WARNING, "a client's command broke", e);
+    } catch (Exception | LinkageError | OutOfMemoryError e) {
+      Threads.warn(LOG, "a client's command broke", e);
       err.println("hotverbs: " + e);
     } finally {
       out.flush();

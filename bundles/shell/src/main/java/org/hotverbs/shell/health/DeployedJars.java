@@ -5,18 +5,16 @@ import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.jar.JarFile;
 import java.util.jar.Manifest;
 import java.util.stream.Stream;
-import org.hotverbs.spi.Threads;
+import org.hotverbs.shell.Periodic;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
@@ -33,17 +31,16 @@ import org.osgi.service.component.annotations.Deactivate;
 @Component(service = {})
 public final class DeployedJars {
   private static final System.Logger LOG = System.getLogger(DeployedJars.class.getName());
-  private static final long POLL_SECONDS = 1;
+  private static final Duration POLL = Duration.ofSeconds(1);
 
   private static volatile @Nullable Path watched;
 
-  private final ScheduledExecutorService timer =
-      Executors.newSingleThreadScheduledExecutor(task -> Threads.daemon("deployed-jars", task));
+  private final Periodic watcher = new Periodic("deployed-jars", POLL, this::look);
   private final Set<Finding> logged = ConcurrentHashMap.newKeySet();
   private volatile List<Finding> seen = List.of();
 
   @Activate
-  @SuppressWarnings({"FutureReturnValueIgnored", "StaticAssignmentInConstructor"})
+  @SuppressWarnings("StaticAssignmentInConstructor")
   public DeployedJars(BundleContext context) {
     String folder = context.getProperty("felix.fileinstall.dir");
     // A container's folder takes more than bundles.
@@ -51,13 +48,13 @@ public final class DeployedJars {
       watched = Path.of(folder);
       seen = findings();
       look();
-      timer.scheduleWithFixedDelay(this::look, POLL_SECONDS, POLL_SECONDS, TimeUnit.SECONDS);
+      watcher.start();
     }
   }
 
   @Deactivate
   void stop() {
-    timer.shutdown();
+    watcher.close();
   }
 
   public static List<Finding> findings() {

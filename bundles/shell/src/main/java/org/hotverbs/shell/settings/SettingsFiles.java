@@ -7,6 +7,7 @@ import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -17,15 +18,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.hotverbs.manager.Settings;
 import org.hotverbs.metrics.Metrics;
-import org.hotverbs.spi.Threads;
+import org.hotverbs.shell.Periodic;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.Constants;
@@ -57,27 +55,27 @@ public final class SettingsFiles {
   /** Marks a configuration that came from a file, and so goes when the file does. */
   private static final String MARK = ".hotverbs.file";
 
-  private static final long POLL_MILLIS = 250;
+  private static final Duration POLL = Duration.ofMillis(250);
 
   private static volatile Report report = new Report(Map.of(), List.of());
 
   private final BundleContext context;
   private final ConfigurationAdmin admin;
-  private final ScheduledExecutorService timer =
-      Executors.newSingleThreadScheduledExecutor(task -> Threads.daemon("settings", task));
+  private final @Nullable Periodic watcher;
   private @Nullable Folder seen;
   private @Nullable Folder applied;
 
   @Activate
-  @SuppressWarnings("FutureReturnValueIgnored")
   public SettingsFiles(BundleContext context, @Reference ConfigurationAdmin admin) {
     this.context = context;
     this.admin = admin;
     String folder = context.getProperty("hotverbs.etc");
-    if (folder != null) {
+    if (folder == null) {
+      watcher = null;
+    } else {
       look(Path.of(folder));
-      timer.scheduleWithFixedDelay(
-          () -> look(Path.of(folder)), POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
+      watcher = new Periodic("settings", POLL, () -> look(Path.of(folder)));
+      watcher.start();
     }
   }
 
@@ -87,20 +85,26 @@ public final class SettingsFiles {
 
   @Deactivate
   void stop() {
-    timer.shutdown();
+    if (watcher != null) {
+      watcher.close();
+    }
   }
 
   private void look(Path folder) {
     Folder now = Folder.of(folder, knownKeys());
     // A file that is being written is empty for a moment, so a change must be seen twice.
     if ((seen == null || now.equals(seen)) && !now.equals(applied)) {
-      applied = now;
       List<String> problems = new ArrayList<>(now.unreadable().values());
       try {
         apply(folder, now, problems);
+        applied = now;
       } catch (IOException | InvalidSyntaxException | RuntimeException e) {
         problems.add("Config Admin refused the settings in " + folder + ": " + e);
-        publish(report.values(), problems);
+        // Config Admin writes files, which may work next time.
+        applied = e instanceof IOException ? null : now;
+        if (!problems.equals(report.problems())) {
+          publish(report.values(), problems);
+        }
       }
     }
     seen = now;

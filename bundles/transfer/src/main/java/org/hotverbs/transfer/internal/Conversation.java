@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Objects;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
@@ -13,6 +14,7 @@ import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.channel.Endpoint;
 import org.hotverbs.rdma.Rdma;
 import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.spi.Threads;
 import org.hotverbs.transfer.TransferOptions;
 import org.hotverbs.transfer.internal.wire.Message;
 import org.hotverbs.transfer.internal.wire.Messages;
@@ -41,6 +43,8 @@ final class Conversation {
             return thread;
           });
   private final AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
+
+  private volatile boolean aborted;
 
   private final ArrayDeque<AutoCloseable> resources = new ArrayDeque<>();
 
@@ -136,14 +140,28 @@ final class Conversation {
     return new Violation("it is out of turn: " + message);
   }
 
+  /** Waits for heap if it must: without the abort, the other threads would wait for good. */
   private void fail(Throwable cause) {
+    while (true) {
+      try {
+        noteAndAbort(cause);
+        return;
+      } catch (OutOfMemoryError e) {
+        Threads.pauseBeforeRetry();
+      }
+    }
+  }
+
+  private void noteAndAbort(Throwable cause) {
     IOException error =
         cause instanceof IOException known
             ? known
             : new IOException(
                 cause instanceof RdmaException ? cause.getMessage() : cause.toString(), cause);
-    if (failure.compareAndSet(null, error)) {
-      channel.abort(String.valueOf(error.getMessage()));
+    failure.compareAndSet(null, error);
+    if (!aborted) {
+      channel.abort(String.valueOf(Objects.requireNonNull(failure.get()).getMessage()));
+      aborted = true;
     }
   }
 

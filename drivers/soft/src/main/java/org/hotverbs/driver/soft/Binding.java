@@ -8,6 +8,7 @@ import java.net.SocketException;
 import java.net.UnknownHostException;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.hotverbs.ffi.Errno;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.device.DeviceInfo;
 
@@ -57,6 +58,7 @@ record Binding(InetAddress address, int port) {
                   ? InetAddress.getLoopbackAddress()
                   : address));
     } catch (SocketException e) {
+      Errno.throwIfExhausted("looking up the network interface", e);
       return Optional.empty();
     }
   }
@@ -75,6 +77,7 @@ record Binding(InetAddress address, int port) {
     try {
       return link.isPresent() ? link.get().getMTU() : ETHERNET_MTU;
     } catch (SocketException e) {
+      Errno.throwIfExhausted("reading the interface's MTU", e);
       return ETHERNET_MTU;
     }
   }

@@ -1,6 +1,5 @@
 package org.hotverbs.driver.soft;
 
-import java.lang.System.Logger.Level;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
@@ -42,6 +41,9 @@ final class Engine {
 
   private static final int TRAIN_PACKETS = 32;
 
+  private static final String RETRYING = "a software device's thread tries again";
+  private static final String STOPPED = "a software device has stopped";
+
   private static final long AWAKE = Long.MIN_VALUE;
   private static final long STANDING_BY = Long.MAX_VALUE;
 
@@ -61,7 +63,7 @@ final class Engine {
   private volatile boolean serving;
   private volatile boolean detached;
   private volatile long sleepsUntil = AWAKE;
-  private volatile @Nullable String failure;
+  private volatile @Nullable Throwable failure;
   private long lastTraffic;
 
   /**
@@ -140,7 +142,13 @@ final class Engine {
   }
 
   @Nullable String failure() {
-    return failure;
+    Throwable cause = failure;
+    if (cause == null) {
+      return null;
+    }
+    return cause instanceof InternalError
+        ? "registered memory could not be accessed; do not shorten a file while it is mapped and registered"
+        : "the transport failed: " + cause;
   }
 
   /** Runs a control-path action between two steps. */
@@ -225,7 +233,7 @@ final class Engine {
         aboutToSleep = cq;
         return state.socket();
       }
-    } catch (RuntimeException | InternalError e) {
+    } catch (RuntimeException | Error e) {
       fail(e);
       return DataPath.NO_DESCRIPTOR;
     } finally {
@@ -274,7 +282,7 @@ final class Engine {
           handOver(now);
         }
       }
-    } catch (RuntimeException | InternalError e) {
+    } catch (RuntimeException | Error e) {
       fail(e);
     } finally {
       leave();
@@ -294,11 +302,11 @@ final class Engine {
     }
     try {
       synchronized (lock) {
-        if (serving) {
+        if (serving && inbox.isReady()) {
           pollStep(cq, now);
         }
       }
-    } catch (RuntimeException | InternalError e) {
+    } catch (RuntimeException | Error e) {
       fail(e);
     } finally {
       leave();
@@ -388,7 +396,11 @@ final class Engine {
     if (sleepsUntil != AWAKE && serving && transport.schedule.doorbells.anyRung()) {
       rouse();
     }
-    transport.wakeups.runDue();
+    if (!transport.wakeups.runDue()) {
+      // The progress thread tries again.
+      rouse();
+      LockSupport.unpark(thread);
+    }
   }
 
   private void rouse() {
@@ -399,23 +411,25 @@ final class Engine {
   }
 
   private void run() {
-    try {
-      while (!detached) {
+    while (!detached) {
+      try {
+        boolean allRun = transport.wakeups.runDue();
         if (!serving || pollers.areAtWork() || pollers.areSteady(System.nanoTime())) {
-          LockSupport.parkNanos(failure == null ? NAP_NANOS : IDLE_NANOS);
+          LockSupport.parkNanos(failure == null || !allRun ? NAP_NANOS : IDLE_NANOS);
           // Nobody but detach may stop this thread, and a pending interrupt would make it spin.
           Thread.interrupted();
         } else {
           serve();
         }
+      } catch (Throwable betweenSteps) {
+        // The state is whole, so only this thread's sleep or a wake-up has failed.
+        sleepsUntil = AWAKE;
+        Threads.warn(LOG, RETRYING, betweenSteps);
+        Threads.pauseBeforeRetry();
       }
-    } catch (RuntimeException | Error e) {
-      fail(e);
-      transport.wakeups.runDue();
-    } finally {
-      // No step can start any more, so nothing uses the buffers.
-      buffers.close();
     }
+    // No step can start any more, so nothing uses the buffers.
+    buffers.close();
   }
 
   private void serve() {
@@ -424,12 +438,12 @@ final class Engine {
     users.incrementAndGet();
     try {
       synchronized (lock) {
-        if (serving) {
+        if (serving && inbox.isReady()) {
           nanos = progressStep();
           descriptor = nanos == STANDING_BY ? alarm.descriptor : state.socket();
         }
       }
-    } catch (RuntimeException | InternalError e) {
+    } catch (RuntimeException | Error e) {
       fail(e);
     } finally {
       leave();
@@ -468,14 +482,11 @@ final class Engine {
 
   /** A step broke off half-way, so the state cannot be trusted any more. */
   private void fail(Throwable cause) {
-    LOG.log(Level.ERROR, "a software device has stopped", cause);
     synchronized (lock) {
       serving = false;
-      failure =
-          cause instanceof InternalError
-              ? "registered memory could not be accessed; do not shorten a file while it is mapped and registered"
-              : "the transport failed: " + cause;
+      failure = cause;
       transport.wakeups.fire(Wakeups.EVENTS);
     }
+    Threads.warn(LOG, STOPPED, cause);
   }
 }

@@ -52,6 +52,16 @@ final class Inbox {
     return inbox;
   }
 
+  /** Returns false if there is no heap for what the first delivery needs. It changes no state. */
+  boolean isReady() {
+    try {
+      view();
+      return true;
+    } catch (OutOfMemoryError e) {
+      return false;
+    }
+  }
+
   /** Delivers a batch of what has arrived; returns false if nothing had. */
   boolean deliver(long now) {
     View current = view();

@@ -93,7 +93,7 @@ final class SoftSession implements Session {
       store(state.root(), Root.INBOX, Inbox.create(holdings));
       store(state.root(), Root.SOCKET, socket.descriptor());
       store(state.root(), Root.SEGMENTATION, socket.segments() ? 1 : 0);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       holdings.close();
       throw e;
     }

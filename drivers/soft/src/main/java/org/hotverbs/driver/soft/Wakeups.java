@@ -1,6 +1,5 @@
 package org.hotverbs.driver.soft;
 
-import java.util.ArrayDeque;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -13,12 +12,17 @@ final class Wakeups {
   static final int EVENTS = 0;
 
   private @Nullable Runnable[] armed = new Runnable[16];
-  private final ArrayDeque<Runnable> due = new ArrayDeque<>();
-  private volatile boolean anyDue;
+  // A stack with room for all that are armed, so that firing needs no heap.
+  private @Nullable Runnable[] due = new Runnable[16];
+  private final Object dueLock = new Object();
+  private volatile int dueCount;
   private long fired;
 
   void arm(int number, @Nullable Runnable wakeup) {
     if (number >= armed.length) {
+      synchronized (dueLock) {
+        due = Arrays.copyOf(due, Math.max(due.length, 2 * number));
+      }
       armed = Arrays.copyOf(armed, 2 * number);
     }
     armed[number] = wakeup;
@@ -29,10 +33,7 @@ final class Wakeups {
     if (wakeup != null) {
       armed[number] = null;
       fired++;
-      synchronized (due) {
-        due.add(wakeup);
-        anyDue = true;
-      }
+      push(wakeup);
     }
   }
 
@@ -40,16 +41,43 @@ final class Wakeups {
     return fired;
   }
 
-  void runDue() {
-    while (anyDue) {
-      Runnable wakeup;
-      synchronized (due) {
-        wakeup = due.poll();
-        anyDue = !due.isEmpty();
+  /** Returns false if one ran out of heap, and so is still due. */
+  boolean runDue() {
+    while (dueCount != 0) {
+      Runnable wakeup = pop();
+      try {
+        if (wakeup != null) {
+          wakeup.run();
+        }
+      } catch (OutOfMemoryError e) {
+        push(wakeup);
+        return false;
       }
-      if (wakeup != null) {
-        wakeup.run();
+    }
+    return true;
+  }
+
+  private void push(@Nullable Runnable wakeup) {
+    synchronized (dueLock) {
+      int count = dueCount;
+      if (count == due.length) {
+        due = Arrays.copyOf(due, 2 * count);
       }
+      due[count] = wakeup;
+      dueCount = count + 1;
+    }
+  }
+
+  private @Nullable Runnable pop() {
+    synchronized (dueLock) {
+      int last = dueCount - 1;
+      if (last < 0) {
+        return null;
+      }
+      Runnable wakeup = due[last];
+      due[last] = null;
+      dueCount = last;
+      return wakeup;
     }
   }
 }

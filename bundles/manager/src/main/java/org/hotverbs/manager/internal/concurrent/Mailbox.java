@@ -1,8 +1,8 @@
 package org.hotverbs.manager.internal.concurrent;
 
-import java.lang.System.Logger.Level;
-import java.util.ArrayDeque;
+import java.util.LinkedList;
 import java.util.Queue;
+import org.hotverbs.spi.Threads;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,21 +11,27 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Mailbox {
   private static final System.Logger LOG = System.getLogger(Mailbox.class.getName());
+  private static final String THREW = "a listener or completion task threw";
 
   private final Workers workers;
-  private final Queue<Runnable> tasks = new ArrayDeque<>();
+
+  // An ArrayDeque that cannot grow for lack of heap loses all that it holds.
+  @SuppressWarnings("JdkObsolete")
+  private final Queue<Runnable> tasks = new LinkedList<>();
+
   private boolean running;
 
   public Mailbox(Workers workers) {
     this.workers = workers;
   }
 
+  /** Adds a task. If it throws, as when the heap is full, nothing was added. */
   public synchronized void post(Runnable task) {
-    tasks.add(task);
     if (!running) {
       workers.run(this::runAll);
-      running = true; // Only now: if no thread could be had, the next post tries again.
+      running = true;
     }
+    tasks.add(task);
   }
 
   public synchronized int waiting() {
@@ -34,11 +40,7 @@ public final class Mailbox {
 
   private void runAll() {
     for (Runnable task = next(); task != null; task = next()) {
-      try {
-        task.run();
-      } catch (Throwable e) {
-        LOG.log(Level.WARNING, "a listener or completion task threw", e);
-      }
+      Threads.attempt(LOG, THREW, task);
       Thread.interrupted(); // One task's interrupt is not the next one's.
     }
   }

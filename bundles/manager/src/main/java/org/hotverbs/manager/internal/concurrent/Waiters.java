@@ -1,6 +1,5 @@
 package org.hotverbs.manager.internal.concurrent;
 
-import java.lang.System.Logger.Level;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.hotverbs.ffi.PollWaiter;
 import org.hotverbs.rdma.RdmaException;
@@ -112,9 +111,8 @@ public final class Waiters {
     } catch (RdmaException e) {
       retryAt = System.nanoTime() + RETRY_NANOS;
       if (!WARNED.getAndSet(true)) {
-        Threads.log(
+        Threads.warn(
             LOG,
-            Level.WARNING,
             "waits for completions are slower until a descriptor is free: " + e.getMessage(),
             null);
       }

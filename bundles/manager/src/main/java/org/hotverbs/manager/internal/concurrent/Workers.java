@@ -8,11 +8,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.spi.Threads;
@@ -22,9 +22,8 @@ public final class Workers implements AutoCloseable {
   private static final System.Logger LOG = System.getLogger(Workers.class.getName());
   private static final int IDLE_SECONDS = 2;
 
-  private final ScheduledThreadPoolExecutor lifecycle =
-      new ScheduledThreadPoolExecutor(
-          1, task -> Threads.daemon("lifecycle", task), new ThreadPoolExecutor.DiscardPolicy());
+  private final Scheduler lifecycle = new Scheduler();
+  private final AtomicBoolean warnedOfNoThread = new AtomicBoolean();
   // Never shut down, so that flushes still reach handlers after the manager has stopped.
   private final ThreadPoolExecutor pool =
       new ThreadPoolExecutor(
@@ -35,33 +34,49 @@ public final class Workers implements AutoCloseable {
           new SynchronousQueue<>(),
           task -> Threads.daemon("worker", task));
 
-  public Workers() {
-    lifecycle.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
-  }
-
-  /** Runs a task that may block. */
+  /** Runs a task that may block; if no thread can be had now, as soon as one can. */
   public void run(Runnable task) {
-    pool.execute(task);
+    try {
+      pool.execute(task);
+    } catch (OutOfMemoryError noThread) {
+      later(Duration.ZERO, () -> pool.execute(task));
+    }
   }
 
-  /** Runs a task of the manager's on the life-cycle thread. */
-  @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failure.
+  /** As {@link #run}, but throws if no thread can be had now. */
+  public void start(String what, Runnable task) {
+    try {
+      pool.execute(task);
+    } catch (OutOfMemoryError noThread) {
+      throw failure(what, noThread);
+    }
+  }
+
+  /**
+   * Runs a task of the manager's on the life-cycle thread, and again if it fails for lack of a
+   * resource.
+   */
   public void later(Duration delay, Runnable task) {
-    lifecycle.schedule(
-        () -> {
-          try {
-            task.run();
-          } catch (RuntimeException | LinkageError e) {
-            LOG.log(Level.WARNING, "deferred work failed", e);
-          }
-        },
-        delay.toNanos(),
-        TimeUnit.NANOSECONDS);
+    lifecycle.schedule(Deadline.nanosOf(delay), task);
+  }
+
+  /** As {@link #later} with no delay, for a worker that has run out of heap: it waits for some. */
+  public void retryLater(Runnable task) {
+    while (true) {
+      Threads.pauseBeforeRetry();
+      try {
+        lifecycle.schedule(0, task);
+        return;
+      } catch (OutOfMemoryError stillFull) {
+        // Nothing else would run the task.
+      }
+    }
   }
 
   /**
    * Calls a driver on another thread, so that one that hangs or throws becomes an {@link
-   * RdmaException}.
+   * RdmaException}. If no thread can be had it calls on this one, since a device must still be
+   * released.
    */
   public <T> T call(String what, Duration timeout, Callable<T> call) {
     return call(what, timeout, call, late -> {});
@@ -83,7 +98,15 @@ public final class Workers implements AutoCloseable {
               }
             },
             true);
-    pool.execute(task);
+    try {
+      pool.execute(task);
+    } catch (OutOfMemoryError noThread) {
+      if (!warnedOfNoThread.getAndSet(true)) {
+        Threads.warn(
+            LOG, "calling drivers with no time limit until a thread can be had: " + noThread, null);
+      }
+      task.run();
+    }
     if (!awaitDone(outcome, timeout) && outcome.cancel(false)) {
       task.cancel(true);
       throw new RdmaException(
@@ -108,6 +131,8 @@ public final class Workers implements AutoCloseable {
         interrupted = true;
       } catch (ExecutionException | TimeoutException ended) {
         break;
+      } catch (OutOfMemoryError e) {
+        Threads.pauseBeforeRetry(); // Waiting allocates, but giving up would abandon the call.
       }
     }
     if (interrupted) {
@@ -121,15 +146,25 @@ public final class Workers implements AutoCloseable {
    * alive.
    */
   public static RdmaException failure(String what, Throwable thrown) {
+    if (thrown instanceof OutOfMemoryError) {
+      return new RdmaException(
+          RdmaException.Kind.EXHAUSTED, what + " failed: " + thrown.getMessage());
+    }
     LOG.log(Level.DEBUG, what, thrown);
     return thrown instanceof RdmaException known
         ? new RdmaException(known.kind(), known.getMessage())
         : new RdmaException(RdmaException.Kind.FAILED, what + " threw " + thrown);
   }
 
+  /** Says whether something failed for lack of descriptors, threads or memory, which may pass. */
+  public static boolean isShortage(Throwable thrown) {
+    return thrown instanceof OutOfMemoryError
+        || (thrown instanceof RdmaException known && known.kind() == RdmaException.Kind.EXHAUSTED);
+  }
+
   @Override
   public void close() {
-    lifecycle.shutdown();
+    lifecycle.close();
     pool.setKeepAliveTime(1, TimeUnit.MILLISECONDS);
   }
 }

@@ -33,6 +33,15 @@ final class Backlog {
     return first == null;
   }
 
+  /** Makes entries now, since completions that a driver hands over cannot be given back. */
+  void reserve(int entries) {
+    for (; spares < entries; spares++) {
+      Entry entry = new Entry();
+      entry.next = spare;
+      spare = entry;
+    }
+  }
+
   void add(long id, Status status, Opcode opcode, int queuePair, int length, long immediate) {
     Entry entry = append(id, status, opcode, queuePair);
     entry.length = length;

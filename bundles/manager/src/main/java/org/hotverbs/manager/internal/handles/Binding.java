@@ -1,6 +1,5 @@
 package org.hotverbs.manager.internal.handles;
 
-import java.lang.System.Logger.Level;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +18,7 @@ import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.Feature;
 import org.hotverbs.rdma.urma.UrmaOptions;
 import org.hotverbs.spi.Session;
+import org.hotverbs.spi.Threads;
 
 /** A device from the moment a driver takes it until it is lost, with all that was opened on it. */
 public final class Binding {
@@ -43,9 +43,7 @@ public final class Binding {
   final Map<Integer, QueuePairHandle> queuePairs = new ConcurrentHashMap<>();
   final Connections connections = new Connections(this);
 
-  /** Stops failed queues for threads that must not wait for the control lock. */
-  final Mailbox stops;
-
+  private final Mailbox stops;
   private volatile Capabilities capabilities;
   private volatile boolean allowsLeaders = true;
   private int contextsOpened;
@@ -118,8 +116,23 @@ public final class Binding {
   public void failQueuePairSoon(int number, String cause) {
     QueuePairHandle queuePair = queuePairs.get(number);
     if (queuePair != null) {
-      stops.post(queuePair.failureOfThisConnection(cause));
+      stopSoon(queuePair.failureOfThisConnection(cause));
     }
+  }
+
+  /** Stops a failed queue on a worker, for a thread that must not wait for the control lock. */
+  void stopSoon(Runnable stop) {
+    stops.post(
+        () -> {
+          while (true) {
+            try {
+              stop.run();
+              return;
+            } catch (OutOfMemoryError e) {
+              Threads.pauseBeforeRetry(); // Nobody else would flush the queue.
+            }
+          }
+        });
   }
 
   /** Stops all queue pairs, and saves what they did finish. The gates are closed and empty. */
@@ -204,7 +217,7 @@ public final class Binding {
     try {
       call.run();
     } catch (RuntimeException | Error e) {
-      LOG.log(Level.WARNING, supervisor.info().name() + ": " + what + " failed", e);
+      Threads.warn(LOG, supervisor.info().name() + ": " + what + " failed", e);
     }
   }
 

@@ -138,7 +138,12 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
     waiters.wakeAll();
     Runnable task = readyTask.getAndSet(null);
     if (task != null) {
-      readyTasks.post(task);
+      try {
+        readyTasks.post(task);
+      } catch (OutOfMemoryError e) {
+        readyTask.compareAndSet(null, task); // Drivers run the wake-up again.
+        throw e;
+      }
     }
   }
 
@@ -315,8 +320,14 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
       return false;
     }
     hasQueuesToStop = false;
-    for (QueuePairHandle failed = toStop.poll(); failed != null; failed = toStop.poll()) {
-      context.stopQueue(failed::failAsReported);
+    try {
+      for (QueuePairHandle failed = toStop.peek(); failed != null; failed = toStop.peek()) {
+        context.stopQueue(failed::failAsReported);
+        toStop.remove(failed);
+      }
+    } catch (OutOfMemoryError e) {
+      hasQueuesToStop = true; // The next poll tries again, and this one keeps what it has taken.
+      return false;
     }
     return true;
   }
@@ -326,8 +337,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
     collector.target = null;
     // Other queues may keep adding, but what was there at the start is at most the capacity.
     int left = capacity;
-    while (left > 0
-        && session.poll(handle, collector, Requests.MAX_BATCH, true) == Requests.MAX_BATCH) {
+    while (left > 0 && pollIntoBacklog(session) == Requests.MAX_BATCH) {
       left -= Requests.MAX_BATCH;
     }
   }
@@ -338,10 +348,15 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
     int total = 0;
     int count;
     do {
-      count = session.poll(handle, collector, Requests.MAX_BATCH, true);
+      count = pollIntoBacklog(session);
       total += count;
     } while (count == Requests.MAX_BATCH && backlog.isEmpty() && total < capacity);
     return total;
+  }
+
+  private int pollIntoBacklog(Session session) {
+    backlog.reserve(Math.min(capacity, Requests.MAX_BATCH));
+    return session.poll(handle, collector, Requests.MAX_BATCH, true);
   }
 
   void requireRoom(int entries) {

@@ -33,7 +33,12 @@ final class Connections implements ConnectionSink {
 
   void drainSoon() {
     if (!ids.isEmpty() && due.compareAndSet(false, true)) {
-      binding.workers.run(this::drain);
+      try {
+        binding.workers.run(this::drain);
+      } catch (OutOfMemoryError e) {
+        due.set(false);
+        throw e;
+      }
     }
   }
 
@@ -46,6 +51,9 @@ final class Connections implements ConnectionSink {
               session.connections().drainEvents(this, wakeup);
             }
           });
+    } catch (OutOfMemoryError e) {
+      due.set(false);
+      binding.workers.retryLater(wakeup);
     } catch (RuntimeException | LinkageError e) {
       due.set(false);
       // Nothing would wake those who wait.

@@ -277,7 +277,7 @@ final class ContextHandle implements RdmaContext {
   /** Stops a failed queue, which needs the control lock: on a worker, if callers must not wait. */
   void stopQueue(Runnable stop) {
     if (nonBlocking) {
-      binding.stops.post(stop);
+      binding.stopSoon(stop);
     } else {
       stop.run();
     }

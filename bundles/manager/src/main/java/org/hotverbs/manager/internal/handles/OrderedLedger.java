@@ -97,8 +97,8 @@ final class OrderedLedger extends Ledger {
           number,
           // A cause that tells of this failure may add what lies behind it.
           own != null && !cause.contains(own.explanation()) ? own.explanation() : cause);
+      retireUpTo(ticket + 1); // One by one, so that a flush that runs out of heap can be repeated.
     }
-    retireUpTo(end);
     failure = null;
   }
 

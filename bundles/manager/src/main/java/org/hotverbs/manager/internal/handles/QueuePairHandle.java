@@ -49,6 +49,8 @@ final class QueuePairHandle extends Child implements QueuePair {
   private volatile @Nullable String failure;
   private volatile Object lifetime = new Object();
   private int serviceLevel;
+  // Stays set if a stop runs out of heap half-way, so that the next attempt finishes it.
+  private boolean flushDue;
 
   QueuePairHandle(
       ContextHandle context,
@@ -236,7 +238,10 @@ final class QueuePairHandle extends Child implements QueuePair {
   private void failIf(BooleanSupplier stillDue, String fallbackCause) {
     gatehouse.controlEvenIfLost(
         session -> {
-          if (session == null || isClosed() || state == State.FAILED || !stillDue.getAsBoolean()) {
+          if (session == null
+              || isClosed()
+              || (state == State.FAILED && !flushDue)
+              || !stillDue.getAsBoolean()) {
             return;
           }
           Gatehouse.inside(
@@ -313,6 +318,7 @@ final class QueuePairHandle extends Child implements QueuePair {
     if (state != State.FAILED) {
       failure = cause;
       state = State.FAILED;
+      flushDue = true;
     }
   }
 
@@ -332,6 +338,7 @@ final class QueuePairHandle extends Child implements QueuePair {
   private void flush(Status status, String cause) {
     queues.forEach(queue -> queue.flush(status, cause));
     completionQueues.forEach(CompletionQueueHandle::wake);
+    flushDue = false;
   }
 
   private final class OwnReceives extends Receives {

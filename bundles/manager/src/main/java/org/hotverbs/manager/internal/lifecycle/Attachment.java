@@ -37,6 +37,8 @@ final class Attachment {
   private @Nullable Session session;
   private byte @Nullable [] parked;
   private @Nullable HandOver unfinished;
+  // A release that ran out of heap is repeated, and must not poll queues that it has freed.
+  private boolean salvaged;
 
   Attachment(
       Facilities facilities,
@@ -65,7 +67,9 @@ final class Attachment {
       return facilities.call(
           what, () -> gatehouse.controlIfOpen(facilities.settings().maxPause(), question));
     } catch (RdmaException e) {
-      LOG.log(Level.WARNING, e.getMessage());
+      // A shortage would be reported again at every scan.
+      LOG.log(
+          e.kind() == RdmaException.Kind.EXHAUSTED ? Level.DEBUG : Level.WARNING, e.getMessage());
       return Optional.empty();
     }
   }
@@ -151,7 +155,7 @@ final class Attachment {
     withControl(
         () -> {
           Session last = session;
-          if (last != null) {
+          if (last != null && !salvaged) {
             gatehouse.closeGates();
             if (!Gatehouse.awaitCallsInFlight(
                 gatehouse.gates(), Deadline.after(facilities.settings().maxPause()))) {
@@ -159,6 +163,7 @@ final class Attachment {
               throw stuck();
             }
             binding.salvage(last);
+            salvaged = true;
           }
           if (!Sessions.close(facilities, last, resources)) {
             QUARANTINE.add(binding.everythingOpen());

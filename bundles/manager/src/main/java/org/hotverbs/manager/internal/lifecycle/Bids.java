@@ -39,7 +39,10 @@ final class Bids {
         .toList();
   }
 
-  private int ask(DriverEntry entry, DeviceInfo device) {
+  /**
+   * Returns null if the driver could not answer for lack of a resource, so that it is asked again.
+   */
+  private @Nullable Integer ask(DriverEntry entry, DeviceInfo device) {
     try {
       return facilities.call("its bid", () -> entry.driver.bid(device));
     } catch (RdmaException e) {
@@ -47,7 +50,7 @@ final class Bids {
           .log(
               Level.WARNING,
               "passing over driver " + entry + " for " + device.name() + ": " + e.getMessage());
-      return Driver.NO_BID;
+      return e.kind() == RdmaException.Kind.EXHAUSTED ? null : Driver.NO_BID;
     }
   }
 }

@@ -79,7 +79,7 @@ final class HandOver implements Runnable {
    */
   Outcome perform() {
     FutureTask<Boolean> worker = new FutureTask<>(this, true);
-    facilities.workers().run(worker);
+    facilities.workers().start("starting the hand-over", worker);
     if (!awaitOutcome() && !abandonBefore(Step.COMMIT)) {
       // The new driver has been told to serve, and two must not. Give it all the time there is.
       Workers.awaitDone(outcome, facilities.settings().driverTimeout());

@@ -23,6 +23,7 @@ import org.hotverbs.manager.Addresses;
 import org.hotverbs.manager.DeviceStatus;
 import org.hotverbs.manager.DriverStatus;
 import org.hotverbs.manager.Settings;
+import org.hotverbs.manager.internal.concurrent.Workers;
 import org.hotverbs.manager.internal.handles.Binding;
 import org.hotverbs.rdma.DeviceEvent;
 import org.hotverbs.rdma.RdmaException;
@@ -50,6 +51,8 @@ public final class Lifecycle implements AutoCloseable {
   private final AtomicBoolean scanRequested = new AtomicBoolean();
   private final AtomicBoolean interfaceScanDue = new AtomicBoolean();
   private final List<Uevents> kernelListeners = new ArrayList<>();
+  // Whether listening to the kernel failed for lack of a resource, so that scans try again.
+  private boolean listensLater;
   private volatile boolean closed;
 
   public Lifecycle(Facilities facilities) {
@@ -62,6 +65,7 @@ public final class Lifecycle implements AutoCloseable {
 
   /** Finds and binds the first devices. Add the drivers that are there before calling it. */
   public void start() {
+    Preload.run();
     facilities.runLocked(
         () -> {
           listenToKernel();
@@ -376,6 +380,9 @@ public final class Lifecycle implements AutoCloseable {
     if (closed) {
       return;
     }
+    if (listensLater) {
+      listenToKernel();
+    }
     // The kernel may be waiting for us, and reading every address table takes long.
     devices().forEach(ManagedDevice::releaseIfNodeIsGone);
     Map<String, DeviceInfo> found = new LinkedHashMap<>();
@@ -403,13 +410,31 @@ public final class Lifecycle implements AutoCloseable {
   }
 
   private void requestScan() {
-    if (scanRequested.compareAndSet(false, true)) {
+    scanOnceAfter(Duration.ZERO, scanRequested);
+  }
+
+  /** Has a scan made, unless the flag says that one is due already. */
+  private void scanOnceAfter(Duration delay, AtomicBoolean due) {
+    if (!due.compareAndSet(false, true)) {
+      return;
+    }
+    try {
       facilities.laterLocked(
-          Duration.ZERO,
+          delay,
           () -> {
-            scanRequested.set(false);
-            scan();
+            due.set(false);
+            try {
+              scan();
+            } catch (RdmaException | OutOfMemoryError e) {
+              // The retry stands for the scans that are requested meanwhile, or they would pile up.
+              if (!Workers.isShortage(e) || due.compareAndSet(false, true)) {
+                throw e;
+              }
+            }
           });
+    } catch (OutOfMemoryError e) {
+      due.set(false);
+      throw e;
     }
   }
 
@@ -419,26 +444,23 @@ public final class Lifecycle implements AutoCloseable {
         .later(
             facilities.settings().rescanInterval(),
             () -> {
-              scanAtIntervals();
+              // In this order, a repeat after a failure does not start a second series.
               requestScan();
+              scanAtIntervals();
             });
   }
 
   /** A RoCE port's MTU follows its interface's, and no RDMA event says so. */
   private void interfaceChanged() {
-    if (devices.keySet().stream().anyMatch(key -> !key.startsWith(SOFTWARE_KEY))
-        && interfaceScanDue.compareAndSet(false, true)) {
-      facilities.laterLocked(
-          SCAN_AFTER_INTERFACE_CHANGE,
-          () -> {
-            interfaceScanDue.set(false);
-            scan();
-          });
+    if (devices.keySet().stream().anyMatch(key -> !key.startsWith(SOFTWARE_KEY))) {
+      scanOnceAfter(SCAN_AFTER_INTERFACE_CHANGE, interfaceScanDue);
     }
   }
 
   private void listenToKernel() {
     try {
+      kernelListeners.forEach(Uevents::close);
+      kernelListeners.clear();
       kernelListeners.add(
           Uevents.listen(
               () -> {
@@ -447,9 +469,13 @@ public final class Lifecycle implements AutoCloseable {
                     delay -> facilities.workers().later(delay, this::requestScan));
               }));
       kernelListeners.add(Uevents.listenToInterfaces(this::interfaceChanged));
+      listensLater = false;
     } catch (RdmaException e) {
-      System.getLogger(Lifecycle.class.getName())
-          .log(Level.INFO, "devices will be noticed only by scans: " + e.getMessage());
+      if (!listensLater) {
+        System.getLogger(Lifecycle.class.getName())
+            .log(Level.INFO, "devices will be noticed only by scans: " + e.getMessage());
+      }
+      listensLater = Workers.isShortage(e);
     }
   }
 }

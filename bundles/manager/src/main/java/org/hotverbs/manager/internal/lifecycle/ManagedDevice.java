@@ -22,6 +22,7 @@ import org.hotverbs.rdma.DeviceEvent;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.spi.EventSink;
+import org.hotverbs.spi.Threads;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -231,7 +232,9 @@ final class ManagedDevice implements Binding.Supervisor {
       handTo(entry);
       return true;
     } catch (RdmaException e) {
-      turnedDown.add(entry);
+      if (e.kind() != RdmaException.Kind.EXHAUSTED) {
+        turnedDown.add(entry);
+      }
       return false;
     }
   }
@@ -364,9 +367,9 @@ final class ManagedDevice implements Binding.Supervisor {
   void release(String cause) {
     try {
       releaseNow(cause);
-    } catch (RdmaException stuck) {
+    } catch (RdmaException | OutOfMemoryError stuck) {
       if (releaseDue == null) {
-        LOG.log(Level.WARNING, "cannot let go of " + name() + " yet: " + stuck.getMessage());
+        Threads.warn(LOG, "cannot let go of " + name() + " yet: " + stuck.getMessage(), null);
       }
       releaseDue = cause;
       facilities.laterLocked(RETRY, () -> Optional.ofNullable(releaseDue).ifPresent(this::release));

@@ -1,12 +1,12 @@
 package org.hotverbs.manager.internal.lifecycle;
 
-import java.lang.System.Logger.Level;
 import java.util.Objects;
 import java.util.Optional;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.device.Capabilities;
 import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.spi.Session;
+import org.hotverbs.spi.Threads;
 import org.jspecify.annotations.Nullable;
 
 /** The calls that start and end sessions, none of which may hang the manager. */
@@ -101,7 +101,7 @@ final class Sessions {
       facilities.run(what, call);
       return true;
     } catch (RdmaException e) {
-      LOG.log(Level.WARNING, e.getMessage());
+      Threads.warn(LOG, e.getMessage(), null);
       return e.kind() != RdmaException.Kind.TIMEOUT;
     }
   }

@@ -17,6 +17,7 @@ import org.hotverbs.rdma.MemoryRegion;
 import org.hotverbs.rdma.Rdma;
 import org.hotverbs.rdma.RdmaContext;
 import org.hotverbs.rdma.VerbsRegion;
+import org.hotverbs.spi.Buffers;
 import org.hotverbs.transfer.Progress;
 import org.hotverbs.transfer.TransferOptions;
 import org.hotverbs.transfer.internal.Meter;
@@ -40,8 +41,7 @@ public final class PlainSending implements PlainLink.Handler {
   private final PlainLink link;
   private final Meter meter;
   private final Duration timeout;
-  private final ByteBuffer blocks =
-      ByteBuffer.allocateDirect((Request.SLOTS + 1) * SLOT_BYTES).alignedSlice(SEGMENT_BYTES);
+  private final ByteBuffer blocks = Buffers.allocatePages(Request.SLOTS * SLOT_BYTES);
   private final Map<Integer, Offered> offered = new HashMap<>();
   private int sequence;
 
