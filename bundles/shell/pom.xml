@@ -26,6 +26,10 @@
     </dependency>
     <dependency>
       <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-channel</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
       <artifactId>hotverbs-transfer</artifactId>
     </dependency>
     <dependency>

@@ -2,6 +2,7 @@
 module org.hotverbs.shell {
   requires org.hotverbs.manager;
   requires org.hotverbs.discovery;
+  requires org.hotverbs.channel;
   requires org.hotverbs.transfer;
   requires org.hotverbs.metrics;
   requires info.picocli;

@@ -15,8 +15,13 @@ import org.hotverbs.rdma.ContextOptions;
 import org.hotverbs.rdma.RdmaContext;
 import org.hotverbs.rdma.RdmaDevice;
 import org.hotverbs.shell.bench.Bench;
+import org.hotverbs.shell.bench.Benchmark;
+import org.hotverbs.shell.bench.MessageBench;
+import org.hotverbs.shell.bench.MessagePlan;
 import org.hotverbs.shell.bench.Plan;
 import org.hotverbs.shell.bench.Result;
+import org.hotverbs.shell.bench.Schedule;
+import org.hotverbs.shell.bench.Style;
 import org.hotverbs.shell.bench.Warmup;
 import org.hotverbs.shell.pingpong.Rendezvous;
 import org.jspecify.annotations.Nullable;
@@ -33,8 +38,23 @@ final class BenchCommand extends RdmaCommand {
   private static final int DEFAULT_DEPTH = 128;
   private static final int MAX_DEPTH = 1 << 16;
   private static final int MODERATED_BYTES = 8192;
+  private static final int MAX_SECONDS = 3600;
 
-  @Parameters(index = "0", paramLabel = "send|write|read|atomic", description = "The operation.")
+  /** What carries the traffic. */
+  private enum Subject {
+    SEND,
+    WRITE,
+    READ,
+    ATOMIC,
+    CHANNEL,
+    SOCKET
+  }
+
+  @Parameters(
+      index = "0",
+      paramLabel = "send|write|read|atomic|channel|socket",
+      description =
+          "An operation of a queue pair, messages on a channel, or the same on a TCP socket.")
   String operation = "";
 
   @Parameters(index = "1", paramLabel = "lat|bw", description = "Latency or bandwidth.")
@@ -62,11 +82,29 @@ final class BenchCommand extends RdmaCommand {
   @Nullable Integer iterations;
 
   @Option(
+      names = {"-D", "--duration"},
+      paramLabel = "SECONDS",
+      description = "Measure for about this long, in place of -n.")
+  @Nullable Double duration;
+
+  @Option(
+      names = "--style",
+      paramLabel = "STYLE",
+      description =
+          "How a channel or socket is called: blocking, polling or (a channel) futures. Default: blocking.")
+  @Nullable String style;
+
+  @Option(
+      names = {"-e", "--events"},
+      description = "Sleep on a queue pair's completions, rather than poll.")
+  boolean events;
+
+  @Option(
       names = "--warmup",
       paramLabel = "SECONDS",
       description =
           "How long the same traffic runs first. Default: until the JIT compiler is idle.")
-  @Nullable Integer warmup;
+  @Nullable Double warmup;
 
   @Option(
       names = {"-t", "--tx-depth"},
@@ -115,61 +153,121 @@ final class BenchCommand extends RdmaCommand {
 
   @Override
   void run(DeviceManager manager, Output output) throws IOException, InterruptedException {
-    Plan plan = plan();
-    int count =
-        within(
-            "--iters",
-            Objects.requireNonNullElse(
-                iterations, plan.measure() == Plan.Measure.LAT ? 1000 : 5000),
-            1,
-            Integer.MAX_VALUE);
-    Warmup warm =
-        warmup == null
-            ? Warmup.untilCompiled()
-            : Warmup.of(Duration.ofSeconds(within("--warmup", warmup, 0, 3600)));
+    Subject subject = choice(Subject.values(), operation);
+    Plan.Measure how = choice(Plan.Measure.values(), measure);
+    Schedule schedule = schedule(how);
     within("--port", port, 1, 65535);
     if (listen ? host != null : bind != null) {
       throw new IllegalArgumentException(
           "a server takes --listen and perhaps --bind; a client takes HOST");
     }
+    if (subject == Subject.CHANNEL || subject == Subject.SOCKET) {
+      measureMessages(manager, messagePlan(subject, how), schedule, output);
+    } else {
+      measureQueuePairs(manager, plan(how), schedule, output);
+    }
+  }
+
+  private void measureQueuePairs(DeviceManager manager, Plan plan, Schedule schedule, Output output)
+      throws IOException, InterruptedException {
     ConnectOptions.Builder connection = ConnectOptions.builder();
     Optional.ofNullable(mtu).ifPresent(connection::mtu);
     ContextOptions.Builder source = ContextOptions.builder();
     Optional.ofNullable(gid).ifPresent(source::gidIndex);
     RdmaDevice chosen = device.in(manager);
     try (RdmaContext context = chosen.open(source.build())) {
-      Bench bench = new Bench(context, plan, connection.build());
-      Result result;
-      if (listen) {
-        try (Rendezvous client = Rendezvous.answer(listeningAddresses(bench), output::progress)) {
-          result = bench.runServer(client.socket());
-        }
-      } else if (host != null) {
-        try (Rendezvous server = Rendezvous.call(address(host))) {
-          result = bench.runClient(server.socket(), warm, count);
-        }
-      } else {
-        result = bench.runBothEnds(warm, count);
-      }
-      report(chosen, plan.size(), result, output);
+      Result result = play(new Bench(context, plan, connection.build()), schedule, output);
+      report(chosen.name(), plan.size(), events ? "events" : "polling", result, output);
     }
   }
 
-  private Plan plan() {
+  private void measureMessages(
+      DeviceManager manager, MessagePlan plan, Schedule schedule, Output output)
+      throws IOException, InterruptedException {
+    RdmaDevice chosen = device.in(manager);
+    Result result = play(new MessageBench(manager, chosen, plan), schedule, output);
+    report(plan.socket() ? null : chosen.name(), plan.size(), word(plan.style()), result, output);
+  }
+
+  private Result play(Benchmark benchmark, Schedule schedule, Output output)
+      throws IOException, InterruptedException {
+    if (listen) {
+      try (Rendezvous client = Rendezvous.answer(listeningAddresses(benchmark), output::progress)) {
+        return benchmark.runServer(client.socket());
+      }
+    }
+    if (host != null) {
+      try (Rendezvous server = Rendezvous.call(address(host))) {
+        return benchmark.runClient(server.socket(), schedule);
+      }
+    }
+    return benchmark.runBothEnds(schedule);
+  }
+
+  private Schedule schedule(Plan.Measure how) {
+    Warmup warm =
+        warmup == null ? Warmup.untilCompiled() : Warmup.of(seconds("--warmup", warmup, 0));
+    if (duration == null) {
+      int count = Objects.requireNonNullElse(iterations, how == Plan.Measure.LAT ? 1000 : 5000);
+      return Schedule.counted(warm, within("--iters", count, 1, Integer.MAX_VALUE));
+    }
+    if (iterations != null) {
+      throw new IllegalArgumentException("give --iters or --duration, not both");
+    }
+    return Schedule.timed(warm, seconds("--duration", duration, 0.001));
+  }
+
+  private static Duration seconds(String option, double value, double min) {
+    if (!(value >= min && value <= MAX_SECONDS)) {
+      throw new IllegalArgumentException(
+          option + " must be from " + min + " to " + MAX_SECONDS + " seconds, not " + value);
+    }
+    return Duration.ofNanos(Math.round(value * 1e9));
+  }
+
+  private int bytes(Plan.Measure how, boolean atomic) {
+    int usual = atomic ? Long.BYTES : how == Plan.Measure.LAT ? 2 : 65536;
+    return within("--size", Objects.requireNonNullElse(size, usual), 1, MAX_SIZE);
+  }
+
+  private boolean shapesTheSendQueue() {
+    return depth != DEFAULT_DEPTH || postList != 1 || signalEvery != null;
+  }
+
+  private MessagePlan messagePlan(Subject subject, Plan.Measure how) {
+    if (shapesTheSendQueue() || gid != null || mtu != null || events) {
+      throw new IllegalArgumentException(
+          "-t, -l, -Q, -g, -m and -e are for send, write, read and atomic, not " + operation);
+    }
+    Style chosen = style == null ? Style.BLOCKING : choice(Style.values(), style);
+    boolean socket = subject == Subject.SOCKET;
+    if (socket && chosen != Style.BLOCKING && chosen != Style.POLLING) {
+      throw new IllegalArgumentException("a socket's style is blocking or polling, not " + style);
+    }
+    return new MessagePlan(socket, chosen, how, bytes(how, false));
+  }
+
+  private Plan plan(Plan.Measure how) {
     Plan.Operation what = choice(Plan.Operation.values(), operation);
-    Plan.Measure how = choice(Plan.Measure.values(), measure);
     boolean latency = how == Plan.Measure.LAT;
     boolean atomic = what == Plan.Operation.ATOMIC;
-    int bytes =
-        within(
-            "--size",
-            Objects.requireNonNullElse(size, atomic ? Long.BYTES : latency ? 2 : 65536),
-            1,
-            MAX_SIZE);
+    int bytes = bytes(how, atomic);
+    if (style != null) {
+      throw new IllegalArgumentException(
+          "--style is for channel and socket; a queue pair polls, or sleeps with -e");
+    }
+    if (events && latency && what == Plan.Operation.WRITE) {
+      throw new IllegalArgumentException(
+          "a write wakes nobody at its target: leave out -e, or measure send lat");
+    }
+    if (events && !listen && host == null) {
+      throw new IllegalArgumentException(
+          "one thread cannot sleep for both ends: with -e, give --listen or HOST");
+    }
     if (atomic && bytes != Long.BYTES) {
       throw new IllegalArgumentException("an atomic has 8 bytes, not " + bytes);
     }
-    if (latency && (depth != DEFAULT_DEPTH || postList != 1 || signalEvery != null)) {
+    if (latency && shapesTheSendQueue()) {
       throw new IllegalArgumentException("lat has one request under way; -t, -l and -Q are for bw");
     }
     within("--tx-depth", depth, 1, MAX_DEPTH);
@@ -184,13 +282,12 @@ final class BenchCommand extends RdmaCommand {
             1,
             most);
     return latency
-        ? new Plan(what, how, bytes, 1, 1, 1)
-        : new Plan(what, how, bytes, depth, postList, every);
+        ? new Plan(what, how, bytes, 1, 1, 1, events)
+        : new Plan(what, how, bytes, depth, postList, every, events);
   }
 
   private static <T extends Enum<T>> T choice(T[] values, String word) {
-    List<String> words =
-        Stream.of(values).map(value -> value.name().toLowerCase(Locale.ROOT)).toList();
+    List<String> words = Stream.of(values).map(BenchCommand::word).toList();
     if (!words.contains(word)) {
       throw new IllegalArgumentException(
           "expected one of " + String.join(", ", words) + ", not '" + word + "'");
@@ -198,7 +295,11 @@ final class BenchCommand extends RdmaCommand {
     return values[words.indexOf(word)];
   }
 
-  private List<InetSocketAddress> listeningAddresses(Bench bench) {
+  private static String word(Enum<?> value) {
+    return value.name().toLowerCase(Locale.ROOT);
+  }
+
+  private List<InetSocketAddress> listeningAddresses(Benchmark bench) {
     return bind != null
         ? List.of(address(bind))
         : Rendezvous.loopbackAnd(bench.gid().stream(), port);
@@ -208,7 +309,8 @@ final class BenchCommand extends RdmaCommand {
     return Addresses.resolve(Addresses.parse(text, port));
   }
 
-  private void report(RdmaDevice used, int bytes, Result result, Output output) {
+  private void report(
+      @Nullable String used, int bytes, String usedStyle, Result result, Output output) {
     output.result(
         Documents.object(
             "medianMicros",
@@ -220,7 +322,7 @@ final class BenchCommand extends RdmaCommand {
             "messagesPerSecond",
             result.messagesPerSecond(),
             "device",
-            used.name(),
+            used,
             "operation",
             operation,
             "measure",
@@ -228,14 +330,16 @@ final class BenchCommand extends RdmaCommand {
             "size",
             bytes,
             "iterations",
-            result.iterations()),
+            result.iterations(),
+            "style",
+            usedStyle),
         () ->
             output.table(
                 "DEVICE BYTES ITERATIONS MEDIAN(us) P99(us) MB/s MESSAGES/s",
                 List.of(result),
                 row ->
                     List.of(
-                        used.name(),
+                        Objects.requireNonNullElse(used, "-"),
                         bytes,
                         row.iterations(),
                         decimal(row.medianMicros()),

@@ -77,13 +77,76 @@ class BenchTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"send lat", "write lat", "write bw", "send bw -s 64", "read lat"})
+  @ValueSource(
+      strings = {
+        "send lat",
+        "write lat",
+        "write bw",
+        "send bw -s 64",
+        "read lat",
+        "send lat -e",
+        "write bw -e",
+        "channel lat",
+        "channel bw --style polling",
+        "socket lat"
+      })
   void bothEndsPrintTheClientsResult(String test) throws Exception {
     int port = freePort();
     FutureTask<JsonObject> server = serve(test, port);
     JsonObject result = bench(test + " -n 50 -p " + port + " 127.0.0.1");
     assertEquals(50, result.get("iterations").getAsInt());
     assertEquals(result, server.get());
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "lat, blocking, 64, 20, 2",
+    "lat, polling, 64, 20, 2",
+    "lat, futures, 64, 20, 2",
+    "bw, blocking, 16777216, 2, 1",
+    "bw, polling, 65536, 20, 1",
+    "bw, futures, 65536, 20, 1"
+  })
+  void aChannelCarriesEveryMessageInEachStyle(
+      String measure, String style, int size, int count, int legs) {
+    JsonObject result =
+        bench("channel " + measure + " --style " + style + " -s " + size + " -n " + count);
+    // No packet holds more than 4,096 bytes.
+    long packets = (long) legs * count * Math.max(1, size / 4096);
+    assertTrue(manager.device("soft0").counters(1).get("received_packets") >= packets);
+    assertEquals(count, result.get("iterations").getAsInt());
+    assertEquals(style, result.get("style").getAsString());
+    assertEquals("soft0", result.get("device").getAsString());
+    assertEquals(List.of(), manager.resources());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lat", "lat --style polling", "bw -s 1048576 --style polling"})
+  void aSocketUsesNoDevice(String test) {
+    JsonObject result = bench("socket " + test + " -n 20");
+    assertEquals(20, result.get("iterations").getAsInt());
+    assertTrue(result.get("device").isJsonNull());
+    assertEquals(0, manager.device("soft0").counters(1).get("received_packets"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"send lat", "channel lat"})
+  void aTimedRunReportsTheRequestsThatItMade(String test) {
+    int iterations = bench(test + " -D 0.05").get("iterations").getAsInt();
+    assertTrue(iterations > 0);
+    assertTrue(manager.device("soft0").counters(1).get("received_packets") >= 2L * iterations);
+  }
+
+  @Test
+  void aChannelAndAQueuePairBothSayThatTheyDisagree() throws Exception {
+    int port = freePort();
+    FutureTask<JsonObject> server = serve("send lat", port);
+    assertEquals(
+        "give both ends the same test: here='channel lat -s 2 --style blocking' peer='send lat -s 2'",
+        assertThrows(CommandFailed.class, () -> bench("channel lat -p " + port + " 127.0.0.1"))
+            .getMessage());
+    assertTrue(
+        assertThrows(ExecutionException.class, server::get).getMessage().contains("same test"));
   }
 
   @Test
@@ -113,15 +176,16 @@ class BenchTest {
         assertThrows(ExecutionException.class, server::get).getMessage().contains("same test"));
   }
 
-  @Test
-  void aServerEndsWhenItsClientDoes() throws Exception {
+  @ParameterizedTest
+  @ValueSource(strings = {"write bw", "channel lat"})
+  void aServerEndsWhenItsClientDoes(String test) throws Exception {
     int port = freePort();
-    FutureTask<JsonObject> server = serve("write bw", port);
+    FutureTask<JsonObject> server = serve(test, port);
     Thread client =
         new Thread(
-            new FutureTask<>(() -> bench("write bw -n 2000000000 -p " + port + " 127.0.0.1")));
+            new FutureTask<>(() -> bench(test + " -n 2000000000 -p " + port + " 127.0.0.1")));
     client.start();
-    await().until(() -> manager.device("soft0").counters(1).get("received_packets") > 0);
+    await().until(() -> manager.device("soft0").counters(1).get("received_packets") > 100);
     client.interrupt();
     assertTrue(
         assertThrows(ExecutionException.class, server::get).getMessage().contains("hung up"));
@@ -139,7 +203,16 @@ class BenchTest {
         "send bw -l 200",
         "send lat -t 4",
         "send bw -l 32 -Q 100",
-        "send lat --listen 127.0.0.1"
+        "send lat --listen 127.0.0.1",
+        "send lat -e",
+        "write lat -e --listen",
+        "send lat --style polling",
+        "send lat -D 1 -n 5",
+        "send lat -D NaN",
+        "channel lat --style fast",
+        "channel bw -t 4",
+        "channel lat -e",
+        "socket lat --style futures"
       })
   void wrongUsageIsRefused(String line) {
     assertEquals(

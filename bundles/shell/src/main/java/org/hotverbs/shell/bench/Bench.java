@@ -2,37 +2,34 @@ package org.hotverbs.shell.bench;
 
 import java.io.IOException;
 import java.net.Socket;
-import java.time.Duration;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
 import org.hotverbs.rdma.ConnectOptions;
 import org.hotverbs.rdma.RdmaContext;
-import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.VerbsEndpoint;
 import org.hotverbs.rdma.device.GidAddress;
+import org.jspecify.annotations.Nullable;
 
-/** Runs one of perftest's tests: as the client, as the server, or as both. */
+/** Runs one of perftest's tests on a queue pair. */
 @SuppressWarnings(
     "ThreadPriorityCheck") // An idle end yields, as its peer may be waiting for the core.
-public final class Bench {
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
-  private static final int IDLE_STEPS_BETWEEN_CHECKS = 1024;
+public final class Bench implements Benchmark {
   private static final long SERVER_CHECK_NANOS = 50_000_000;
-  private static final long WARMUP_ROUND_NANOS = 20_000_000;
 
   private final RdmaContext context;
   private final Plan plan;
   private final ConnectOptions options;
   private final End end;
+  private final int stepsBetweenChecks;
 
   public Bench(RdmaContext context, Plan plan, ConnectOptions options) {
     this.context = context;
     this.plan = plan;
     this.options = options;
     end = new End(context, plan);
+    stepsBetweenChecks = plan.events() ? 1 : Spinner.POLLS_BETWEEN_CHECKS;
   }
 
-  /** Returns the address that this end sends from, unless the device is not RoCE or InfiniBand. */
+  @Override
   public Optional<GidAddress> gid() {
     try {
       return Optional.of(VerbsEndpoint.from(end.queuePair.address()).gid());
@@ -41,23 +38,25 @@ public final class Bench {
     }
   }
 
-  public Result runBothEnds(Warmup warmup, int iterations) throws InterruptedException {
+  @Override
+  public Result runBothEnds(Schedule schedule) throws IOException, InterruptedException {
     End other = new End(context, plan);
     end.connect(other.queuePair.address(), other.descriptor(), options);
     other.connect(end.queuePair.address(), end.descriptor(), options);
-    return measure(Player.of(plan, other, false)::step, warmup, iterations);
+    return measure(Player.of(plan, other, false), schedule);
   }
 
-  public Result runClient(Socket server, Warmup warmup, int iterations)
+  @Override
+  public Result runClient(Socket server, Schedule schedule)
       throws IOException, InterruptedException {
     Meeting meeting = new Meeting(server);
     meeting.connect(plan, end, options);
-    Result result = measure(() -> false, warmup, iterations);
+    Result result = measure(null, schedule);
     meeting.report(result);
     return result;
   }
 
-  /** Serves until the client is done, and returns its result. */
+  @Override
   public Result runServer(Socket client) throws IOException, InterruptedException {
     Meeting meeting = new Meeting(client);
     meeting.connect(plan, end, options);
@@ -69,68 +68,41 @@ public final class Bench {
           Thread.yield();
         }
       }
-      requireNoInterrupt();
+      Spinner.requireNoInterrupt();
     } while (!meeting.hasReport());
     return meeting.readReport();
   }
 
-  private static boolean serveAWhile(Player server) {
+  private boolean serveAWhile(Player server) throws InterruptedException {
     boolean busy = false;
-    for (int i = 0; i < IDLE_STEPS_BETWEEN_CHECKS; i++) {
+    for (int i = 0; i < stepsBetweenChecks; i++) {
       busy |= server.step();
     }
     return busy;
   }
 
-  private Result measure(BooleanSupplier server, Warmup warmup, int iterations)
-      throws InterruptedException {
+  private Result measure(@Nullable Player server, Schedule schedule)
+      throws IOException, InterruptedException {
     Player client = Player.of(plan, end, true);
-    // Many short rounds, so that the compiler has also seen a round begin and end.
-    for (int round = 1; !warmup.isOver(); ) {
-      if (play(client, server, round) < WARMUP_ROUND_NANOS) {
-        round *= 2;
-      }
-    }
-    long nanos = play(client, server, iterations);
-    int legs = plan.isPingPong() ? 2 : 1;
-    return new Result(
-        iterations,
-        client.times.getValueAtPercentile(50) / 1e3 / legs,
-        client.times.getValueAtPercentile(99) / 1e3 / legs,
-        1e9 * iterations * legs / nanos);
+    return schedule.run(
+        requests -> play(client, server, requests), client.times, plan.isPingPong() ? 2 : 1);
   }
 
   /** Returns the nanoseconds that so many more requests took. */
-  private static long play(Player client, BooleanSupplier server, int requests)
+  private long play(Player client, @Nullable Player server, int requests)
       throws InterruptedException {
-    client.times.reset();
     client.goal += requests;
+    Spinner spinner = new Spinner(stepsBetweenChecks);
     long start = System.nanoTime();
-    long idleSince = start;
-    long idleSteps = 0;
     while (!client.reachedGoal()) {
       boolean busy = client.step();
-      if (server.getAsBoolean() || busy) {
-        idleSteps = 0;
-      } else if (++idleSteps % IDLE_STEPS_BETWEEN_CHECKS == 0) {
-        long now = System.nanoTime();
-        if (idleSteps == IDLE_STEPS_BETWEEN_CHECKS) {
-          idleSince = now;
-        } else if (now - idleSince > PATIENCE.toNanos()) {
-          throw new RdmaException(
-              RdmaException.Kind.TIMEOUT,
-              "the peer has been silent for " + PATIENCE.toSeconds() + " s; see its output");
-        }
-        Thread.yield();
+      if ((server != null && server.step()) || busy) {
+        spinner.reset();
+      } else {
+        spinner.idle();
       }
-      requireNoInterrupt();
+      Spinner.requireNoInterrupt();
     }
     return System.nanoTime() - start;
-  }
-
-  private static void requireNoInterrupt() throws InterruptedException {
-    if (Thread.interrupted()) {
-      throw new InterruptedException();
-    }
   }
 }

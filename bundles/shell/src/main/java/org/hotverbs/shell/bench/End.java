@@ -2,6 +2,7 @@ package org.hotverbs.shell.bench;
 
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.Objects;
 import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.CompletionQueue;
@@ -26,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 final class End {
   private static final int RECEIVES = 512;
   private static final int PAGE_BYTES = 4096;
+  // A server must also look for its client's report, which comes over TCP.
+  private static final Duration LONGEST_SLEEP = Duration.ofMillis(100);
 
   final Completions done = new Completions(64);
   final QueuePair queuePair;
@@ -89,9 +92,14 @@ final class End {
     };
   }
 
-  /** Fills {@link #done}, and returns how many of its completions are receives. */
-  int poll() {
-    int count = completions.poll(done);
+  /**
+   * Fills {@link #done}, and returns how many of its completions are receives.
+   *
+   * @param idle whether the caller has nothing to do until a completion comes
+   */
+  int poll(boolean idle) throws InterruptedException {
+    int count =
+        idle && plan.events() ? completions.await(done, LONGEST_SLEEP) : completions.poll(done);
     done.requireSuccess();
     int received = 0;
     for (int i = 0; i < count; i++) {

@@ -21,11 +21,11 @@ final class Flow extends Player {
   }
 
   @Override
-  boolean step() {
+  boolean step() throws InterruptedException {
     while (posted < goal && posted - completed + plan.postList() <= plan.depth()) {
       post();
     }
-    end.poll();
+    end.poll(true);
     int count = end.done.size();
     if (count == 0) {
       return false;
@@ -33,7 +33,7 @@ final class Flow extends Player {
     long now = System.nanoTime();
     for (int i = 0; i < count; i++) {
       completed = end.done.id(i);
-      record(now - postedAt[slot(completed)]);
+      times.record(now - postedAt[slot(completed)]);
     }
     return true;
   }

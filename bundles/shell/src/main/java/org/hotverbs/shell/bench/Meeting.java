@@ -7,8 +7,8 @@ import java.io.IOException;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.util.OptionalInt;
 import org.hotverbs.rdma.ConnectOptions;
-import org.hotverbs.rdma.OpaqueBytes;
 import org.hotverbs.rdma.QueueAddress;
 import org.hotverbs.rdma.RegionDescriptor;
 
@@ -18,6 +18,11 @@ import org.hotverbs.rdma.RegionDescriptor;
  */
 final class Meeting {
   private static final long MAGIC = 0x6876_6265_6e63_6831L; // "hvbench1"
+  private static final int REPORT = 0;
+  private static final int ROUND = 1;
+
+  @SuppressWarnings("ArrayRecordComponent") // Never compared or shared.
+  private record Greeting(byte[] address, byte[] region) {}
 
   private final Socket socket;
   private final DataInputStream in;
@@ -37,23 +42,12 @@ final class Meeting {
     String agreement =
         plan.agreement()
             + options.mtu().stream().mapToObj(mtu -> " -m " + mtu).findAny().orElse("");
-    out.writeLong(MAGIC);
-    out.writeUTF(agreement);
-    write(end.queuePair.address());
-    write(end.descriptor());
-    out.flush();
+    Greeting peer =
+        greet(
+            agreement, new Greeting(end.queuePair.address().toBytes(), end.descriptor().toBytes()));
     try {
-      if (in.readLong() != MAGIC) {
-        throw new IOException("the peer is not 'hotverbs bench'");
-      }
-      String theirs = in.readUTF();
-      byte[] address = read();
-      byte[] region = read();
-      if (!theirs.equals(agreement)) {
-        throw new IOException(
-            "give both ends the same test: here='" + agreement + "' peer='" + theirs + "'");
-      }
-      end.connect(QueueAddress.fromBytes(address), RegionDescriptor.fromBytes(region), options);
+      end.connect(
+          QueueAddress.fromBytes(peer.address), RegionDescriptor.fromBytes(peer.region), options);
       out.writeByte(0);
       out.flush();
       in.readByte();
@@ -64,8 +58,65 @@ final class Meeting {
     }
   }
 
+  /** Tells the peer the TCP port on which this end listens, or 0, and returns the peer's. */
+  int exchangePorts(String agreement, int port) throws IOException {
+    byte[] own = ByteBuffer.allocate(Character.BYTES).putChar((char) port).array();
+    byte[] theirs = greet(agreement, new Greeting(own, new byte[0])).address;
+    if (theirs.length != own.length) {
+      throw notBench();
+    }
+    return ByteBuffer.wrap(theirs).getChar();
+  }
+
+  private Greeting greet(String agreement, Greeting own) throws IOException {
+    out.writeLong(MAGIC);
+    out.writeUTF(agreement);
+    write(own.address);
+    write(own.region);
+    out.flush();
+    try {
+      if (in.readLong() != MAGIC) {
+        throw notBench();
+      }
+      String theirs = in.readUTF();
+      Greeting peer = new Greeting(read(), read());
+      if (!theirs.equals(agreement)) {
+        throw new IOException(
+            "give both ends the same test: here='" + agreement + "' peer='" + theirs + "'");
+      }
+      return peer;
+    } catch (EOFException e) {
+      throw hungUp();
+    }
+  }
+
+  /** Tells the server how many messages come next, and waits until it is ready for them. */
+  void announceRound(int messages) throws IOException {
+    out.writeByte(ROUND);
+    out.writeInt(messages);
+    out.flush();
+    if (in.read() < 0) {
+      throw hungUp();
+    }
+  }
+
+  /** Returns the messages in the client's next round, or nothing if it has begun to report. */
+  OptionalInt awaitRound() throws IOException {
+    try {
+      if (in.readByte() == REPORT) {
+        return OptionalInt.empty();
+      }
+      int messages = in.readInt();
+      out.writeByte(ROUND);
+      out.flush();
+      return OptionalInt.of(messages);
+    } catch (EOFException e) {
+      throw hungUp();
+    }
+  }
+
   void report(Result result) throws IOException {
-    out.writeByte(0);
+    out.writeByte(REPORT);
     out.writeInt(result.iterations());
     out.writeDouble(result.medianMicros());
     out.writeDouble(result.p99Micros());
@@ -102,8 +153,7 @@ final class Meeting {
     }
   }
 
-  private void write(OpaqueBytes value) throws IOException {
-    byte[] bytes = value.toBytes();
+  private void write(byte[] bytes) throws IOException {
     out.writeShort(bytes.length);
     out.write(bytes);
   }
@@ -114,7 +164,11 @@ final class Meeting {
     return bytes;
   }
 
-  private static IOException hungUp() {
+  private static IOException notBench() {
+    return new IOException("the peer is not 'hotverbs bench'");
+  }
+
+  static IOException hungUp() {
     return new IOException("the peer hung up; see its output");
   }
 }

@@ -8,9 +8,16 @@ import java.util.Locale;
  * @param depth requests under way at once
  * @param postList requests in one post
  * @param signalEvery requests for each completion
+ * @param events whether an end sleeps until a completion comes, rather than polls
  */
 public record Plan(
-    Operation operation, Measure measure, int size, int depth, int postList, int signalEvery) {
+    Operation operation,
+    Measure measure,
+    int size,
+    int depth,
+    int postList,
+    int signalEvery,
+    boolean events) {
   /** What a request does. */
   public enum Operation {
     SEND,
@@ -32,6 +39,7 @@ public record Plan(
 
   /** Returns what both ends must agree on, as the command line spells it. */
   String agreement() {
-    return (operation + " " + measure + " -s " + size).toLowerCase(Locale.ROOT);
+    return (operation + " " + measure + " -s " + size + (events ? " -e" : ""))
+        .toLowerCase(Locale.ROOT);
   }
 }

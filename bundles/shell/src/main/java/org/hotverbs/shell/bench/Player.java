@@ -1,15 +1,15 @@
 package org.hotverbs.shell.bench;
 
-import java.time.Duration;
-import org.HdrHistogram.Histogram;
-
-/** One end's part in the traffic. It never waits, so that one thread can play both ends. */
+/**
+ * One end's part in the traffic. Unless the plan has events it never waits, so that one thread can
+ * play both ends.
+ */
 abstract class Player {
   final Plan plan;
   final End end;
 
-  /** In nanoseconds: round trips, or the time from a post to its completion. */
-  final Histogram times = new Histogram(Duration.ofHours(1).toNanos(), 3);
+  /** Round trips, or the time from a post to its completion. */
+  final Timings times = new Timings();
 
   /** How many requests the client is to have made in all; the server has no goal. */
   long goal;
@@ -27,11 +27,7 @@ abstract class Player {
   }
 
   /** Does what can be done now; returns false if that was nothing. */
-  abstract boolean step();
+  abstract boolean step() throws InterruptedException;
 
   abstract boolean reachedGoal();
-
-  final void record(long nanos) {
-    times.recordValue(Math.min(nanos, times.getHighestTrackableValue()));
-  }
 }

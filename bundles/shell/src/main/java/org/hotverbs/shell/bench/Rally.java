@@ -27,21 +27,25 @@ final class Rally extends Player {
   }
 
   @Override
-  boolean step() {
-    int received = end.poll();
+  boolean step() throws InterruptedException {
+    int received = end.poll(!hasTurn());
     completed += end.done.size() - received;
     arrived += writes && end.hasMark(arrived + 1) ? 1 : received;
-    boolean hit = completed == posted && (client ? arrived == posted && serve() : arrived > posted);
+    boolean hit = hasTurn() && (!client || serve());
     if (hit) {
       end.mark(++posted);
       end.queuePair.post(ball);
     }
     end.postReceives(received);
     if (lastTrip != NONE) { // Only now, while the next message is under way.
-      record(lastTrip);
+      times.record(lastTrip);
       lastTrip = NONE;
     }
     return hit || end.done.size() > 0;
+  }
+
+  private boolean hasTurn() {
+    return completed == posted && (client ? arrived == posted : arrived > posted);
   }
 
   /** Ends the last round trip, and says whether another begins. */

@@ -10,8 +10,8 @@ final class Sink extends Player {
   }
 
   @Override
-  boolean step() {
-    int received = end.poll();
+  boolean step() throws InterruptedException {
+    int received = end.poll(true);
     end.postReceives(received);
     return received > 0;
   }

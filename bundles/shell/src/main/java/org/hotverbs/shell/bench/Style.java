@@ -1,0 +1,8 @@
+package org.hotverbs.shell.bench;
+
+/** How a program calls a channel. Each has a {@link Messenger}. */
+public enum Style {
+  BLOCKING,
+  POLLING,
+  FUTURES
+}
