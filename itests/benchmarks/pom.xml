@@ -29,6 +29,10 @@
       <artifactId>hotverbs-manager</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-channel</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.osgi</groupId>
       <artifactId>osgi.core</artifactId>
     </dependency>

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -17,19 +18,24 @@ import java.util.stream.Stream;
 
 /** A program whose output is read by line. It is ended if it outlasts its time, or this JVM. */
 final class Child implements AutoCloseable {
-  private static final long PATIENCE_MINUTES = 60;
+  private static final Duration PATIENCE = Duration.ofHours(1);
 
   private final List<String> command;
   private final Process process;
   private final BufferedReader output;
 
   Child(Map<String, String> environment, List<String> command) throws IOException {
+    this(environment, command, PATIENCE);
+  }
+
+  Child(Map<String, String> environment, List<String> command, Duration patience)
+      throws IOException {
     this.command = command;
     ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
     builder.environment().putAll(environment);
     process = builder.start();
     output = process.inputReader(StandardCharsets.UTF_8);
-    CompletableFuture.delayedExecutor(PATIENCE_MINUTES, TimeUnit.MINUTES)
+    CompletableFuture.delayedExecutor(patience.toMillis(), TimeUnit.MILLISECONDS)
         .execute(process::destroyForcibly);
     Runtime.getRuntime().addShutdownHook(new Thread(process::destroy));
   }
@@ -81,6 +87,19 @@ final class Child implements AutoCloseable {
       throw new IOException("nothing matches " + pattern + " in:\n" + output);
     }
     return Double.parseDouble(match.group(1));
+  }
+
+  /** Returns the processor time of all the program's threads, in user and kernel mode. */
+  Duration cpuTime() throws IOException {
+    return process
+        .info()
+        .totalCpuDuration()
+        .orElseThrow(() -> new IOException(command + " ended early"));
+  }
+
+  /** Ends the program now, and waits until it has gone. */
+  void kill() {
+    process.destroyForcibly().onExit().join();
   }
 
   @Override

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Prints the samples as a Markdown table, and draws them: {@code SAMPLES CHART}. */
 @SuppressWarnings("SystemOut")
@@ -28,7 +29,7 @@ public final class Report {
     StringBuilder table =
         new StringBuilder(
             "| Work | JDK | Rounds | Median (range) | Baseline's | Result | Target |\n|---|---|---|---|---|---|---|\n");
-    for (Row row : Row.ALL) {
+    for (Row row : Stream.concat(Row.ALL.stream(), ChannelRows.all().stream()).toList()) {
       for (int jdk : samples.jdks()) {
         samples
             .of(jdk, row.ours())
@@ -43,7 +44,7 @@ public final class Report {
   }
 
   private static String line(Row row, int jdk, Samples.Spread ours, Samples.Spread theirs) {
-    double result = row.comparison().operator.applyAsDouble(ours.median(), theirs.median());
+    double result = row.comparison().operator.applyAsDouble(ours, theirs);
     return String.join(
             " | ",
             "| " + row.title(),

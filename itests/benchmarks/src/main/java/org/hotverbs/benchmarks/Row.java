@@ -1,10 +1,11 @@
 package org.hotverbs.benchmarks;
 
 import java.util.List;
-import java.util.function.DoubleBinaryOperator;
+import java.util.function.ToDoubleBiFunction;
+import org.hotverbs.benchmarks.Samples.Spread;
 
 /**
- * One comparison of two medians.
+ * One comparison of two figures.
  *
  * @param target applies to JDKs that have {@code java.lang.foreign}
  * @param targetWithJna applies to the others
@@ -17,7 +18,7 @@ record Row(
     Comparison comparison,
     Target target,
     Target targetWithJna) {
-  private static final Target NONE = new Target(Double.NEGATIVE_INFINITY, Double.POSITIVE_INFINITY);
+  static final Target NONE = new Target(Double.NEGATIVE_INFINITY, Double.POSITIVE_INFINITY);
   private static final int FIRST_JDK_WITH_FOREIGN = 22;
 
   static final List<Row> ALL =
@@ -175,15 +176,19 @@ record Row(
   /** How two figures become one. */
   @SuppressWarnings("ImmutableEnumChecker") // The operators have no state.
   enum Comparison {
-    RATIO("%.2f×", (ours, theirs) -> ours / theirs),
-    SPEED_UP("%.2f×", (ours, theirs) -> theirs / ours),
-    EXCESS("%+.1f ns", (ours, theirs) -> ours - theirs),
-    EXCESS_PER_CALL("%+.1f ns a call", (ours, theirs) -> (ours - theirs) / 2);
+    RATIO("%.2f×", (ours, theirs) -> ours.median() / theirs.median()),
+    SPEED_UP("%.2f×", (ours, theirs) -> theirs.median() / ours.median()),
+    EXCESS("%+.1f ns", (ours, theirs) -> ours.median() - theirs.median()),
+    EXCESS_PER_CALL("%+.1f ns a call", (ours, theirs) -> (ours.median() - theirs.median()) / 2),
+    EXCESS_MICROS("%+.2f µs", (ours, theirs) -> ours.median() - theirs.median()),
+    EXCESS_COUNT("%+,.0f", (ours, theirs) -> ours.median() - theirs.median()),
+    OWN_PERCENTAGE("%.1f%%", (ours, theirs) -> ours.median()),
+    WORST_COUNT("%,.0f at worst", (ours, theirs) -> Math.max(ours.max(), theirs.max()));
 
     final String format;
-    final DoubleBinaryOperator operator;
+    final ToDoubleBiFunction<Spread, Spread> operator;
 
-    Comparison(String format, DoubleBinaryOperator operator) {
+    Comparison(String format, ToDoubleBiFunction<Spread, Spread> operator) {
       this.format = format;
       this.operator = operator;
     }
@@ -209,11 +214,11 @@ record Row(
     return jdk >= FIRST_JDK_WITH_FOREIGN ? target : targetWithJna;
   }
 
-  private static Target atMost(double max) {
+  static Target atMost(double max) {
     return new Target(Double.NEGATIVE_INFINITY, max);
   }
 
-  private static Target atLeast(double min) {
+  static Target atLeast(double min) {
     return new Target(min, Double.POSITIVE_INFINITY);
   }
 }

@@ -11,8 +11,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Takes the samples of one suite on this JDK: {@code CHECKOUT SUITE ROUNDS}. The script {@code run}
- * starts it.
+ * Takes the samples of one suite on this JDK: {@code CHECKOUT SUITE ROUNDS [PART...]}. The script
+ * {@code run} starts it.
  */
 @SuppressWarnings("SystemOut")
 public final class Runner {
@@ -59,6 +59,9 @@ public final class Runner {
           runner.probe("memory", "-Xint -XX:+UseSerialGC -XX:MarkSweepDeadRatio=0 -XX:-UseTLAB");
         }
         case "soft" -> runner.soft();
+        case "channels" ->
+            new ChannelSuite(runner.checkout, runner::record)
+                .run(List.of(arguments).subList(3, arguments.length));
         default -> throw new IllegalArgumentException("there is no suite " + arguments[1]);
       }
     }

@@ -22,6 +22,11 @@ final class Samples {
   /** What the rounds gave for one name. */
   record Spread(double median, double min, double max, int rounds) {}
 
+  /** Takes each figure as it is measured. */
+  interface Recorder {
+    void record(String name, double value) throws IOException;
+  }
+
   private final SortedMap<Integer, Map<String, List<Double>>> byJdk =
       new TreeMap<>(Comparator.reverseOrder());
 

@@ -35,6 +35,20 @@ class ReportTest {
   }
 
   @Test
+  void oneRoundThatLosesChannelsMissesTheTarget() {
+    Samples samples =
+        new Samples(
+            List.of(
+                "25\tfailover.lost.10000\t0",
+                "25\tfailover.lost.10000\t0",
+                "25\tfailover.lost.10000\t1883",
+                "25\tfailover.lost.1000\t0"));
+    List<String> rows = Report.table(samples).lines().skip(2).toList();
+    assertEquals(1, rows.size());
+    assertTrue(rows.get(0).endsWith("| 1,883 at worst | ≤ 0: **missed** |"), rows.get(0));
+  }
+
+  @Test
   void barsAreToScale() throws Exception {
     String svg =
         Chart.draw(new Samples(List.of("25\tsoft.rate\t1234567", "25\tucx.tag_rate\t308641.75")))

@@ -1,0 +1,174 @@
+package org.hotverbs.benchmarks;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Measures many channels between two processes, each an {@code org.hotverbs.benchmarks.scale.Peer}.
+ */
+@SuppressWarnings("SystemOut")
+final class ScaleSuite {
+  static final int MANY = Integer.getInteger("hotverbs.channels", 10_000);
+  static final int TENTH = MANY / 10;
+  static final int IDLE = MANY / 2;
+  static final int FEW = 10;
+
+  private static final int WARMUP_PASSES = 3;
+  private static final int BUSY_MILLIS = 1500;
+  private static final Duration SETTLING = Duration.ofSeconds(2);
+  private static final Duration IDLING = Duration.ofSeconds(3);
+  // A peer limits each step itself. This is for one that hangs.
+  private static final Duration LONGEST_LIFE = Duration.ofSeconds(90);
+  private static final String DONE = "done";
+
+  private final Path checkout;
+  private final Samples.Recorder samples;
+
+  ScaleSuite(Path checkout, Samples.Recorder samples) {
+    this.checkout = checkout;
+    this.samples = samples;
+  }
+
+  /** What a step took, and how many channels carried a checked message at its end. */
+  private record Cost(double wallMillis, double cpuMillis, int working) {}
+
+  void connectAndFailOver() throws IOException {
+    try (Pair pair = new Pair()) {
+      // Cold code would make the smaller count look dear, and so flatter the ratio.
+      for (int pass = 0; pass < WARMUP_PASSES; pass++) {
+        pair.step("connect " + pair.listen() + " " + TENTH);
+        pair.step("failover");
+        pair.reset();
+      }
+      pass(pair, TENTH);
+      pair.reset();
+      pass(pair, MANY);
+    } catch (IOException e) {
+      giveUp(e, "failover", TENTH);
+    }
+  }
+
+  private void pass(Pair pair, int count) throws IOException {
+    Cost connected = pair.step("connect " + pair.listen() + " " + count);
+    record("connect", count, connected, count);
+    record("failover", count, pair.step("failover"), connected.working);
+  }
+
+  private void record(String step, int count, Cost cost, int expected) throws IOException {
+    samples.record(step + ".wall." + count, cost.wallMillis);
+    samples.record(step + ".cpu." + count, cost.cpuMillis);
+    samples.record(step + ".lost." + count, expected - cost.working);
+  }
+
+  void idleAndBusy() throws IOException {
+    try (Pair pair = new Pair()) {
+      String connect = "connect " + pair.listen() + " ";
+      pair.step(connect + FEW);
+      idle(pair, FEW);
+      busy(pair, FEW);
+      pair.step(connect + (IDLE - FEW));
+      idle(pair, IDLE);
+      pair.step(connect + (MANY - IDLE));
+      busy(pair, MANY);
+    } catch (IOException e) {
+      giveUp(e, "busy", FEW);
+    }
+  }
+
+  private void idle(Pair pair, int count) throws IOException {
+    pause(SETTLING);
+    double cpu = pair.cpuMillis();
+    long start = System.nanoTime();
+    pause(IDLING);
+    samples.record("idle." + count, 100 * (pair.cpuMillis() - cpu) / millisSince(start));
+  }
+
+  private void busy(Pair pair, int count) throws IOException {
+    // Each answer is the peak since the last.
+    ask(pair.client, "threads");
+    ask(pair.server, "threads");
+    samples.record("busy.lost." + count, count - ask(pair.client, "busy " + BUSY_MILLIS));
+    samples.record("threads.client." + count, ask(pair.client, "threads"));
+    samples.record("threads.server." + count, ask(pair.server, "threads"));
+  }
+
+  /** Counts every channel as lost, so that the table shows the failure and the run goes on. */
+  private void giveUp(IOException cause, String step, int baseline) throws IOException {
+    System.err.println(
+        "a peer failed, or hung for " + LONGEST_LIFE.toSeconds() + " s: " + cause.getMessage());
+    samples.record(step + ".lost." + baseline, baseline);
+    samples.record(step + ".lost." + MANY, MANY);
+  }
+
+  private static int ask(Child peer, String command) throws IOException {
+    peer.type(command);
+    String output = peer.readUntil(" " + DONE);
+    output.lines().filter(line -> line.startsWith("lost ")).forEach(System.err::println);
+    return (int) Child.number(output, "^(\\d+) " + DONE + "$");
+  }
+
+  private static void pause(Duration time) {
+    long end = System.nanoTime() + time.toNanos();
+    for (long left = time.toNanos(); left > 0; left = end - System.nanoTime()) {
+      LockSupport.parkNanos(left);
+    }
+  }
+
+  private static double millisSince(long start) {
+    return (System.nanoTime() - start) / 1e6;
+  }
+
+  /** A client and a server in new JVMs. */
+  private final class Pair implements AutoCloseable {
+    final Child server = start();
+    final Child client = start();
+
+    Pair() throws IOException {}
+
+    private Child start() throws IOException {
+      return new Child(
+          Map.of(),
+          List.of(
+              System.getProperty("java.home") + "/bin/java",
+              "--enable-native-access=ALL-UNNAMED",
+              "-cp",
+              System.getProperty("java.class.path")
+                  + ":"
+                  + checkout.resolve("runtime/target/hotverbs/bundles/*"),
+              "org.hotverbs.benchmarks.scale.Peer"),
+          LONGEST_LIFE);
+    }
+
+    int listen() throws IOException {
+      return ask(server, "listen");
+    }
+
+    /** Has the client do something, and counts the processor time of both. */
+    Cost step(String command) throws IOException {
+      double cpu = cpuMillis();
+      long start = System.nanoTime();
+      int working = ask(client, command);
+      return new Cost(millisSince(start), cpuMillis() - cpu, working);
+    }
+
+    void reset() throws IOException {
+      ask(client, "reset");
+      ask(server, "reset");
+    }
+
+    double cpuMillis() throws IOException {
+      return (double) client.cpuTime().plus(server.cpuTime()).toMillis();
+    }
+
+    /** Closing thousands of channels in order would only take time. */
+    @Override
+    public void close() {
+      client.kill();
+      server.kill();
+    }
+  }
+}
