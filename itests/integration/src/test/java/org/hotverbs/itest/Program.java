@@ -1,21 +1,44 @@
 package org.hotverbs.itest;
 
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** A finished process. */
 record Program(int status, String out, String err) {
+  private static final Duration PATIENCE = Duration.ofMinutes(2);
+
   /** A process whose output goes to files. */
   record Running(Process process, Path out, Path err) {
+    /** Waits until the standard output matches, and returns the first group. */
+    String expect(String regex) throws IOException {
+      Pattern wanted = Pattern.compile(regex);
+      await()
+          .atMost(PATIENCE)
+          .pollInterval(Duration.ofMillis(10))
+          .until(() -> !process.isAlive() || wanted.matcher(Files.readString(out)).find());
+      Matcher found = wanted.matcher(Files.readString(out));
+      assertTrue(found.find(), Files.readString(out) + Files.readString(err));
+      return found.group(1);
+    }
+
     Program finish() throws IOException, InterruptedException {
+      return finish(PATIENCE);
+    }
+
+    Program finish(Duration patience) throws IOException, InterruptedException {
       try {
-        assertTrue(process.waitFor(2, TimeUnit.MINUTES), "the program did not end");
+        assertTrue(
+            process.waitFor(patience.toSeconds(), TimeUnit.SECONDS), "the program did not end");
         return new Program(process.exitValue(), Files.readString(out), Files.readString(err));
       } finally {
         process.destroyForcibly();
