@@ -3,8 +3,10 @@ package org.hotverbs.benchmarks;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -22,11 +24,12 @@ final class ScaleSuite {
   private static final Duration SETTLING = Duration.ofSeconds(2);
   private static final Duration IDLING = Duration.ofSeconds(3);
   // A peer limits each step itself. This is for one that hangs.
-  private static final Duration LONGEST_LIFE = Duration.ofSeconds(90);
+  private static final Duration LONGEST_LIFE = Duration.ofMinutes(4);
   private static final String DONE = "done";
 
   private final Path checkout;
   private final Samples.Recorder samples;
+  private final Set<String> counted = new HashSet<>();
 
   ScaleSuite(Path checkout, Samples.Recorder samples) {
     this.checkout = checkout;
@@ -59,19 +62,31 @@ final class ScaleSuite {
   }
 
   private void record(String step, int count, Cost cost, int expected) throws IOException {
-    samples.record(step + ".wall." + count, cost.wallMillis);
-    samples.record(step + ".cpu." + count, cost.cpuMillis);
-    samples.record(step + ".lost." + count, expected - cost.working);
+    recordLost(step, count, expected - cost.working);
+    // With fewer channels than its title says, a row could meet its target falsely.
+    if (cost.working == count) {
+      samples.record(step + ".wall." + count, cost.wallMillis);
+      samples.record(step + ".cpu." + count, cost.cpuMillis);
+    }
+  }
+
+  private void recordLost(String step, int count, int lost) throws IOException {
+    String name = step + ".lost." + count;
+    if (counted.add(name)) {
+      samples.record(name, lost);
+    }
   }
 
   void idleAndBusy() throws IOException {
     try (Pair pair = new Pair()) {
       String connect = "connect " + pair.listen() + " ";
-      pair.step(connect + FEW);
-      idle(pair, FEW);
-      busy(pair, FEW);
-      pair.step(connect + (IDLE - FEW));
-      idle(pair, IDLE);
+      if (pair.step(connect + FEW).working == FEW) {
+        idle(pair, FEW);
+      }
+      int open = busy(pair, FEW);
+      if (open + pair.step(connect + (IDLE - FEW)).working == IDLE) {
+        idle(pair, IDLE);
+      }
       pair.step(connect + (MANY - IDLE));
       busy(pair, MANY);
     } catch (IOException e) {
@@ -87,21 +102,29 @@ final class ScaleSuite {
     samples.record("idle." + count, 100 * (pair.cpuMillis() - cpu) / millisSince(start));
   }
 
-  private void busy(Pair pair, int count) throws IOException {
+  /** Returns how many channels still work. */
+  private int busy(Pair pair, int count) throws IOException {
     // Each answer is the peak since the last.
     ask(pair.client, "threads");
     ask(pair.server, "threads");
-    samples.record("busy.lost." + count, count - ask(pair.client, "busy " + BUSY_MILLIS));
-    samples.record("threads.client." + count, ask(pair.client, "threads"));
-    samples.record("threads.server." + count, ask(pair.server, "threads"));
+    int working = ask(pair.client, "busy " + BUSY_MILLIS);
+    recordLost("busy", count, count - working);
+    if (working == count) {
+      samples.record("threads.client." + count, ask(pair.client, "threads"));
+      samples.record("threads.server." + count, ask(pair.server, "threads"));
+    }
+    return working;
   }
 
-  /** Counts every channel as lost, so that the table shows the failure and the run goes on. */
+  /**
+   * Counts the channels of unfinished steps as lost, so that the table shows the failure and the
+   * run goes on.
+   */
   private void giveUp(IOException cause, String step, int baseline) throws IOException {
     System.err.println(
         "a peer failed, or hung for " + LONGEST_LIFE.toSeconds() + " s: " + cause.getMessage());
-    samples.record(step + ".lost." + baseline, baseline);
-    samples.record(step + ".lost." + MANY, MANY);
+    recordLost(step, baseline, baseline);
+    recordLost(step, MANY, MANY);
   }
 
   private static int ask(Child peer, String command) throws IOException {

@@ -21,7 +21,7 @@ import org.hotverbs.channel.Endpoint;
  */
 @SuppressWarnings({"SystemOut", "FutureReturnValueIgnored"})
 final class EchoClients {
-  private static final Duration STEP_LIMIT = Duration.ofSeconds(20);
+  private static final Duration STEP_LIMIT = Duration.ofSeconds(60);
   private static final int CONNECTS_UNDER_WAY = 64;
   private static final int MESSAGE_BYTES = 64;
 
