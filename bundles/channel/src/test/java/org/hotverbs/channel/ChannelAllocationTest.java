@@ -49,6 +49,31 @@ class ChannelAllocationTest extends Hosts {
             }));
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {64, 20_000})
+  void anEventLoopAllocatesNothing(int length) throws Exception {
+    connect(options());
+    ByteBuffer[] parts = {ByteBuffer.allocateDirect(length)};
+    int[] taken = {0};
+    server.setHandler(
+        channel -> {
+          taken[0] += channel.borrow().remaining();
+          channel.release();
+        });
+    assertEquals(
+        0,
+        leastAllocatedBy(
+            () -> {
+              parts[0].clear();
+              for (taken[0] = 0; taken[0] < length; servers.domain().progress()) {
+                if (parts[0].hasRemaining()) {
+                  client.trySend(parts, 0, 1);
+                }
+                clients.domain().progress();
+              }
+            }));
+  }
+
   private void send(ByteBuffer buffer) {
     while (!client.trySend(buffer.clear())) {
       Thread.onSpinWait();

@@ -92,7 +92,7 @@ class ConnectingTest extends Hosts {
     open(options(), options());
     listener = servers.listen(0);
     List<Socket> strangers = new ArrayList<>();
-    for (int i = 0; i < 300; i++) {
+    for (int i = 0; i < 1100; i++) {
       strangers.add(new Socket(listener.address().getAddress(), listener.address().getPort()));
     }
     connect();

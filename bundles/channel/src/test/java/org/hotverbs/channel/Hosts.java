@@ -16,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
 import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.manager.Resource;
 import org.hotverbs.manager.Settings;
 import org.hotverbs.rdma.RdmaException;
 import org.junit.jupiter.api.AfterEach;
@@ -98,6 +99,15 @@ abstract class Hosts {
   static ByteBuffer mixed(long number) {
     SplittableRandom random = new SplittableRandom(number);
     return message(number, random.nextInt(8) == 0 ? random.nextInt(40_000) : random.nextInt(200));
+  }
+
+  /** Returns the sizes of a host's registrations, but for the packet buffers of its ports. */
+  static List<Long> regions(DeviceManager host) {
+    return host.resources().stream()
+        .filter(resource -> resource.type() == Resource.Type.REGION)
+        .map(Resource::size)
+        .filter(size -> size != 256 * 8256)
+        .toList();
   }
 
   static CompletableFuture<Void> inBackground(Work work) {

@@ -12,7 +12,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Passes TCP connections on, keeps what they carried, and can cut them. */
 final class Relay implements AutoCloseable {
-  private final ServerSocket entrance = new ServerSocket(0, 5, InetAddress.getLoopbackAddress());
+  private final ServerSocket entrance = new ServerSocket(0, 100, InetAddress.getLoopbackAddress());
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
   private final ByteArrayOutputStream transcript = new ByteArrayOutputStream();
 

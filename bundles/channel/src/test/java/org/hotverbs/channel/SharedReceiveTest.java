@@ -146,6 +146,16 @@ class SharedReceiveTest extends Hosts {
   }
 
   @Test
+  void aHalfCloseComesAfterTheMessages() throws Exception {
+    share(options());
+    send(50_000);
+    client.shutdownOutput();
+    context.post(1, memory, 0, 50_000);
+    assertEquals(
+        List.of("MESSAGE 1 0+50000 released", "INPUT_ENDED 0 0+0"), List.of(next(), next()));
+  }
+
+  @Test
   void eachContextOfADomainReportsToItsOwnQueue() throws Exception {
     share(options());
     Endpoint other = servers.domain().createEndpoint(options().build());

@@ -91,7 +91,7 @@ final class BenchCommand extends RdmaCommand {
       names = "--style",
       paramLabel = "STYLE",
       description =
-          "How a channel or socket is called: blocking, polling or (a channel) futures. Default: blocking.")
+          "How a channel or socket is called: blocking or polling; a channel also futures or nocopy. Default: blocking.")
   @Nullable String style;
 
   @Option(

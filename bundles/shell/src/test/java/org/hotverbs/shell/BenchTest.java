@@ -105,7 +105,8 @@ class BenchTest {
     "lat, futures, 64, 20, 2",
     "bw, blocking, 16777216, 2, 1",
     "bw, polling, 65536, 20, 1",
-    "bw, futures, 65536, 20, 1"
+    "bw, futures, 65536, 20, 1",
+    "bw, nocopy, 65536, 100, 1"
   })
   void aChannelCarriesEveryMessageInEachStyle(
       String measure, String style, int size, int count, int legs) {

@@ -8,7 +8,7 @@ import java.util.Map;
 /** Takes one round of the samples that {@link ChannelRows} compares. */
 final class ChannelSuite {
   /** The values of {@code bench channel --style}. Each gets its own rows. */
-  static final List<String> STYLES = List.of("blocking", "polling", "futures");
+  static final List<String> STYLES = List.of("blocking", "polling", "futures", "nocopy");
 
   static final List<Integer> BANDWIDTH_SIZES = List.of(64, 8 << 10, 64 << 10, 1 << 20, 16 << 20);
 

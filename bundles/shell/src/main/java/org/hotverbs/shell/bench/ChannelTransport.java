@@ -36,13 +36,14 @@ final class ChannelTransport implements Transport {
 
   @Override
   public Messenger connect(InetSocketAddress server) throws InterruptedException {
-    return messenger(endpoint.connect(server.getAddress().getHostAddress(), server.getPort()));
+    return messenger(endpoint.connect(server));
   }
 
   private Messenger messenger(Channel channel) {
     return switch (plan.style()) {
       case BLOCKING -> new BlockingMessenger(channel, plan.size());
       case POLLING -> new PollingMessenger(channel, plan.size());
+      case NOCOPY -> new NoCopyMessenger(channel, plan.size());
       case FUTURES -> new FutureMessenger(channel, plan.size());
     };
   }

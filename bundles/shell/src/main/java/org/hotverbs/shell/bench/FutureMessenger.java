@@ -29,7 +29,7 @@ final class FutureMessenger implements Messenger {
     return message == null ? Channel.END : message.remaining();
   }
 
-  private static <T> @Nullable T await(Future<T> future) throws IOException, InterruptedException {
+  static <T> @Nullable T await(Future<T> future) throws IOException, InterruptedException {
     try {
       return future.get();
     } catch (ExecutionException e) {

@@ -4,5 +4,6 @@ package org.hotverbs.shell.bench;
 public enum Style {
   BLOCKING,
   POLLING,
-  FUTURES
+  FUTURES,
+  NOCOPY
 }

@@ -16,6 +16,7 @@ public final class RecordRing {
   private ByteBuffer bytes = EMPTY;
   private ByteBuffer view = EMPTY;
   private ByteBuffer unwrapped = EMPTY;
+  private ByteBuffer unwrappedView = EMPTY;
   private long start;
   private long end;
 
@@ -99,10 +100,12 @@ public final class RecordRing {
       return view.limit(at + length).position(at);
     }
     if (unwrapped.capacity() < length) {
-      unwrapped = ByteBuffer.allocate(length);
+      ByteBuffer larger = ByteBuffer.allocate(Math.min(Packet.MAX_BYTES, 2 * length));
+      unwrappedView = larger.asReadOnlyBuffer();
+      unwrapped = larger;
     }
     get(position, unwrapped, 0, length);
-    return unwrapped.asReadOnlyBuffer().limit(length);
+    return unwrappedView.limit(length).position(0);
   }
 
   /** Gives back what the budget counts, if the ring is empty. */

@@ -1,0 +1,48 @@
+package org.hotverbs.channel;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+
+/** Another JVM, which connects, echoes, and exits with 0 if its channel ends cleanly. */
+final class EchoProcess implements AutoCloseable {
+  private final Process process;
+
+  EchoProcess(Listener listener) throws IOException {
+    process =
+        new ProcessBuilder(
+                ProcessHandle.current().info().command().orElseThrow(),
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                System.getProperty("java.class.path"),
+                EchoProcess.class.getName(),
+                Integer.toString(listener.address().getPort()))
+            .start();
+  }
+
+  public static void main(String[] args) throws InterruptedException {
+    Channel channel =
+        Endpoint.open(Hosts.host(), Hosts.options().build())
+            .connect("127.0.0.1", Integer.parseInt(args[0]));
+    for (ByteBuffer message; (message = channel.receive(Hosts.SOON)) != null; ) {
+      channel.send(message, Hosts.SOON);
+    }
+  }
+
+  void signal(String name) throws IOException, InterruptedException {
+    assertEquals(
+        0, new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start().waitFor());
+  }
+
+  void assertEndsCleanly() throws IOException, InterruptedException {
+    String errors = new String(process.getErrorStream().readAllBytes(), StandardCharsets.UTF_8);
+    assertEquals(0, process.waitFor(), errors);
+  }
+
+  @Override
+  public void close() throws InterruptedException {
+    process.destroyForcibly().waitFor();
+  }
+}

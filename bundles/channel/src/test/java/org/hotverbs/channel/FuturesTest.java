@@ -1,0 +1,144 @@
+package org.hotverbs.channel;
+
+import static org.awaitility.Awaitility.await;
+import static org.hotverbs.rdma.RdmaException.Kind.CLOSED;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class FuturesTest extends Hosts {
+  @ParameterizedTest
+  @ValueSource(strings = {"timeout", "cancel", "complete"})
+  void aSendThatEndsEarlyDoesNotHoldUpTheNext(String how) throws Exception {
+    connect(options().creditBytes(16384));
+    for (int i = 0; i < 3; i++) {
+      client.send(message(i, 4092), SOON);
+    }
+    CompletableFuture<Void> tooLong =
+        client.sendAsync(message(3, 8192), how.equals("timeout") ? BRIEFLY : SOON);
+    CompletableFuture<Void> next = client.sendAsync(message(4, 16), Duration.ofDays(1));
+    if (!how.equals("timeout")) {
+      assertTrue(how.equals("cancel") ? tooLong.cancel(false) : tooLong.complete(null));
+    }
+    next.get();
+    for (int i = 0; i < 3; i++) {
+      server.receive(SOON);
+    }
+    assertEquals(message(4, 16), server.receive(SOON));
+  }
+
+  @Test
+  void aReceiveThatEndsEarlyDoesNotHoldUpABlockingOne() throws Exception {
+    connect(options());
+    CompletableFuture<ByteBuffer> first = server.receiveAsync(SOON);
+    CompletableFuture<Void> second =
+        inBackground(() -> assertEquals(message(1, 5), server.receive(SOON)));
+    assertTrue(first.cancel(false));
+    client.send(message(1, 5), SOON);
+    second.get();
+  }
+
+  @Test
+  void futuresCompleteInOrderOnTheExecutor() throws Exception {
+    ExecutorService pool = Executors.newFixedThreadPool(4, task -> new Thread(task, "given"));
+    try {
+      connect(options().executor(pool));
+      List<String> seen = new CopyOnWriteArrayList<>();
+      for (int i = 0; i < 200; i++) {
+        var unused =
+            server
+                .receiveAsync(SOON)
+                .thenAccept(got -> seen.add(Thread.currentThread().getName() + got.remaining()));
+      }
+      for (int i = 0; i < 200; i++) {
+        client.send(message(i, i), SOON);
+      }
+      await().until(() -> seen.size() == 200);
+      assertEquals(IntStream.range(0, 200).mapToObj(i -> "given" + i).toList(), seen);
+    } finally {
+      pool.shutdown();
+    }
+  }
+
+  @Test
+  void anExecutorThatRunsTasksAtOnceDoesNotGrowTheStack() throws Exception {
+    connect(options().executor(Runnable::run).creditBytes(1 << 20));
+    CompletableFuture<Void> done = new CompletableFuture<>();
+    CompletableFuture<Void> started = client.receiveAsync(SOON).thenRun(() -> sendOn(50_000, done));
+    server.send(message(0, 0), SOON);
+    started.get();
+    done.get();
+  }
+
+  private void sendOn(int left, CompletableFuture<Void> done) {
+    var unused =
+        client
+            .sendAsync(message(0, 0), SOON)
+            .thenRun(left == 0 ? () -> done.complete(null) : () -> sendOn(left - 1, done))
+            .whenComplete(
+                (none, failure) ->
+                    Optional.ofNullable(failure).ifPresent(done::completeExceptionally));
+  }
+
+  @Test
+  void anExecutorThatRefusesLosesNoFuture() throws Exception {
+    connect(
+        options()
+            .executor(
+                task -> {
+                  throw new RejectedExecutionException("shut down");
+                }));
+    try (Warnings warnings = new Warnings()) {
+      client.sendAsync(message(1, 5), SOON).get();
+      await()
+          .until(() -> warnings.lines.stream().anyMatch(line -> line.contains("refused a task")));
+    }
+  }
+
+  @Test
+  void callbacksThatBlockHoldUpNoOtherChannel() throws Exception {
+    open(options(), options());
+    CountDownLatch all = new CountDownLatch(12);
+    List<CompletableFuture<Void>> callbacks = new ArrayList<>();
+    for (int i = 0; i < 12; i++) {
+      connect();
+      callbacks.add(server.receiveAsync(SOON).thenRun(() -> meet(all)));
+      client.send(message(i, 5), SOON);
+    }
+    callbacks.forEach(CompletableFuture::join);
+  }
+
+  private static void meet(CountDownLatch all) {
+    all.countDown();
+    try {
+      all.await();
+    } catch (InterruptedException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  @Test
+  void aFutureOfAClosedDomainStillCompletes() throws Exception {
+    connect(options());
+    CompletableFuture<ByteBuffer> before = server.receiveAsync(SOON);
+    servers.close();
+    assertFails(CLOSED, "was closed", before::get);
+    assertFails(CLOSED, "was closed", () -> server.receiveAsync(SOON).get());
+    server.closeAsync().get();
+  }
+}

@@ -1,0 +1,126 @@
+package org.hotverbs.channel;
+
+import static org.awaitility.Awaitility.await;
+import static org.hotverbs.rdma.RdmaException.Kind.CLOSED;
+import static org.hotverbs.rdma.RdmaException.Kind.QUEUE_FAILED;
+import static org.hotverbs.rdma.RdmaException.Kind.UNAVAILABLE;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ListenerTest extends Hosts {
+  private void failOverAndExchange() throws InterruptedException {
+    long before = client.failovers();
+    String device = client.device();
+    clientHost.remove(device);
+    client.send(message(1, 50_000), SOON);
+    assertEquals(message(1, 50_000), server.receive(SOON));
+    assertTrue(client.failovers() > before);
+    clientHost.add(device, ANY_PORT);
+  }
+
+  @Test
+  void aFilterRefusesByAddressAndEachAddressIsLoggedOnce() throws Exception {
+    InetSocketAddress allowed = new InetSocketAddress("127.0.0.2", 0);
+    open(options(), options().acceptFilter(peer -> peer.getAddress().equals(allowed.getAddress())));
+    listener = servers.listen(0);
+    try (Warnings warnings = new Warnings()) {
+      for (int i = 0; i < 20; i++) {
+        assertFails(UNAVAILABLE, "filter does not allow", this::connect);
+      }
+      InetSocketAddress other = new InetSocketAddress("127.0.0.3", 0);
+      assertFails(
+          UNAVAILABLE, "filter", () -> clients.connectAsync(listener.address(), other).get());
+      await().until(() -> warnings.lines.size() >= 2);
+      assertEquals(2, warnings.lines.size(), warnings.lines::toString);
+      assertTrue(warnings.lines.get(0).contains("refused 127.0.0.1:"));
+      assertTrue(warnings.lines.get(1).matches(".*refused 127.0.0.3:.*19 lines.*"));
+    }
+    client = clients.connectAsync(listener.address(), allowed).get();
+    server = listener.accept(SOON);
+    assertEquals(client.localAddress(), server.peer());
+    assertEquals(listener.address(), server.localAddress());
+    failOverAndExchange();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"red, is wrong", ", has no secret"})
+  void aCallerWithoutTheSecretIsLogged(String secret, String words) {
+    open(secret == null ? options() : options().secret(secret), options().secret("blue"));
+    try (Warnings warnings = new Warnings()) {
+      assertFails(UNAVAILABLE, "secret", this::connect);
+      await().until(() -> !warnings.lines.isEmpty());
+      assertTrue(warnings.lines.get(0).matches(".*refused 127.0.0.1:.*" + words));
+    }
+  }
+
+  @Test
+  void aClosedListenerFreesItsPortAndItsChannelsStillResume() throws Exception {
+    connect(options());
+    listener.close();
+    try (Listener next = servers.listen(listener.address())) {
+      failOverAndExchange();
+      failOverAndExchange();
+      assertEquals(listener.address(), next.address());
+    }
+  }
+
+  @Test
+  void aClientBehindAProxyKeepsThePortUntilItsChannelEnds() throws Exception {
+    open(options(), options());
+    listener = servers.listen(0);
+    try (Relay relay = new Relay(listener.address())) {
+      client = clients.connect("127.0.0.1", relay.port());
+      server = listener.accept(SOON);
+      listener.close();
+      failOverAndExchange();
+      assertFails(UNAVAILABLE, "a free port", () -> servers.listen(listener.address()));
+      server.close();
+      await().ignoreExceptions().until(() -> servers.listen(listener.address()) != null);
+    }
+  }
+
+  @Test
+  void channelsAreDealtOutAmongDomainsAndResumeInTheirOwn() throws Exception {
+    open(options(), options());
+    try (Endpoint one = Endpoint.open(serverHost, options().maxMessageBytes(60_000).build());
+        Endpoint other = Endpoint.open(serverHost, options().build())) {
+      listener = servers.listen(ANY_PORT, List.of(one, other));
+      for (Endpoint owner : List.of(one, other, one)) {
+        connect();
+        assertSame(owner, server.endpoint());
+      }
+      assertEquals(60_000, client.maxMessageBytes());
+      listener.close();
+      failOverAndExchange();
+    }
+  }
+
+  @Test
+  void connectingHasALimitOfItsOwn() throws Exception {
+    open(options().connectTimeout(Duration.ofMillis(200)), options());
+    try (ServerSocket silent = new ServerSocket(0, 5, InetAddress.getLoopbackAddress())) {
+      assertFails(
+          UNAVAILABLE, "within 200 ms", () -> clients.connect("127.0.0.1", silent.getLocalPort()));
+    }
+  }
+
+  @Test
+  void closingItsRdmaClosesADomain() throws Exception {
+    connect(options());
+    serverHost.close();
+    assertEquals(Channel.State.CLOSED, server.state());
+    assertFails(QUEUE_FAILED, "its Rdma closed", () -> client.receive(SOON));
+    assertFails(CLOSED, "listener was closed", () -> listener.accept(SOON));
+    assertEquals(listener.address(), clients.listen(listener.address()).address());
+  }
+}
