@@ -3,7 +3,6 @@ package org.hotverbs.itest;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.io.IOException;
-import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,6 +24,8 @@ final class Shortage {
   private static final long SPARE_ADDRESS_SPACE = 900L << 20;
   private static final CallSite GET_LIMIT = SharedLibrary.libc().function("getrlimit");
   private static final CallSite SET_LIMIT = SharedLibrary.libc().function("setrlimit");
+
+  private static Object ballast = new Object();
 
   private final Runnable end;
 
@@ -63,19 +64,18 @@ final class Shortage {
 
   /** Keeps the heap full for a while, taking whatever other threads free. */
   static void ofHeapFor(long nanos) {
-    Object[] held = null;
     long end = System.nanoTime() + nanos;
     int size = 1 << 16;
     while (size > 1 || end - System.nanoTime() > 0) {
       try {
         Object[] more = new Object[size];
-        more[0] = held;
-        held = more;
+        more[0] = ballast;
+        ballast = more;
       } catch (OutOfMemoryError full) {
         size = Math.max(1, size / 16);
       }
     }
-    Reference.reachabilityFence(held);
+    ballast = new Object();
   }
 
   private static Shortage limit(int resource, long value) {
