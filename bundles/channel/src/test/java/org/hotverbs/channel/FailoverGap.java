@@ -1,5 +1,6 @@
 package org.hotverbs.channel;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.hotverbs.manager.DeviceManager;

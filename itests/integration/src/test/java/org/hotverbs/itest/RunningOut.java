@@ -174,7 +174,7 @@ final class RunningOut {
     return connection.getResponseCode();
   }
 
-  private static void assertNames(String resource, Executable call) {
+  static void assertNames(String resource, Executable call) {
     String message = assertThrows(RdmaException.class, call).getMessage();
     assertTrue(message.contains(resource), message);
   }

@@ -16,6 +16,16 @@ class RunningOutIT {
   @ParameterizedTest
   @ValueSource(strings = {"descriptors", "threads", "heap", "direct"})
   void aProgramSurvivesRunningOutOf(String resource) throws Exception {
+    run(RunningOut.class, resource);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"descriptors", "threads", "heap", "direct"})
+  void channelsSurviveRunningOutOf(String resource) throws Exception {
+    run(ChannelsRunningOut.class, resource);
+  }
+
+  private void run(Class<?> main, String resource) throws Exception {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(Shortage.JVM_OPTIONS);
@@ -23,7 +33,7 @@ class RunningOutIT {
         List.of(
             "-cp",
             System.getProperty("java.class.path"),
-            RunningOut.class.getName(),
+            main.getName(),
             resource,
             folder.resolve("sys").toString()));
     Program child = Program.start(folder, command).finish().succeeded();

@@ -3,6 +3,7 @@ package org.hotverbs.itest.osgi;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -13,6 +14,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
+import org.hotverbs.channel.Channel;
+import org.hotverbs.channel.Endpoint;
+import org.hotverbs.channel.Listener;
 import org.hotverbs.conformance.End;
 import org.hotverbs.itest.Outstanding;
 import org.hotverbs.rdma.QueuePair;
@@ -44,15 +48,7 @@ public class ServicesIT {
   @Test
   public void aClientThatStopsHasItsResourcesClosed(BundleContext context) throws Exception {
     Framework felix = new Framework(context);
-    Manifest manifest =
-        new Manifest(
-            new ByteArrayInputStream(
-                "Manifest-Version: 1.0\nBundle-ManifestVersion: 2\nBundle-SymbolicName: client\n"
-                    .getBytes(StandardCharsets.UTF_8)));
-    ByteArrayOutputStream jar = new ByteArrayOutputStream();
-    new JarOutputStream(jar, manifest).close();
-    Bundle client = context.installBundle("client", new ByteArrayInputStream(jar.toByteArray()));
-    client.start();
+    Bundle client = startClient(context);
     RdmaDevice clients =
         client.getBundleContext().getService(context.getServiceReference(RdmaDevice.class));
     End left = End.open(clients, 8);
@@ -77,5 +73,40 @@ public class ServicesIT {
         RdmaException.Kind.CLOSED, assertThrows(RdmaException.class, clients::open).kind());
     others.finish();
     assertEquals(List.of(), felix.manager.resources());
+  }
+
+  @Test
+  public void aClientThatStopsLosesItsListenersAndDomains(BundleContext context) throws Exception {
+    Framework felix = new Framework(context);
+    Bundle client = startClient(context);
+    Listener listener =
+        Endpoint.open(client.getBundleContext().getService(context.getServiceReference(Rdma.class)))
+            .listen(0);
+    try (Endpoint other = Endpoint.open(felix.manager)) {
+      Channel channel = other.connect(listener.address());
+      listener.accept(End.PATIENCE);
+
+      client.stop();
+
+      assertTrue(
+          assertThrows(RdmaException.class, () -> channel.receive(End.PATIENCE))
+              .getMessage()
+              .contains("its bundle was stopped"));
+      assertEquals(listener.address(), other.listen(listener.address()).address());
+    }
+    assertEquals(List.of(), felix.manager.resources());
+  }
+
+  private static Bundle startClient(BundleContext context) throws Exception {
+    Manifest manifest =
+        new Manifest(
+            new ByteArrayInputStream(
+                "Manifest-Version: 1.0\nBundle-ManifestVersion: 2\nBundle-SymbolicName: client\n"
+                    .getBytes(StandardCharsets.UTF_8)));
+    ByteArrayOutputStream jar = new ByteArrayOutputStream();
+    new JarOutputStream(jar, manifest).close();
+    Bundle client = context.installBundle("client", new ByteArrayInputStream(jar.toByteArray()));
+    client.start();
+    return client;
   }
 }

@@ -8,11 +8,11 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.hotverbs.channel.internal.loop.DomainLoop;
 import org.hotverbs.channel.internal.loop.Failures;
+import org.hotverbs.channel.internal.loop.ServiceThread;
 import org.hotverbs.channel.internal.loop.Task;
 import org.hotverbs.channel.internal.loop.Throttle;
 import org.hotverbs.channel.internal.loop.WaitQueue;
 import org.hotverbs.channel.internal.util.LinkedQueue;
-import org.hotverbs.spi.Threads;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -175,7 +175,7 @@ public final class CallbackThreads {
     watch();
     try {
       for (int i = 0; i < count; i++) {
-        Threads.daemon("channel-futures", this::run).start();
+        ServiceThread.create("channel-futures", this::turn).start();
         threads++;
       }
     } catch (OutOfMemoryError e) {
@@ -184,21 +184,13 @@ public final class CallbackThreads {
     }
   }
 
-  private void run() {
+  private boolean turn() throws InterruptedException {
     loop.lock();
     try {
-      for (boolean more = true; more; ) {
-        try {
-          more = serve(new Turn(true));
-        } catch (InterruptedException e) {
-          // A callback's interrupt is not this thread's end.
-        } catch (Throwable e) {
-          loop.survived(e);
-          loop.catchUp();
-        }
-      }
+      boolean more = serve(new Turn(true));
+      threads -= more ? 0 : 1;
+      return more;
     } finally {
-      threads--;
       loop.unlock();
     }
   }
@@ -212,7 +204,7 @@ public final class CallbackThreads {
         linger();
       }
     }
-    return !closed && (loop.catchUp() || sleep());
+    return loop.catchUp() || (!closed && sleep());
   }
 
   private void linger() throws InterruptedException {

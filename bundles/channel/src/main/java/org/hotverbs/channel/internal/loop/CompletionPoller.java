@@ -1,9 +1,7 @@
 package org.hotverbs.channel.internal.loop;
 
-import java.lang.System.Logger.Level;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import org.hotverbs.spi.Threads;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +23,6 @@ public final class CompletionPoller {
   }
 
   private static final long STANDBY_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-  private static final long PAUSE_AFTER_FAULT_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
   private final DomainLoop loop;
   private final Source source;
@@ -47,7 +44,7 @@ public final class CompletionPoller {
   public CompletionPoller(DomainLoop loop, String name, Source source) {
     this.loop = loop;
     this.source = source;
-    thread = Threads.daemon(name, this::run);
+    thread = ServiceThread.create(name, this::turn);
   }
 
   /** Needs the lock, as all calls do. */
@@ -98,8 +95,8 @@ public final class CompletionPoller {
   @SuppressWarnings("LockNotBeforeTry")
   void lead(long nanos) throws InterruptedException {
     leader = Thread.currentThread();
-    loop.unlock();
     try {
+      loop.unlock();
       source.awaitReady(nanos);
     } finally {
       loop.lock();
@@ -135,23 +132,16 @@ public final class CompletionPoller {
     loop.runTasks();
   }
 
-  private void run() {
-    while (!closed) {
-      try {
-        if (attended && followers == 0) {
-          attended = false;
-          LockSupport.parkNanos(STANDBY_NANOS);
-        } else if (leader != null) {
-          parkWhileLed();
-        } else {
-          serve();
-        }
-      } catch (Throwable e) {
-        Log.write(Level.WARNING, "a device's channel thread goes on after a fault", e);
-        LockSupport.parkNanos(PAUSE_AFTER_FAULT_NANOS);
-      }
-      Thread.interrupted(); // A callback's interrupt would keep this thread from sleeping.
+  private boolean turn() throws InterruptedException {
+    if (attended && followers == 0) {
+      attended = false;
+      LockSupport.parkNanos(STANDBY_NANOS);
+    } else if (leader != null) {
+      parkWhileLed();
+    } else {
+      serve();
     }
+    return !closed;
   }
 
   private void parkWhileLed() {

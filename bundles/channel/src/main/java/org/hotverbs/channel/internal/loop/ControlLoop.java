@@ -11,10 +11,8 @@ import java.nio.channels.SocketChannel;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.hotverbs.channel.internal.wire.Frames;
-import org.hotverbs.spi.Threads;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +20,6 @@ import org.jspecify.annotations.Nullable;
  * go on whatever the application does. It runs everything under the lock, one piece at a time.
  */
 public final class ControlLoop {
-  private static final long PAUSE_AFTER_FAULT_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
   private static final long MILLISECOND = TimeUnit.MILLISECONDS.toNanos(1);
 
   // Direct, since the JDK would otherwise allocate direct memory in the middle of a read or a
@@ -35,7 +32,7 @@ public final class ControlLoop {
 
   private final DomainLoop loop;
   private final Selector selector;
-  private final Thread thread = Threads.daemon("channel-control", this::run);
+  private final Thread thread = ServiceThread.create("channel-control", this::turn);
   private final Consumer<SelectionKey> serve = this::serve;
 
   // Guarded by its own monitor, since other domains add to it.
@@ -129,19 +126,7 @@ public final class ControlLoop {
     }
   }
 
-  private void run() {
-    while (selector.isOpen()) {
-      try {
-        turn();
-      } catch (Throwable e) {
-        Log.write(Level.WARNING, "the channels' control thread goes on after a fault", e);
-        LockSupport.parkNanos(PAUSE_AFTER_FAULT_NANOS);
-      }
-      Thread.interrupted(); // A callback's interrupt would keep the selector from sleeping.
-    }
-  }
-
-  private void turn() throws IOException {
+  private boolean turn() throws IOException {
     int due;
     synchronized (commands) {
       due = commands.size();
@@ -149,7 +134,7 @@ public final class ControlLoop {
     long sleep = planSleep();
     if (sleep < 0) {
       closeSelector();
-      return;
+      return false;
     }
     // A timer is judged only by a time before which all that had arrived has been read.
     long now = System.nanoTime();
@@ -162,6 +147,7 @@ public final class ControlLoop {
       runLocked(nextCommand());
     }
     while (runTimer(now)) {}
+    return true;
   }
 
   /** Returns how long the thread may sleep, or a negative number if it is to end. */
@@ -224,7 +210,7 @@ public final class ControlLoop {
     try {
       selector.close();
     } catch (IOException e) {
-      Log.write(Level.DEBUG, "cannot close a selector", e);
+      Log.warn("cannot close a selector", e);
     }
   }
 }

@@ -27,6 +27,8 @@ public final class DomainLoop {
   /** Holds only a JDK class, so that an application's threads keep no bundle's loader alive. */
   private static final ThreadLocal<@Nullable Boolean> IN_DEFERRED = new ThreadLocal<>();
 
+  private static final String CALLBACK_THREW = "a channel's callback or log handler threw";
+
   public final ControlLoop control;
 
   final LinkedQueue<Task> runnable = new LinkedQueue<>();
@@ -45,11 +47,13 @@ public final class DomainLoop {
 
   /** Starts the control thread, which {@link ControlLoop#close} ends. */
   public DomainLoop() {
+    Log.prepare();
     control = new ControlLoop(this);
     control.start();
   }
 
-  @SuppressWarnings("LockNotBeforeTry")
+  /** Never throws, so that a {@code finally} block can rely on it. */
+  @SuppressWarnings({"LockNotBeforeTry", "ThreadPriorityCheck"})
   public void lock() {
     for (int i = 0; i < LOCK_SPINS; i++) {
       if (lock.tryLock()) {
@@ -57,7 +61,13 @@ public final class DomainLoop {
       }
       Thread.onSpinWait();
     }
-    lock.lock();
+    try {
+      lock.lock();
+    } catch (OutOfMemoryError cannotQueue) {
+      while (!lock.tryLock()) {
+        Thread.yield();
+      }
+    }
   }
 
   /** Lets go of the lock, and then runs what was put off until now. */
@@ -135,12 +145,12 @@ public final class DomainLoop {
   /** Logs once the lock has been let go. */
   public void log(Level level, String message) {
     if (Log.isOn(level)) {
-      afterUnlock(() -> Log.write(level, message, null));
+      afterUnlock(() -> Log.write(level, message));
     }
   }
 
   /** Notes a fault that the caller has outlived. It needs the lock, and allocates nothing. */
-  public void survived(Throwable fault) {
+  void survived(Throwable fault) {
     long now = System.nanoTime();
     if (now - troubleLogged >= TROUBLE_LOG_NANOS) {
       troubleLogged = now;
@@ -179,15 +189,16 @@ public final class DomainLoop {
       try {
         action.run();
       } catch (Throwable e) {
-        Log.write(Level.WARNING, "a channel's callback threw", e);
+        Log.warn(CALLBACK_THREW, e);
+      } finally {
+        lock();
       }
-      lock();
     }
     IN_DEFERRED.set(nested);
   }
 
   private void logTrouble() {
-    Log.write(Level.WARNING, "some work for a channel failed, and is tried again", trouble);
+    Log.warn("some work for a channel failed, and is tried again", trouble);
     trouble = null;
   }
 }

@@ -1,20 +1,27 @@
 package org.hotverbs.channel.internal.loop;
 
 import java.lang.System.Logger.Level;
+import org.hotverbs.spi.Threads;
 import org.jspecify.annotations.Nullable;
 
-/** Logging that never throws. A handler may be slow, so nobody calls this under a domain's lock. */
+/** The channels' logger. A handler may be slow, so nobody calls this under a domain's lock. */
 public final class Log {
   private static final System.Logger LOGGER = System.getLogger("org.hotverbs.channel");
 
   private Log() {}
 
-  public static void write(Level level, String message, @Nullable Throwable cause) {
-    try {
-      LOGGER.log(level, message, cause);
-    } catch (Throwable unlogged) {
-      // A handler needs memory and descriptors too, and the caller must outlive their lack.
-    }
+  /** Never throws. */
+  static void warn(String message, @Nullable Throwable cause) {
+    Threads.warn(LOGGER, message, cause);
+  }
+
+  /** Loads and links what logging needs, while there is heap for that. */
+  static void prepare() {
+    Threads.attempt(LOGGER, "", () -> isOn(Level.WARNING));
+  }
+
+  static void write(Level level, String message) {
+    LOGGER.log(level, message);
   }
 
   public static boolean isOn(Level level) {

@@ -1,6 +1,5 @@
 package org.hotverbs.channel.internal.loop;
 
-import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 import org.hotverbs.channel.internal.util.LinkedQueue;
@@ -136,7 +135,7 @@ public final class Readiness {
     try {
       event.run();
     } catch (RuntimeException e) {
-      Log.write(Level.WARNING, "a channel's handler threw", e);
+      Log.warn("a channel's handler threw", e);
     }
     return true;
   }

@@ -1,11 +1,9 @@
 package org.hotverbs.channel.internal.loop;
 
-import java.lang.System.Logger.Level;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.hotverbs.rdma.RdmaException;
-import org.hotverbs.spi.Threads;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,7 +66,7 @@ public final class Worker {
   private synchronized void execute(Runnable job) {
     if (!running) {
       try {
-        Threads.daemon(name, this::run).start();
+        ServiceThread.create(name, this::turn).start();
       } catch (OutOfMemoryError e) {
         throw Failures.of("cannot start a thread for channels", e);
       }
@@ -78,18 +76,12 @@ public final class Worker {
     notifyAll();
   }
 
-  private void run() {
-    for (boolean more = true; more; ) {
-      try {
-        Runnable job = next();
-        more = job != null;
-        if (job != null) {
-          job.run();
-        }
-      } catch (Throwable e) {
-        Log.write(Level.WARNING, "a channel's worker goes on after a fault", e);
-      }
+  private boolean turn() throws InterruptedException {
+    Runnable job = next();
+    if (job != null) {
+      job.run();
     }
+    return job != null;
   }
 
   private synchronized @Nullable Runnable next() throws InterruptedException {
