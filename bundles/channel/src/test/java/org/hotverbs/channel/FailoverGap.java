@@ -1,6 +1,5 @@
 package org.hotverbs.channel;
 
-import static org.junit.jupiter.api.Assertions.assertEquals;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.hotverbs.manager.DeviceManager;

@@ -85,6 +85,17 @@ class FuturesTest extends Hosts {
     done.get();
   }
 
+  @Test
+  void aCallbackOnSuchAnExecutorMayWaitForTheDomainsOwnThreads() throws Exception {
+    connect(options().executor(Runnable::run));
+    for (int i = 0; i < 20; i++) {
+      Window first = client.offer(ByteBuffer.allocateDirect(10));
+      Window second = client.offer(ByteBuffer.allocateDirect(10));
+      first.closeAsync().thenRun(second::close).get();
+    }
+    assertEquals(List.of(), regions(clientHost));
+  }
+
   private void sendOn(int left, CompletableFuture<Void> done) {
     var unused =
         client

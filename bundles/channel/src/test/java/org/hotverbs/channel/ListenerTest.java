@@ -13,6 +13,7 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -111,6 +112,16 @@ class ListenerTest extends Hosts {
     try (ServerSocket silent = new ServerSocket(0, 5, InetAddress.getLoopbackAddress())) {
       assertFails(
           UNAVAILABLE, "within 200 ms", () -> clients.connect("127.0.0.1", silent.getLocalPort()));
+    }
+  }
+
+  @Test
+  void closingAnEndpointGivesItsConnectsUp() throws Exception {
+    open(options().timeout(Duration.ofDays(1)), options());
+    try (ServerSocket silent = new ServerSocket(0, 5, InetAddress.getLoopbackAddress())) {
+      CompletableFuture<Channel> pending = clients.connectAsync("127.0.0.1", silent.getLocalPort());
+      clients.close();
+      assertFails(CLOSED, "was closed", pending::get);
     }
   }
 

@@ -66,7 +66,9 @@ final class Closer {
   void step() {
     // A goodbye needs a socket, without which the peer would take a clean close for a failure.
     if (expiry != null
-        && (!connection.isLive() || (channel.sender.awaitDelivery() && connection.canTell()))) {
+        && (!connection.wasOpen()
+            || !connection.isLive()
+            || (channel.sender.awaitDelivery() && connection.canTell()))) {
       finish();
     }
     if (!promises.isEmpty()

@@ -2,6 +2,7 @@ package org.hotverbs.channel.internal.blocking;
 
 import java.util.Objects;
 import java.util.concurrent.Executor;
+import org.hotverbs.channel.internal.loop.ServiceThread;
 import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -90,10 +91,17 @@ public final class CompletionOrder {
     }
   }
 
+  private void runSubmitted() {
+    // An executor may run a task at once, and a callback must not block a thread that it waits for.
+    threads.loop.run(
+        ServiceThread.isCurrent()
+            ? () -> threads.add(this)
+            : () -> takeTurn(threads.new Turn(false)));
+  }
+
   private void submit() {
     try {
-      Objects.requireNonNull(executor)
-          .execute(() -> threads.loop.run(() -> takeTurn(threads.new Turn(false))));
+      Objects.requireNonNull(executor).execute(this::runSubmitted);
     } catch (RuntimeException | OutOfMemoryError e) {
       threads.loop.run(() -> threads.standIn(this, e));
     }

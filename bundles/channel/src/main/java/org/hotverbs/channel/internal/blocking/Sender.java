@@ -56,6 +56,10 @@ final class Sender {
   private final Predicate<ByteBuffer> hasRoomFor = message -> makeRoom(message.remaining(), true);
   private final ByteBuffer[] onePart = new ByteBuffer[1];
   private int refusedLength = NOT_REFUSED;
+
+  /** Why the refused message has got no memory, until the next {@link #trySend} is told. */
+  private @Nullable RdmaException shortage;
+
   private boolean shut;
 
   Sender(ChannelHandle channel) {
@@ -198,10 +202,17 @@ final class Sender {
 
   /** Returns whether a message that {@link #trySend} refused could be sent now. Needs the lock. */
   boolean hasBecomeWritable() {
+    if (refusedLength == NOT_REFUSED
+        || !connection.isLive()
+        || shut
+        || channel.closer.isClosing()) {
+      return false;
+    }
     try {
-      return refusedLength != NOT_REFUSED && connection.isLive() && makeRoom(refusedLength, false);
+      return shortage != null || makeRoom(refusedLength, false);
     } catch (RdmaException e) {
-      return true; // The next send is told why.
+      shortage = e;
+      return true;
     }
   }
 
@@ -272,12 +283,15 @@ final class Sender {
   }
 
   private boolean makeRoomWithoutWaiting(int length) {
-    boolean room;
-    if (Packet.isLarge(length)) {
-      room = makeRoomAllocatingHere(length);
-    } else {
-      room = makeRoom(length, false);
+    RdmaException untold = shortage;
+    if (untold != null) {
+      shortage = null;
+      if (Packet.isLarge(length)) {
+        throw untold;
+      }
     }
+    boolean room =
+        Packet.isLarge(length) ? makeRoomAllocatingHere(length) : makeRoom(length, false);
     if (!room) {
       channel.pollDevice();
       room = makeRoom(length, false);

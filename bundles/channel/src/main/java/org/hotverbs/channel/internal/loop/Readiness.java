@@ -41,7 +41,6 @@ public final class Readiness {
   public int progress(Duration timeout) throws InterruptedException {
     loop.lock();
     try {
-      loop.pollDevices();
       waiters.await(hasNews, Deadlines.after(timeout));
       woken = false;
     } finally {

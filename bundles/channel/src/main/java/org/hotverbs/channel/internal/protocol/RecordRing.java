@@ -94,7 +94,7 @@ public final class RecordRing {
   public ByteBuffer view(long position, int length) {
     int at = index(position);
     if (at + length <= bytes.capacity()) {
-      if (view == EMPTY) {
+      if (view.capacity() == 0) {
         view = bytes.asReadOnlyBuffer();
       }
       return view.limit(at + length).position(at);

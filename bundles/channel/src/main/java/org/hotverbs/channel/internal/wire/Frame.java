@@ -4,7 +4,8 @@ import java.util.List;
 import java.util.UUID;
 
 /**
- * What crosses the TCP connection beside a queue pair; {@code docs/channel-wire.md} gives the bytes.
+ * What crosses the TCP connection beside a queue pair; {@code docs/channel-wire.md} gives the
+ * bytes.
  */
 @SuppressWarnings("ArrayRecordComponent") // Frames are never compared.
 public sealed interface Frame {
