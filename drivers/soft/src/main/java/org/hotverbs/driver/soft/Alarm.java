@@ -4,42 +4,79 @@ import static org.hotverbs.driver.soft.Words.store;
 
 import org.hotverbs.ffi.Errno;
 import org.hotverbs.ffi.Holdings;
+import org.hotverbs.ffi.Raw;
 
 /**
- * A timerfd on which the progress thread stands by, so that other threads can move the end of its
- * sleep without waking it. It is set under the engine's lock.
+ * What the progress thread sleeps on: an epoll set of a timerfd and, at times, the socket. Other
+ * threads can so move the end of its sleep, and take the socket from it, without waking it. Used
+ * under the engine's lock.
  */
 final class Alarm {
-  // A struct itimerspec, whose interval stays 0.
+  // A struct itimerspec, whose interval stays 0, and a struct epoll_event.
   private static final int SECONDS = 16;
   private static final int NANOS = 24;
-  private static final int BYTES = 32;
+  private static final int EVENT = 32;
+  private static final int BYTES = 48;
+
   private static final int CLOCK_MONOTONIC = 1;
+  private static final int EPOLL_CLOEXEC = 0x80000;
+  private static final int EPOLL_CTL_ADD = 1;
+  private static final int EPOLL_CTL_DEL = 2;
+  private static final int EPOLLIN = 1;
+  private static final int NONE = -1;
   private static final long NANOS_PER_SECOND = 1_000_000_000;
 
   final int descriptor;
-  private final long setting;
+  private final int timer;
+  private final long memory;
   private long time = Timers.NEVER;
+  private int socket = NONE;
 
   Alarm(Holdings holdings) {
-    setting = holdings.allocate(BYTES);
+    memory = holdings.allocate(BYTES);
+    Raw.putInt(memory + EVENT, EPOLLIN);
     descriptor =
+        holdings.holdDescriptor(
+            Errno.check("epoll_create1", Libc.EPOLL_CREATE.system(EPOLL_CLOEXEC, 0, 0)));
+    timer =
         holdings.holdDescriptor(
             Errno.check(
                 "timerfd_create",
                 Libc.TIMERFD_CREATE.system(CLOCK_MONOTONIC, Libc.NONBLOCK_AND_CLOEXEC, 0)));
+    Errno.check(
+        "epoll_ctl", Libc.EPOLL_CTL.system(descriptor, EPOLL_CTL_ADD, timer, memory + EVENT, 0, 0));
   }
 
   long time() {
     return time;
   }
 
-  /** Makes the descriptor unreadable until a time, which may be {@link Timers#NEVER}. */
+  /** Sets the time at which it rings, which may be {@link Timers#NEVER}. */
   void set(long when, long now) {
+    if (when == Timers.NEVER && time == Timers.NEVER) {
+      return;
+    }
     time = when;
     long nanos = when == Timers.NEVER ? 0 : Math.max(1, when - now);
-    store(setting, SECONDS, nanos / NANOS_PER_SECOND);
-    store(setting, NANOS, nanos % NANOS_PER_SECOND);
-    Libc.TIMERFD_SETTIME.call(descriptor, 0, setting, 0);
+    store(memory, SECONDS, nanos / NANOS_PER_SECOND);
+    store(memory, NANOS, nanos % NANOS_PER_SECOND);
+    Libc.TIMERFD_SETTIME.call(timer, 0, memory, 0);
+  }
+
+  /** Has it ring for packets too; returns false if the kernel has no memory for that. */
+  boolean watch(int deviceSocket) {
+    if (socket == NONE
+        && (int) Libc.EPOLL_CTL.call(descriptor, EPOLL_CTL_ADD, deviceSocket, memory + EVENT)
+            == 0) {
+      socket = deviceSocket;
+    }
+    return socket != NONE;
+  }
+
+  void ignoreSocket() {
+    if (socket != NONE) {
+      Libc.EPOLL_CTL.call(descriptor, EPOLL_CTL_DEL, socket, memory + EVENT);
+      socket = NONE;
+    }
   }
 }

@@ -221,9 +221,7 @@ final class Engine {
         if (transport.schedule.hasWork()) {
           transport.completions.wake(cq); // The caller is to poll on until all is sent.
         }
-        if (sleepsUntil != STANDING_BY) {
-          rouse();
-        } else {
+        if (standBy()) {
           // In a burst the alarm is left running: one vain wake-up at its end is cheaper.
           long earliest = transport.schedule.timers.earliest();
           if (earliest < alarm.time() || (earliest != alarm.time() && !waiter.isInBurst())) {
@@ -333,10 +331,19 @@ final class Engine {
     }
   }
 
+  /** Takes the socket from the progress thread. Returns false if it is awake, and so will look. */
+  private boolean standBy() {
+    if (sleepsUntil == AWAKE) {
+      return false;
+    }
+    alarm.ignoreSocket();
+    sleepsUntil = STANDING_BY;
+    return true;
+  }
+
   /** Makes the progress thread stand by until the waiter's grace is over. */
   private void putOffTakeOver(long now) {
-    if (!serving || sleepsUntil != STANDING_BY) {
-      rouse();
+    if (!serving || !standBy()) {
       return;
     }
     long due = standByUntil();
@@ -353,11 +360,11 @@ final class Engine {
     if (waiter.polled(cq, now)) {
       putOffTakeOver(now);
     }
-    // A steady poller or a prompt waiter gets its completions first. Its reply, its next poll or
+    // A steady poller or a waiter gets its completions first. Its reply, its next poll or
     // its next sleep takes the ACK along.
     if (owed
         || (received
-            ? Ring.isEmpty(cq) || !(pollers.areSteady(now) || waiter.isAboutToReturn(now))
+            ? Ring.isEmpty(cq) || !(pollers.areSteady(now) || waiter.isAway(now))
             : transport.schedule.timers.earliest() <= now)) {
       transmitter.transmit(now);
     }
@@ -434,13 +441,11 @@ final class Engine {
 
   private void serve() {
     long nanos = 0;
-    int descriptor = -1;
     users.incrementAndGet();
     try {
       synchronized (lock) {
         if (serving && inbox.isReady()) {
           nanos = progressStep();
-          descriptor = nanos == STANDING_BY ? alarm.descriptor : state.socket();
         }
       }
     } catch (RuntimeException | Error e) {
@@ -449,7 +454,7 @@ final class Engine {
       leave();
     }
     if (nanos > 0) {
-      sleep.await(descriptor, nanos);
+      sleep.await(alarm.descriptor, nanos);
       sleepsUntil = AWAKE;
     } else if (users.get() != 0) {
       // Monitors are unfair: without this, a stream of packets would keep the control path out.
@@ -472,9 +477,14 @@ final class Engine {
       return 0;
     }
     if (waiter.isAsleep() || waiter.isAway(now)) {
+      alarm.ignoreSocket();
       alarm.set(standByUntil(), now);
       sleepsUntil = STANDING_BY;
       return STANDING_BY;
+    }
+    alarm.set(Timers.NEVER, now);
+    if (!alarm.watch(state.socket())) {
+      until = Math.min(until, now + NAP_NANOS);
     }
     sleepsUntil = until;
     return until - now;

@@ -14,6 +14,8 @@ final class Libc {
   static final CallSite SENDTO = function("sendto");
   static final CallSite RECVMSG = function("recvmsg");
   static final CallSite RECVMMSG = function("recvmmsg");
+  static final CallSite EPOLL_CREATE = function("epoll_create1");
+  static final CallSite EPOLL_CTL = function("epoll_ctl");
   static final CallSite TIMERFD_CREATE = function("timerfd_create");
   static final CallSite TIMERFD_SETTIME = function("timerfd_settime");
 

@@ -123,10 +123,6 @@ final class SocketWaiter {
     return awayFrom != 0 && now - since < graceNanos;
   }
 
-  boolean isAboutToReturn(long now) {
-    return isPrompt() && isAway(now);
-  }
-
   /** Says whether its sleeps are so short that the next will end before the grace would. */
   boolean isInBurst() {
     return shortSleeps == SHORT_SLEEPS_IN_A_BURST;

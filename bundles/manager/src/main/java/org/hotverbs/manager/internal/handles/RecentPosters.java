@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
  * The list is linked through its entries, since a post allocates nothing.
  */
 final class RecentPosters {
-  /** One queue's place in the list. */
-  static final class Entry {
-    private final Gate gate;
+  /** A queue's place in the list. A queue is one rather than has one, which saves a post a load. */
+  static class Entry {
+    final Gate gate;
     private volatile boolean listed;
     private @Nullable Entry previous;
     private @Nullable Entry next;
@@ -22,7 +22,7 @@ final class RecentPosters {
       this.gate = gate;
     }
 
-    boolean isListed() {
+    final boolean isListed() {
       return listed;
     }
   }

@@ -1,7 +1,6 @@
 package org.hotverbs.manager.internal.handles;
 
 import java.util.Objects;
-import org.hotverbs.manager.internal.concurrent.Gate;
 import org.hotverbs.manager.internal.concurrent.Workers;
 import org.hotverbs.rdma.LocalMemory;
 import org.hotverbs.rdma.RequestBatch;
@@ -14,14 +13,12 @@ import org.jspecify.annotations.Nullable;
  * One queue that takes posts. It copies a batch while checking it, reading each value once, so that
  * a thread that changes the batch meanwhile cannot get anything unchecked to the driver.
  */
-abstract class WorkQueue<B extends RequestBatch> {
-  final Gate gate;
+abstract class WorkQueue<B extends RequestBatch> extends RecentPosters.Entry {
   final Ledger ledger;
   final CompletionQueueHandle completions;
   final Requests requests;
   final ContextHandle context;
   private final Child owner;
-  private final RecentPosters.Entry poster;
   private final Gatehouse gatehouse;
   private final @Nullable Bookings bookings;
   private final int batchLimit;
@@ -29,12 +26,11 @@ abstract class WorkQueue<B extends RequestBatch> {
   private final long maxMessageBytes;
 
   WorkQueue(Child owner, Ledger ledger, CompletionQueueHandle completions, int maxSegments) {
+    super(owner.gatehouse.newGate());
     this.owner = owner;
     this.bookings = completions.bookings;
     this.context = owner.context;
     this.gatehouse = owner.gatehouse;
-    this.gate = gatehouse.newGate();
-    this.poster = new RecentPosters.Entry(gate);
     this.ledger = ledger;
     this.completions = completions;
     this.maxSegments = maxSegments;
@@ -78,8 +74,8 @@ abstract class WorkQueue<B extends RequestBatch> {
     Throwable thrown = null;
     try {
       requireReady();
-      if (!poster.isListed()) {
-        context.recentPosters.add(poster);
+      if (!isListed()) {
+        context.recentPosters.add(this);
       }
       while (next < size) {
         int room = Math.min(ledger.depth - ledger.outstanding(), batchLimit);
@@ -220,7 +216,7 @@ abstract class WorkQueue<B extends RequestBatch> {
   /** Lets go of the flushed queue. The caller holds the control lock and is inside both gates. */
   final void detach() {
     completions.detach(owner, ledger);
-    context.recentPosters.remove(poster);
+    context.recentPosters.remove(this);
     gatehouse.retire(gate);
   }
 }
