@@ -1,9 +1,9 @@
 package org.hotverbs.channel.internal.receive;
 
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.hotverbs.channel.ArrivalQueue;
@@ -12,6 +12,7 @@ import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.internal.loop.Deadlines;
 import org.hotverbs.channel.internal.loop.DomainLoop;
 import org.hotverbs.channel.internal.loop.WaitQueue;
+import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
 
@@ -24,8 +25,8 @@ public final class ArrivalQueueHandle implements ArrivalQueue {
   private final BooleanSupplier hasNews = this::hasNews;
   private final Consumer<ArrivalQueueHandle> whenClosed;
   private final List<SharedContext> contexts = new ArrayList<>();
-  private final ArrayDeque<Entry> entries = new ArrayDeque<>();
-  private final ArrayDeque<Entry> spare = new ArrayDeque<>();
+  private final LinkedQueue<Entry> entries = new LinkedQueue<>();
+  private final LinkedQueue<Entry> spare = new LinkedQueue<>();
   private boolean closed;
 
   public ArrivalQueueHandle(
@@ -51,7 +52,11 @@ public final class ArrivalQueueHandle implements ArrivalQueue {
   /**
    * Only new messages wait for room. What ends a landing, a buffer or a channel is never held back.
    */
-  boolean hasRoom() {
+  boolean makeRoom() {
+    if (spare.isEmpty()) {
+      spare.add(
+          new Entry().node); // Now, since a full heap must not stop a placed message's report.
+    }
     return entries.size() < capacity;
   }
 
@@ -63,7 +68,7 @@ public final class ArrivalQueueHandle implements ArrivalQueue {
       int length,
       int lost,
       boolean released) {
-    Entry entry = spare.isEmpty() ? new Entry() : spare.pop();
+    Entry entry = Objects.requireNonNullElseGet(spare.poll(), Entry::new);
     entry.kind = kind;
     entry.channel = channel;
     entry.id = id;
@@ -71,7 +76,7 @@ public final class ArrivalQueueHandle implements ArrivalQueue {
     entry.length = length;
     entry.lost = lost;
     entry.released = released;
-    entries.add(entry);
+    entries.add(entry.node);
     waiters.signal();
   }
 
@@ -105,7 +110,7 @@ public final class ArrivalQueueHandle implements ArrivalQueue {
         () -> {
           closed = true;
           List.copyOf(contexts).forEach(SharedContext::close);
-          entries.clear();
+          while (entries.poll() != null) {}
           whenClosed.accept(this);
           waiters.signal();
         });
@@ -119,7 +124,7 @@ public final class ArrivalQueueHandle implements ArrivalQueue {
     into.clear();
     requireOpen();
     while (into.size() < into.capacity() && !entries.isEmpty()) {
-      Entry entry = entries.remove();
+      Entry entry = Objects.requireNonNull(entries.poll());
       into.add(
           entry.kind,
           entry.channel,
@@ -129,7 +134,7 @@ public final class ArrivalQueueHandle implements ArrivalQueue {
           entry.lost,
           entry.released);
       entry.channel = null;
-      spare.push(entry);
+      spare.addFirst(entry.node);
     }
     for (int i = 0; i < contexts.size() && into.size() > 0; i++) {
       contexts.get(i).drain();
@@ -144,6 +149,7 @@ public final class ArrivalQueueHandle implements ArrivalQueue {
   }
 
   private static final class Entry {
+    final LinkedQueue.Node<Entry> node = new LinkedQueue.Node<>(this);
     Arrivals.Kind kind = Arrivals.Kind.MESSAGE;
     @Nullable Channel channel;
     long id;

@@ -2,79 +2,60 @@ package org.hotverbs.channel.internal.receive;
 
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.hotverbs.channel.internal.wire.Packet;
 import org.jspecify.annotations.Nullable;
 
-/** The records that wait for a shared buffer, in their order of arrival. Its nodes are reused. */
+/** The records that wait for a shared buffer, in their order of arrival. Its entries are reused. */
 final class EarlyMessages {
-  private @Nullable Node first;
-  private @Nullable Node last;
-  private @Nullable Node spare;
-  private int size;
+  private final LinkedQueue<Entry> waiting = new LinkedQueue<>();
+  private final LinkedQueue<Entry> spare = new LinkedQueue<>();
 
   int size() {
-    return size;
+    return waiting.size();
   }
 
-  @Nullable Node first() {
-    return first;
+  @Nullable Entry first() {
+    return waiting.peek();
   }
 
   void add(SharedInbox from, ByteBuffer packet, int record) {
-    Node node = spare == null ? new Node() : spare;
+    Entry entry = Objects.requireNonNullElseGet(spare.poll(), Entry::new);
     int bytes = Packet.recordBytes(packet.getInt(record));
-    if (node.record.capacity() < bytes) {
-      node.record = ByteBuffer.allocate(Math.min(Packet.MAX_BYTES, 2 * bytes));
+    if (entry.record.capacity() < bytes) {
+      entry.record = ByteBuffer.allocate(Math.min(Packet.MAX_BYTES, 2 * bytes));
     }
-    spare = node.next;
-    node.record.put(0, packet, record, bytes);
-    node.from = from;
-    node.previous = last;
-    node.next = null;
-    if (last == null) {
-      first = node;
-    } else {
-      last.next = node;
-    }
-    last = node;
-    size++;
+    entry.record.put(0, packet, record, bytes);
+    entry.from = from;
+    waiting.add(entry.node);
     from.waiting++;
   }
 
-  /** The node's record stays readable until the next {@link #add}. */
-  void remove(Node node) {
-    if (node.previous == null) {
-      first = node.next;
-    } else {
-      node.previous.next = node.next;
-    }
-    if (node.next == null) {
-      last = node.previous;
-    } else {
-      node.next.previous = node.previous;
-    }
-    node.from().waiting--;
-    node.from = null;
-    node.previous = null;
-    node.next = spare;
-    spare = node;
-    size--;
+  /** The entry's record stays readable until the next {@link #add}. */
+  void remove(Entry entry) {
+    entry.node.remove();
+    entry.from().waiting--;
+    entry.from = null;
+    spare.addFirst(entry.node);
   }
 
   void removeAll(SharedInbox from) {
-    for (Node node = first, next; node != null && from.waiting > 0; node = next) {
-      next = node.next;
-      if (node.from == from) {
-        remove(node);
+    for (Entry entry = first(), next; entry != null && from.waiting > 0; entry = next) {
+      next = entry.next();
+      if (entry.from == from) {
+        remove(entry);
       }
     }
   }
 
-  static final class Node {
+  static final class Entry {
     ByteBuffer record = ByteBuffer.allocate(0);
-    @Nullable Node next;
-    private @Nullable Node previous;
+    private final LinkedQueue.Node<Entry> node = new LinkedQueue.Node<>(this);
     private @Nullable SharedInbox from;
+
+    @Nullable Entry next() {
+      return node.nextMember();
+    }
 
     SharedInbox from() {
       return Objects.requireNonNull(from);

@@ -17,6 +17,7 @@ import org.hotverbs.channel.internal.loop.DomainLoop;
 import org.hotverbs.channel.internal.loop.Task;
 import org.hotverbs.channel.internal.protocol.ChannelProtocol;
 import org.hotverbs.channel.internal.protocol.Inbox;
+import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.hotverbs.channel.internal.wire.Packet;
 import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
@@ -37,10 +38,10 @@ public final class SharedContext implements SharedReceiveContext {
   private final ArrivalQueueHandle arrivals;
   private final int maxEarly;
   private final ArrayDeque<Posted> posted = new ArrayDeque<>();
-  private final ArrayDeque<Posted> spare = new ArrayDeque<>();
+  private final LinkedQueue<Posted> spare = new LinkedQueue<>();
   private final EarlyMessages early = new EarlyMessages();
   private final Set<SharedInbox> members = new LinkedHashSet<>();
-  private final ArrayDeque<SharedInbox> paused = new ArrayDeque<>();
+  private final LinkedQueue<SharedInbox> paused = new LinkedQueue<>();
 
   /** Peers are let go one at a time, lest all send again what only a few can place. */
   private @Nullable SharedInbox unpaused;
@@ -81,7 +82,7 @@ public final class SharedContext implements SharedReceiveContext {
       requireOpen();
       DeviceRegion checked = MemoryHandle.checked(loop, memory, offset, length).region;
       checked.bytes(); // Refuses memory that has no buffer.
-      Posted buffer = spare.isEmpty() ? new Posted() : spare.pop();
+      Posted buffer = Objects.requireNonNullElseGet(spare.poll(), Posted::new);
       buffer.memory = checked;
       buffer.id = id;
       buffer.next = offset;
@@ -134,8 +135,8 @@ public final class SharedContext implements SharedReceiveContext {
           posted.clear();
           List.copyOf(members)
               .forEach(member -> member.channel.failSoon("its shared receive context was closed"));
-          for (EarlyMessages.Node node = early.first(); node != null; node = early.first()) {
-            early.remove(node);
+          for (EarlyMessages.Entry entry = early.first(); entry != null; entry = early.first()) {
+            early.remove(entry);
           }
           arrivals.remove(this);
         });
@@ -160,7 +161,7 @@ public final class SharedContext implements SharedReceiveContext {
 
   void leave(SharedInbox inbox) {
     members.remove(inbox);
-    paused.remove(inbox);
+    inbox.inPaused.remove();
     stopWaitingFor(inbox);
   }
 
@@ -186,7 +187,7 @@ public final class SharedContext implements SharedReceiveContext {
     } else if (early.size() < maxEarly) {
       early.add(from, packet, record);
     } else {
-      paused.add(from);
+      paused.add(from.inPaused);
       taken = false;
     }
     if (unpaused == from) {
@@ -200,20 +201,20 @@ public final class SharedContext implements SharedReceiveContext {
 
   /** Places the early messages that can be placed now. */
   void drain() {
-    EarlyMessages.Node node = early.first();
-    while (node != null && canPlace()) {
-      EarlyMessages.Node next = node.next;
-      SharedInbox from = node.from();
+    EarlyMessages.Entry entry = early.first();
+    while (entry != null && canPlace()) {
+      EarlyMessages.Entry next = entry.next();
+      SharedInbox from = entry.from();
       if (!from.isLanding()) {
-        early.remove(node);
+        early.remove(entry);
         // A large message stays with its sender, so it ends with the channel.
-        from.cut |= Packet.isLarge(node.record.getInt(0)) && !from.channel.isLive();
+        from.cut |= Packet.isLarge(entry.record.getInt(0)) && !from.channel.isLive();
         if (!from.cut) {
-          place(from, node.record, 0);
+          place(from, entry.record, 0);
         }
         from.reportEndIfDue();
       }
-      node = next;
+      entry = next;
     }
     unpauseNext();
   }
@@ -232,12 +233,12 @@ public final class SharedContext implements SharedReceiveContext {
     }
     if (buffer != null && released) {
       buffer.memory = null;
-      spare.push(buffer);
+      spare.addFirst(buffer.inSpare);
     }
   }
 
   private boolean canPlace() {
-    return !posted.isEmpty() && arrivals.hasRoom();
+    return !posted.isEmpty() && arrivals.makeRoom();
   }
 
   private void place(SharedInbox from, ByteBuffer packet, int record) {
@@ -256,7 +257,7 @@ public final class SharedContext implements SharedReceiveContext {
 
   private void unpauseNext() {
     if (unpaused == null && !paused.isEmpty() && (early.size() <= maxEarly / 2 || canPlace())) {
-      unpaused = paused.remove();
+      unpaused = Objects.requireNonNull(paused.poll());
       unpaused.protocol.receives.unpause();
       unpauseTimer.scheduleAfter(UNPAUSE_NANOS);
     }
@@ -266,6 +267,7 @@ public final class SharedContext implements SharedReceiveContext {
     /** Messages that have their place here and have not completed. */
     int landing;
 
+    private final LinkedQueue.Node<Posted> inSpare = new LinkedQueue.Node<>(this);
     private @Nullable DeviceRegion memory;
     private long id;
     private int next;

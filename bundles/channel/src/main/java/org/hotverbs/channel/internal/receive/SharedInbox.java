@@ -7,6 +7,7 @@ import org.hotverbs.channel.internal.protocol.ChannelProtocol;
 import org.hotverbs.channel.internal.protocol.Inbox;
 import org.hotverbs.channel.internal.protocol.Outcome;
 import org.hotverbs.channel.internal.protocol.RemoteReads;
+import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.hotverbs.channel.internal.wire.Packet;
 import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 final class SharedInbox implements Inbox, Outcome {
   final ChannelEnd channel;
   final ChannelProtocol protocol;
+
+  final LinkedQueue.Node<SharedInbox> inPaused = new LinkedQueue.Node<>(this);
 
   /** How many of its messages are among the early ones. */
   int waiting;

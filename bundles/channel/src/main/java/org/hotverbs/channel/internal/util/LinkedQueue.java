@@ -21,6 +21,10 @@ public final class LinkedQueue<T> {
       return queue != null;
     }
 
+    public @Nullable T nextMember() {
+      return next == null ? null : next.member;
+    }
+
     /** Leaves its queue, if it is in one. */
     public void remove() {
       LinkedQueue<T> from = queue;
