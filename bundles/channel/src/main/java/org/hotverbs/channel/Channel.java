@@ -128,8 +128,9 @@ public interface Channel extends AutoCloseable {
 
   /**
    * Lets the peer read the remaining bytes of a direct buffer, with no copy, until the window is
-   * closed. Tell it the key in a message. At most 1,024 windows are open at a time. Windows on the
-   * same bytes share one registration, across all channels of a domain.
+   * closed. Tell it the key in a message. At most 1,024 windows are open at a time, of which sends
+   * from registered memory take up to 128. Windows on the same bytes share one registration, across
+   * all channels of a domain.
    *
    * <p><b>Never offer a pooled buffer that is freed explicitly</b>, as Netty's are: the window
    * cannot keep such memory alive, so the peer may read what reuses it, or the JVM may crash.

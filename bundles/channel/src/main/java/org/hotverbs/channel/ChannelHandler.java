@@ -21,7 +21,8 @@ public interface ChannelHandler {
 
   /**
    * The channel has ended, failed or been closed; {@link Channel#state()} says which. It is called
-   * once. Messages that the handler has left can still be taken.
+   * once. Messages that the handler has left can still be taken, and hold their memory until then
+   * or until the channel is closed.
    */
   default void ended(Channel channel) {}
 }

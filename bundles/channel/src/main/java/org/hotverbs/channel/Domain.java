@@ -63,7 +63,11 @@ public interface Domain extends AutoCloseable {
    */
   int progress();
 
-  /** As {@link #progress()}, after waiting for an event, a {@link #wakeup()} or the timeout. */
+  /**
+   * As {@link #progress()}, after waiting for an event, a {@link #wakeup()} or the timeout.
+   *
+   * @throws RdmaException of kind {@code CLOSED} once the domain is closed and all has been told
+   */
   int progress(Duration timeout) throws InterruptedException;
 
   /** Ends the current or the next wait in {@link #progress(Duration)}. Any thread may call it. */

@@ -1,16 +1,20 @@
 package org.hotverbs.channel;
 
 import static org.awaitility.Awaitility.await;
+import static org.hotverbs.rdma.RdmaException.Kind.QUEUE_FAILED;
 import static org.hotverbs.rdma.RdmaException.Kind.TIMEOUT;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.hotverbs.manager.DeviceManager;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -98,6 +102,69 @@ class BudgetTest extends Hosts {
       assertEquals(message(i, 4000), server.receive(SOON));
     }
     client.flush(SOON);
+  }
+
+  @Test
+  void messagesThatHandlersLeaveKeepNoOtherOut() throws Exception {
+    connect(3, 64 * MEBIBYTE, 8 * MEBIBYTE);
+    AtomicInteger announced = new AtomicInteger();
+    for (int i = 0; i < 2; i++) {
+      receivers.get(i).setHandler(paused -> announced.incrementAndGet());
+      senders.get(i).send(message(i, 2 * MEBIBYTE), SOON);
+    }
+    while (announced.get() < 2) {
+      servers.domain().progress(SOON);
+    }
+    client.send(message(2, 10_000), SOON);
+    assertEquals(message(2, 10_000), server.receive(SOON));
+    for (int i = 0; i < 2; i++) {
+      assertEquals(message(i, 2 * MEBIBYTE), receivers.get(i).receive(SOON));
+    }
+  }
+
+  @Test
+  void aChannelThatFailsGivesBackWhatItCannotDeliver() throws Exception {
+    connect(1, 64 * MEBIBYTE, 64 * MEBIBYTE);
+    client.send(message(1, 10_000), SOON);
+    server.receive(SOON);
+    client.send(message(2, 200_000), SOON);
+    client.abort("enough");
+    assertFails(
+        QUEUE_FAILED,
+        "enough",
+        () -> {
+          while (server.receive(SOON) != null) {}
+        });
+    await().until(() -> staged(serverHost) == 0);
+  }
+
+  @Test
+  void memoryForAMessageThatIsNeverSentGoesToOthers() throws Exception {
+    connect(2, 4 * MEBIBYTE, 64 * MEBIBYTE);
+    Channel fickle = senders.get(0);
+    client.send(message(1, 2 * MEBIBYTE), SOON);
+    client.send(message(2, 2 * MEBIBYTE), SOON); // It fills the share until the first is taken.
+    AtomicBoolean writable = new AtomicBoolean();
+    fickle.setHandler(
+        new ChannelHandler() {
+          @Override
+          public void readable(Channel channel) {}
+
+          @Override
+          public void writable(Channel channel) {
+            writable.set(true);
+          }
+        });
+    assertFalse(fickle.trySend(message(3, 2 * MEBIBYTE)));
+    assertTrue(fickle.trySend(message(4, 5)), "a short message does not undo the refusal");
+    server.receive(SOON);
+    server.receive(SOON);
+    while (!writable.get()) {
+      clients.domain().progress(SOON);
+    }
+    CompletableFuture<Void> sent = client.sendAsync(message(5, 10_000), SOON);
+    await().pollInterval(BRIEFLY).until(() -> fickle.trySend(message(4, 5)) && sent.isDone());
+    sent.get();
   }
 
   @Test

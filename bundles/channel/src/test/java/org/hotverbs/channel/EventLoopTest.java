@@ -12,6 +12,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -159,6 +160,8 @@ class EventLoopTest extends Hosts {
       ByteBuffer borrowed = server.borrow();
       assertTrue(borrowed.isReadOnly());
       assertEquals(memory.buffer().slice(i, length), borrowed);
+      assertEquals(ByteOrder.BIG_ENDIAN, borrowed.order());
+      borrowed.order(ByteOrder.LITTLE_ENDIAN);
       assertFails(WRONG_STATE, "release()", server::nextLength);
       server.release();
       sent.get();
@@ -168,6 +171,30 @@ class EventLoopTest extends Hosts {
     assertEquals(List.of(1L << 20), regions(clientHost), "no staging was needed");
     memory.close();
     assertEquals(List.of(), regions(clientHost));
+  }
+
+  @Test
+  void anyNumberOfMemoriesCanBeSentFrom() throws Exception {
+    connect(options());
+    ByteBuffer slab = ByteBuffer.allocateDirect(20_000).put(0, message(1, 20_000), 0, 20_000);
+    List<CompletableFuture<Void>> sent = new ArrayList<>();
+    for (int i = 0; i < 1100; i++) {
+      sent.add(client.sendAsync(clients.domain().register(slab.slice(i, 9000)), 0, 9000, SOON));
+    }
+    for (int i = 0; i < 1100; i++) {
+      assertEquals(slab.slice(i, 9000), server.receive(SOON));
+    }
+    sent.forEach(CompletableFuture::join);
+  }
+
+  @Test
+  void aLoopEndsWithItsDomain() throws Exception {
+    connect(options());
+    server.setHandler(recorder);
+    servers.close();
+    assertEquals(1, servers.domain().progress(SOON));
+    assertEquals(List.of("ended CLOSED"), events);
+    assertFails(CLOSED, "domain was closed", () -> servers.domain().progress(SOON));
   }
 
   @Test

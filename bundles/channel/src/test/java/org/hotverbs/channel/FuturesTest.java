@@ -147,7 +147,16 @@ class FuturesTest extends Hosts {
   void aFutureOfAClosedDomainStillCompletes() throws Exception {
     connect(options());
     CompletableFuture<ByteBuffer> before = server.receiveAsync(SOON);
+    CountDownLatch closed = new CountDownLatch(2);
+    CompletableFuture<Throwable> nested =
+        before.handle(
+            (none, failure) -> {
+              meet(closed);
+              return server.receiveAsync(SOON).handle((nothing, refusal) -> refusal).join();
+            });
     servers.close();
+    closed.countDown();
+    assertTrue(nested.get().getMessage().contains("was closed"));
     assertFails(CLOSED, "was closed", before::get);
     assertFails(CLOSED, "was closed", () -> server.receiveAsync(SOON).get());
     server.closeAsync().get();

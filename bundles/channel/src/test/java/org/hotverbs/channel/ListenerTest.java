@@ -11,9 +11,17 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import org.hotverbs.channel.internal.wire.ConnectionParameters;
+import org.hotverbs.channel.internal.wire.Extensions;
+import org.hotverbs.channel.internal.wire.Frame;
+import org.hotverbs.channel.internal.wire.Frames;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -72,6 +80,59 @@ class ListenerTest extends Hosts {
       failOverAndExchange();
       failOverAndExchange();
       assertEquals(listener.address(), next.address());
+    }
+  }
+
+  @Test
+  void aNewListenerOnThePortCostsNoChannelThatIsResuming() throws Exception {
+    open(options(), options());
+    for (int round = 0; round < 10; round++) {
+      listener = servers.listen(0);
+      List<Channel> channels = new ArrayList<>();
+      for (int i = 0; i < 20; i++) {
+        connect();
+        channels.add(client);
+      }
+      String device = client.device();
+      clientHost.remove(device);
+      listener.close();
+      await()
+          .ignoreExceptions()
+          .pollInterval(Duration.ofMillis(1))
+          .until(() -> servers.listen(listener.address()) != null);
+      for (Channel channel : channels) {
+        channel.send(message(1, 5), SOON);
+        channel.close();
+      }
+      clientHost.add(device, ANY_PORT);
+    }
+  }
+
+  @Test
+  void callersThatLeaveAfterTheirHelloKeepNobodyOut() throws Exception {
+    open(options(), options());
+    try (Endpoint owner = Endpoint.open(serverHost, options().build());
+        Warnings warnings = new Warnings()) {
+      listener = servers.listen(ANY_PORT, List.of(owner));
+      ByteBuffer frame = ByteBuffer.allocate(Frames.MAX_BYTES);
+      for (int i = 0; i < 1100; i++) {
+        try (SocketChannel caller = SocketChannel.open(listener.address())) {
+          caller.read(frame.clear());
+          caller.write(
+              Frames.encode(
+                  new Frame.Hello(
+                      new UUID(0, i),
+                      false,
+                      new ConnectionParameters(1 << 16, 1, 1000),
+                      new byte[32],
+                      new byte[32],
+                      Extensions.NONE),
+                  frame));
+          caller.read(frame.clear());
+        }
+      }
+      connect();
+      assertEquals(List.of(), warnings.lines);
     }
   }
 

@@ -3,6 +3,7 @@ package org.hotverbs.itest;
 import static org.awaitility.Awaitility.await;
 import static org.hotverbs.itest.RunningOut.assertNames;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.net.InetAddress;
@@ -12,7 +13,9 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.logging.Logger;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelOptions;
@@ -115,9 +118,14 @@ final class ChannelsRunningOut {
     assertNames("MaxDirectMemorySize", () -> server.send(message(LARGE), SOON));
     Future<Void> sent = client.sendAsync(registered, 0, LARGE, SOON);
     assertNames("MaxDirectMemorySize", () -> server.receive(SOON));
+    assertNames("MaxDirectMemorySize", () -> rethrow(server.receiveAsync(SOON)));
     exchange(server, client, 100);
     shortage.end();
-    await().ignoreExceptions().until(() -> server.nextLength() == LARGE);
+    AtomicInteger announced = new AtomicInteger();
+    server.setHandler(channel -> announced.set(channel.nextLength()));
+    while (announced.get() != LARGE) {
+      servers.domain().progress(SOON);
+    }
     assertEquals(message(LARGE), server.receive(SOON));
     sent.get();
   }
@@ -133,6 +141,10 @@ final class ChannelsRunningOut {
       exchange(near, listener.acceptAsync(SOON).get(), LARGE);
     }
     Logger.getLogger("").warning("logging works");
+  }
+
+  private static void rethrow(Future<?> future) throws Throwable {
+    throw assertThrows(ExecutionException.class, future::get).getCause();
   }
 
   private static void exchange(Channel from, Channel to, int length) throws InterruptedException {

@@ -23,6 +23,7 @@ class ManualIT {
   private static final String IMPORTS =
       Stream.of(
               "java.net",
+              "java.nio",
               "java.nio.file",
               "java.time",
               "java.util",

@@ -102,6 +102,10 @@ public final class CallbackThreads {
     work.signalAll();
   }
 
+  boolean isClosed() {
+    return closed;
+  }
+
   void add(CompletionOrder order) {
     ready.add(order.inReady);
     if (threads == 0) {

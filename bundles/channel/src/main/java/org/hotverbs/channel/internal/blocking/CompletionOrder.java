@@ -2,7 +2,7 @@ package org.hotverbs.channel.internal.blocking;
 
 import java.util.Objects;
 import java.util.concurrent.Executor;
-import org.hotverbs.channel.internal.loop.ServiceThread;
+import java.util.concurrent.atomic.AtomicReference;
 import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +36,11 @@ public final class CompletionOrder {
   }
 
   void add(Promise<?> promise) {
+    if (threads.isClosed()) {
+      // Nobody is left to overtake a callback that waits for it.
+      threads.loop.afterUnlock(promise::deliver);
+      return;
+    }
     settled.add(promise.inOrder);
     if (served) {
       threads.watch();
@@ -91,19 +96,23 @@ public final class CompletionOrder {
     }
   }
 
-  private void runSubmitted() {
-    // An executor may run a task at once, and a callback must not block a thread that it waits for.
+  private void runSubmitted(@Nullable Thread submitter) {
+    // An executor may run a task at once, and a callback must not block whoever does the domain's
+    // work.
     threads.loop.run(
-        ServiceThread.isCurrent()
+        Thread.currentThread().equals(submitter)
             ? () -> threads.add(this)
             : () -> takeTurn(threads.new Turn(false)));
   }
 
   private void submit() {
+    AtomicReference<@Nullable Thread> submitter = new AtomicReference<>(Thread.currentThread());
     try {
-      Objects.requireNonNull(executor).execute(this::runSubmitted);
+      Objects.requireNonNull(executor).execute(() -> runSubmitted(submitter.get()));
     } catch (RuntimeException | OutOfMemoryError e) {
       threads.loop.run(() -> threads.standIn(this, e));
+    } finally {
+      submitter.set(null);
     }
   }
 }

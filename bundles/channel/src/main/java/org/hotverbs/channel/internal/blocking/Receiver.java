@@ -4,11 +4,13 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.internal.connect.Connection;
 import org.hotverbs.channel.internal.loop.Deadlines;
 import org.hotverbs.channel.internal.loop.DomainLoop;
+import org.hotverbs.channel.internal.loop.Task;
 import org.hotverbs.channel.internal.receive.OwnInbox;
 import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.hotverbs.rdma.RdmaException;
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** A channel's receiving calls, in their three styles. Each takes the lock unless it says so. */
 final class Receiver {
   private static final String NO_MESSAGE = "no message came";
+  private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
   private final ChannelHandle channel;
   private final Connection connection;
@@ -207,6 +210,8 @@ final class Receiver {
       length = inbox.nextLength();
     } catch (RdmaException noMemory) {
       announced = false;
+      // A handler is called again once another attempt has worked or failed.
+      new Task(loop, connection::changed).scheduleAfter(RETRY_NANOS);
       throw noMemory;
     }
     if (length != Channel.NONE) {
@@ -215,6 +220,7 @@ final class Receiver {
       return Channel.END;
     }
     channel.requireLive();
+    announced = false; // A message that was announced may have gone back to its sender.
     return Channel.NONE;
   }
 

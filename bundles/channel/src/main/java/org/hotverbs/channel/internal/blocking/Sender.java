@@ -3,7 +3,7 @@ package org.hotverbs.channel.internal.blocking;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -29,6 +29,9 @@ import org.jspecify.annotations.Nullable;
 final class Sender {
   private static final int NOT_REFUSED = -1;
 
+  /** How many of the memories that were last sent from keep their windows. */
+  private static final int MAX_WINDOWS = 128;
+
   /** A message that waits for room: the bytes of a buffer, or a range of registered memory. */
   private final class PendingSend extends Promise<Void> {
     final LinkedQueue.Node<PendingSend> node = new LinkedQueue.Node<>(this);
@@ -52,7 +55,7 @@ final class Sender {
   private final DomainLoop loop;
   private final SendStream stream;
   private final LinkedQueue<PendingSend> pending = new LinkedQueue<>();
-  private final Map<MemoryHandle, WindowHandle> windows = new HashMap<>(2);
+  private final Map<MemoryHandle, WindowHandle> windows = new LinkedHashMap<>(2, 1, true);
   private final Predicate<ByteBuffer> hasRoomFor = message -> makeRoom(message.remaining(), true);
   private final ByteBuffer[] onePart = new ByteBuffer[1];
   private int refusedLength = NOT_REFUSED;
@@ -220,8 +223,8 @@ final class Sender {
     refusedLength = NOT_REFUSED;
   }
 
-  void forget(MemoryHandle memory) {
-    windows.remove(memory);
+  void forget(MemoryHandle memory, WindowHandle window) {
+    windows.remove(memory, window);
   }
 
   private void enqueue(PendingSend send, Duration timeout) {
@@ -246,7 +249,7 @@ final class Sender {
       channel.requireLive();
       if (send.memory != null) {
         window = windowOn(send.memory);
-        if (!window.tryOpen() || !stream.makeRoomForRecord(send.length)) {
+        if (window == null || !window.tryOpen() || !stream.makeRoomForRecord(send.length)) {
           return false;
         }
       } else if (!stream.makeRoom(send.length, true)) {
@@ -267,7 +270,14 @@ final class Sender {
     ByteBuffer message = send.message;
     if (window != null) {
       stream.addInPlace(
-          window.key(), send.offset, send.length, failure -> send.settle(null, failure));
+          window.key(),
+          send.offset,
+          send.length,
+          failure -> {
+            window.unreadMessages--;
+            send.settle(null, failure);
+          });
+      window.unreadMessages++;
       connection.changed();
     } else if (message != null && message.remaining() == send.length) {
       add(message, send.length);
@@ -277,8 +287,17 @@ final class Sender {
     }
   }
 
-  private WindowHandle windowOn(MemoryHandle memory) {
+  /** Returns null while every window that the channel keeps has a message under way. */
+  private @Nullable WindowHandle windowOn(MemoryHandle memory) {
     MemoryHandle.checked(loop, memory, 0, 0);
+    if (windows.size() >= MAX_WINDOWS && !windows.containsKey(memory)) {
+      WindowHandle oldest = windows.values().iterator().next();
+      if (oldest.unreadMessages > 0) {
+        return null;
+      }
+      windows.values().remove(oldest);
+      oldest.startClosing();
+    }
     return windows.computeIfAbsent(memory, own -> new WindowHandle(channel, own.span, own, true));
   }
 
@@ -296,7 +315,11 @@ final class Sender {
       channel.pollDevice();
       room = makeRoom(length, false);
     }
-    refusedLength = room ? NOT_REFUSED : length;
+    if (!room) {
+      refusedLength = length;
+    } else if (length >= refusedLength) {
+      refusedLength = NOT_REFUSED;
+    }
     return room;
   }
 

@@ -34,6 +34,9 @@ final class WindowHandle implements Window, OpenWindows.Owner, MemoryHandle.Depe
   /** A peer that has not let go by then loses the link, which ends its reads. */
   private static final long CONFIRMATION_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+  /** How many messages that lie in this window the peer has yet to read. */
+  int unreadMessages;
+
   private final ChannelHandle channel;
   private final Connection connection;
   private final DomainLoop loop;
@@ -147,7 +150,7 @@ final class WindowHandle implements Window, OpenWindows.Owner, MemoryHandle.Depe
       patience.cancel();
     }
     if (carriesMessages) {
-      channel.sender.forget(Objects.requireNonNull(memory));
+      channel.sender.forget(Objects.requireNonNull(memory), this);
     }
     exposure.release(this::closed);
   }

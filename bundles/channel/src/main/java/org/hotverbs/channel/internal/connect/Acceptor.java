@@ -212,10 +212,13 @@ public final class Acceptor {
       live.put(admission.id, admission);
       unaccepted.add(admission);
     }
-    if (!admission.takeOver(caller)) {
-      ended(admission, false);
-      callers.refuse(caller.socket(), "it takes no new channels");
-    }
+    Admission chosen = admission;
+    chosen.takeOver(
+        caller,
+        () -> {
+          ended(chosen, false);
+          callers.refuse(caller.socket(), "it takes no new channels");
+        });
   }
 
   private @Nullable LocalEndpoint nextOwner() {

@@ -49,13 +49,19 @@ final class Admission implements Connection.LinkFinder {
   }
 
   /** Called under the acceptor's lock: has this channel's domain go on with a handshake. */
-  boolean takeOver(Callers.Verified caller) {
+  void takeOver(Callers.Verified caller, Runnable ifDomainClosed) {
     if (loop == acceptor.loop) {
       begin(caller);
-      return true;
+      return;
     }
     caller.socket().stopReading();
-    return post(() -> begin(caller));
+    // This thread is still in the socket's read, which must end before another domain has it.
+    acceptor.loop.afterUnlock(
+        () -> {
+          if (!post(() -> begin(caller))) {
+            acceptor.loop.run(ifDomainClosed);
+          }
+        });
   }
 
   void listenerClosed(boolean accepted, int sparePort) {
@@ -64,6 +70,8 @@ final class Admission implements Connection.LinkFinder {
       announceMove();
     } else if (connection != null) {
       connection.end(Channel.State.CLOSED, null, new Frame.Failed("the listener was closed"));
+    } else {
+      ended(null); // Its first handshake is still on the way here.
     }
     tellAcceptor(acceptor::answered);
   }

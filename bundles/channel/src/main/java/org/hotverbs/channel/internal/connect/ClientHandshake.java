@@ -73,7 +73,7 @@ final class ClientHandshake implements ControlSocket.Reader {
   public void received(Frame frame) {
     if (frame instanceof Frame.Failed failed) {
       abandon(null);
-      dialer.refused("the peer refused: " + failed.reason());
+      dialer.refused(address, "the peer refused: " + failed.reason());
     } else if (frame instanceof Frame.Broken broken) {
       giveUp("the peer says: " + broken.reason());
     } else if (awaiting == Awaiting.GREETING && frame instanceof Frame.Greeting greeting) {
@@ -96,12 +96,12 @@ final class ClientHandshake implements ControlSocket.Reader {
   @Override
   public void violated(Violation cause) {
     abandon(null);
-    dialer.refused(cause.getMessage());
+    dialer.refused(address, cause.getMessage());
   }
 
-  /** Stops, telling a listener that may have taken the link already that this end lives. */
+  /** Stops. From the Welcome on, the listener is told, or it would take this end for gone. */
   void abandon(@Nullable Frame lastWords) {
-    if (awaiting == Awaiting.ACCEPTANCE) {
+    if (awaiting == Awaiting.OWN_QUEUE_PAIR || awaiting == Awaiting.ACCEPTANCE) {
       socket.send(lastWords != null ? lastWords : new Frame.Broken("it gave the link up"));
     }
     awaiting = Awaiting.NOTHING;
@@ -145,9 +145,6 @@ final class ClientHandshake implements ControlSocket.Reader {
     }
     Route chosen = dialer.choose(socket, given);
     if (chosen == null) {
-      if (!resumes) {
-        socket.send(new Frame.Failed("it found no route"));
-      }
       abandon(null);
       dialer.noRouteLeft();
       return;
@@ -214,7 +211,7 @@ final class ClientHandshake implements ControlSocket.Reader {
 
   private void refuse(String why) {
     abandon(null);
-    dialer.refused(why);
+    dialer.refused(address, why);
   }
 
   private byte[] proof(HmacChallenge.Role role) {

@@ -234,6 +234,11 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
   }
 
   @Override
+  public void revoke() {
+    protocol.inbox.revoke();
+  }
+
+  @Override
   public long activity() {
     return protocol.progress();
   }

@@ -182,10 +182,18 @@ public final class Dialer implements Connection.LinkFinder {
     }
   }
 
-  /** Notes an answer that no later attempt could change. */
-  void refused(String why) {
+  /**
+   * Notes a refusal, which is final unless it may come from another listener on a port that the
+   * channel's own has left.
+   */
+  void refused(InetSocketAddress address, String why) {
     endAttempt();
-    connection.fail(why);
+    if (connection.wasOpen() && (connection.canTell() || !addresses.contains(address))) {
+      connection.setObstacle(why);
+      dialLater();
+    } else {
+      connection.fail(why);
+    }
   }
 
   void unreachable(InetSocketAddress address, IOException cause) {

@@ -66,10 +66,10 @@ final class ServerHandshake implements ControlSocket.Reader {
     }
   }
 
-  /** A client whose own end of a route fails hangs up, and comes again. */
+  /** A client that means to come again says so before it hangs up. */
   @Override
   public void broke(IOException cause) {
-    giveUp(null, false);
+    giveUp(null, true);
   }
 
   @Override

@@ -39,7 +39,8 @@ public final class Lease implements Budget {
   private boolean callerAllocates;
   private int ringBytes;
   private int unclaimedSweeps;
-  private int idleSweeps;
+  private long idleSweeps;
+  private long sweepsSinceGrant;
   private long lastActivity;
 
   /** Counts the allocations, so that the result of one that was given up is known as such. */
@@ -107,6 +108,11 @@ public final class Lease implements Budget {
     return account != usual || !account.waiting.isEmpty();
   }
 
+  @Override
+  public boolean isRevocable() {
+    return account != usual;
+  }
+
   /** Returns whether the budget is why the channel has no memory. */
   public boolean isWaiting() {
     return state == State.WAITING;
@@ -165,17 +171,25 @@ public final class Lease implements Budget {
     holder.trim();
   }
 
-  void sweep(int maxIdleSweeps) {
+  /** With {@code pressed}, others wait for memory, so what is not in use goes back at once. */
+  void sweep(boolean pressed) {
+    sweepsSinceGrant++;
     boolean unclaimed = state == State.GRANTED || state == State.READY || state == State.FAILED;
     unclaimedSweeps = unclaimed ? unclaimedSweeps + 1 : 0;
     if (unclaimedSweeps > UNCLAIMED_SWEEPS) {
       cancel();
     }
     long activity = holder.activity();
-    idleSweeps = activity == lastActivity ? Math.min(maxIdleSweeps, idleSweeps + 1) : 0;
+    idleSweeps = activity == lastActivity ? idleSweeps + 1 : 0;
     lastActivity = activity;
-    if (idleSweeps == maxIdleSweeps) {
+    if (idleSweeps >= MemoryBudget.IDLE_SWEEPS || (pressed && sweepsSinceGrant > 1)) {
       holder.trim();
+    }
+    if (state == State.HELD
+        && isRevocable()
+        && !account.waiting.isEmpty()
+        && sweepsSinceGrant > 1) {
+      holder.revoke();
     }
     if (state == State.NONE && ringBytes == 0) {
       inSweeps.remove();
@@ -212,6 +226,7 @@ public final class Lease implements Budget {
     state = State.GRANTED;
     unclaimedSweeps = 0;
     idleSweeps = 0;
+    sweepsSinceGrant = 0;
   }
 
   private void allocate(boolean mayRetry) {

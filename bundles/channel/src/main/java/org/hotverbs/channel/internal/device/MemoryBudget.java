@@ -21,6 +21,9 @@ public final class MemoryBudget {
     /** Gives back what holds no message. */
     void trim();
 
+    /** Gives back a message that the application asked for and has not taken. */
+    void revoke();
+
     /** Returns a number that grows while the channel is in use. */
     long activity();
   }
@@ -123,7 +126,7 @@ public final class MemoryBudget {
     for (int left = leases.size(); left > 0; left--) {
       Lease lease = leases.rotate();
       if (lease != null) {
-        lease.sweep(pressed ? 1 : IDLE_SWEEPS);
+        lease.sweep(pressed);
       }
     }
     if (++sweeps % IDLE_SWEEPS == 0) {

@@ -24,9 +24,6 @@ public final class DomainLoop {
 
   private static final long TROUBLE_LOG_NANOS = TimeUnit.SECONDS.toNanos(10);
 
-  /** Holds only a JDK class, so that an application's threads keep no bundle's loader alive. */
-  private static final ThreadLocal<@Nullable Boolean> IN_DEFERRED = new ThreadLocal<>();
-
   private static final String CALLBACK_THREW = "a channel's callback or log handler threw";
 
   public final ControlLoop control;
@@ -42,6 +39,7 @@ public final class DomainLoop {
   private final ReentrantLock lock = new ReentrantLock();
   private final LinkedQueue<Runnable> deferred = new LinkedQueue<>();
   private final LinkedQueue.Node<Runnable> troubleReport = new LinkedQueue.Node<>(this::logTrouble);
+  private final ThreadLocal<@Nullable Boolean> inDeferred = new ThreadLocal<>();
   private volatile @Nullable Throwable trouble;
   private long troubleLogged = System.nanoTime() - TROUBLE_LOG_NANOS;
 
@@ -74,7 +72,7 @@ public final class DomainLoop {
   public void unlock() {
     // An action that calls into the domain must not start the next one, or the stack would grow.
     try {
-      if (!deferred.isEmpty() && lock.getHoldCount() == 1 && IN_DEFERRED.get() == null) {
+      if (!deferred.isEmpty() && lock.getHoldCount() == 1 && inDeferred.get() == null) {
         runDeferred();
       }
     } finally {
@@ -182,8 +180,8 @@ public final class DomainLoop {
 
   @SuppressWarnings("LockNotBeforeTry")
   private void runDeferred() {
-    Boolean nested = IN_DEFERRED.get();
-    IN_DEFERRED.set(true);
+    Boolean nested = inDeferred.get();
+    inDeferred.set(true);
     for (Runnable action = deferred.poll(); action != null; action = deferred.poll()) {
       lock.unlock();
       try {
@@ -194,7 +192,7 @@ public final class DomainLoop {
         lock();
       }
     }
-    IN_DEFERRED.set(nested);
+    inDeferred.set(nested);
   }
 
   private void logTrouble() {

@@ -3,6 +3,7 @@ package org.hotverbs.channel.internal.loop;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 import org.hotverbs.channel.internal.util.LinkedQueue;
+import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
 
 /** What a domain has to tell an event loop. Handlers run only inside {@link #progress}. */
@@ -43,6 +44,9 @@ public final class Readiness {
     try {
       waiters.await(hasNews, Deadlines.after(timeout));
       woken = false;
+      if (closed && ready.isEmpty()) {
+        throw new RdmaException(RdmaException.Kind.CLOSED, "the domain was closed");
+      }
     } finally {
       loop.runTasksAndUnlock();
     }

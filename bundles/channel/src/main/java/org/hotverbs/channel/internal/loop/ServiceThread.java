@@ -1,7 +1,6 @@
 package org.hotverbs.channel.internal.loop;
 
 import org.hotverbs.spi.Threads;
-import org.jspecify.annotations.Nullable;
 
 /** Makes a domain's threads, which outlive whatever their work throws. */
 public final class ServiceThread {
@@ -14,14 +13,7 @@ public final class ServiceThread {
   // A constant, since the first use of a literal needs heap, which may be what has run out.
   private static final String FAULT = "a thread of a channel domain goes on after a fault";
 
-  private static final ThreadLocal<@Nullable Boolean> IS_SERVICE = new ThreadLocal<>();
-
   private ServiceThread() {}
-
-  /** Returns whether the caller is a thread of some domain. */
-  public static boolean isCurrent() {
-    return IS_SERVICE.get() != null;
-  }
 
   /** Returns a thread that has not been started. */
   public static Thread create(String name, Turn turn) {
@@ -31,7 +23,6 @@ public final class ServiceThread {
   private static void run(Turn turn) {
     for (boolean more = true; more; ) {
       try {
-        IS_SERVICE.set(true);
         more = turn.take();
       } catch (InterruptedException e) {
         // Only a callback interrupts these threads, and that is not their end.

@@ -24,4 +24,7 @@ public interface Budget {
 
   /** Returns whether the region should be given back as soon as its messages have left it. */
   boolean isContended();
+
+  /** Returns whether the region may be taken back with a message in it, to be read again later. */
+  boolean isRevocable();
 }

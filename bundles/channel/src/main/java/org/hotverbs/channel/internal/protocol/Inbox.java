@@ -15,6 +15,9 @@ public interface Inbox {
   /** Gives back the memory that holds no message. */
   void trim();
 
+  /** Gives back revocable memory whose message the application has not taken. */
+  default void revoke() {}
+
   /** No more records will come. With {@code discard}, nobody wants those that wait. */
   void end(boolean discard);
 }

@@ -1,6 +1,7 @@
 package org.hotverbs.channel.internal.receive;
 
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.function.Consumer;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.internal.protocol.Budget;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class OwnInbox implements Inbox, Outcome {
   private final ChannelProtocol protocol;
   private final Consumer<String> fail;
+  private final Budget budget;
   private final RecordRing records;
   private final Staging staging;
 
@@ -41,6 +43,9 @@ public final class OwnInbox implements Inbox, Outcome {
   /** Memory was refused, so nothing is read until the application asks. */
   private boolean halted;
 
+  /** The staged message may be dropped again, so its sender keeps it until it has been taken. */
+  private boolean revocable;
+
   private @Nullable RdmaException shortage;
   private @Nullable ByteBuffer stagingView;
   private boolean lent;
@@ -50,6 +55,7 @@ public final class OwnInbox implements Inbox, Outcome {
   public OwnInbox(ChannelProtocol protocol, Budget budget, Consumer<String> fail) {
     this.protocol = protocol;
     this.fail = fail;
+    this.budget = budget;
     records = new RecordRing(budget);
     staging = new Staging(budget, region -> stagingView = null);
   }
@@ -83,7 +89,7 @@ public final class OwnInbox implements Inbox, Outcome {
     } else if (arrived > 0 || !Packet.isLarge(records.intAt(records.start()))) {
       return true;
     }
-    if (staging.isEmpty() && !awaited && shortage == null) {
+    if (staging.isEmpty() && !awaited && shortage == null && !ended) {
       awaited = true;
       halted = false;
       protocol.changed();
@@ -136,7 +142,7 @@ public final class OwnInbox implements Inbox, Outcome {
       view = records.view(records.start() + Packet.RECORD_BODY, length);
     }
     lent = true;
-    return view;
+    return view.order(ByteOrder.BIG_ENDIAN);
   }
 
   public boolean isLent() {
@@ -151,7 +157,12 @@ public final class OwnInbox implements Inbox, Outcome {
     protocol.receives.consumed(length);
     if (Packet.isLarge(length)) {
       arrived--;
+      if (revocable) {
+        revocable = false;
+        protocol.receives.pulled();
+      }
       staging.removeFirst();
+      releaseIfUnneeded();
     }
     if (scanned < records.end() || protocol.receives.isPaused()) {
       protocol.changed();
@@ -163,12 +174,14 @@ public final class OwnInbox implements Inbox, Outcome {
     reading--;
     if (failure == null && !ended) {
       arrived++;
-      protocol.receives.pulled();
+      if (!revocable) {
+        protocol.receives.pulled();
+      }
     } else if (failure != null && !ended) {
       ended = true; // No later message may take its place.
       fail.accept("cannot read a large message: " + failure.getMessage());
     }
-    releaseIfDiscarded();
+    releaseIfUnneeded();
   }
 
   @Override
@@ -186,6 +199,7 @@ public final class OwnInbox implements Inbox, Outcome {
       shortage = awaited ? e : null;
       awaited = false;
       halted = true;
+      protocol.changed(); // Futures and handlers hear of it at the next step.
     }
   }
 
@@ -198,6 +212,17 @@ public final class OwnInbox implements Inbox, Outcome {
   }
 
   @Override
+  public void revoke() {
+    if (revocable && arrived > 0 && !lent) {
+      revocable = false;
+      arrived = 0;
+      scanned = records.start();
+      staging.release(true);
+      protocol.changed();
+    }
+  }
+
+  @Override
   public void end(boolean discard) {
     ended = true;
     shortage = null;
@@ -205,11 +230,11 @@ public final class OwnInbox implements Inbox, Outcome {
       discarded = true;
       records.free();
     }
-    releaseIfDiscarded();
+    releaseIfUnneeded();
   }
 
-  private void releaseIfDiscarded() {
-    if (discarded && reading == 0) {
+  private void releaseIfUnneeded() {
+    if (reading == 0 && (discarded || (ended && arrived == 0))) {
       staging.release(!lent);
     }
   }
@@ -231,6 +256,7 @@ public final class OwnInbox implements Inbox, Outcome {
             length,
             this);
         staging.add(length);
+        revocable = budget.isRevocable();
         reading++;
         awaited = false;
       }

@@ -27,7 +27,10 @@ final class SimulatedEnd {
 
   private final boolean scarce;
 
-  /** With {@code scarce} memory, no ring may grow, and every staging is wanted by others. */
+  /**
+   * With {@code scarce} memory, no ring may grow, and every staging is wanted by others and
+   * revocable.
+   */
   SimulatedEnd(boolean scarce) {
     this.scarce = scarce;
     protocol =
@@ -133,6 +136,11 @@ final class SimulatedEnd {
 
     @Override
     public boolean isContended() {
+      return scarce;
+    }
+
+    @Override
+    public boolean isRevocable() {
       return scarce;
     }
   }

@@ -163,6 +163,9 @@ final class Simulation {
     }
 
     void receive() {
+      if (random.nextInt(4) == 0) {
+        end.inbox.revoke();
+      }
       int length = end.inbox.nextLength();
       if (length == Channel.NONE) {
         assertFalse(
