@@ -28,6 +28,7 @@ import org.hotverbs.ffi.Holdings;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.Status;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
@@ -39,6 +40,12 @@ class RandomCallsTest {
   private static final long SEEDS = Long.getLong("hotverbs.seeds", 5);
 
   @TempDir Path sysfs;
+
+  /** The JDK keeps a socket for good once a file channel has been opened, as a manager does. */
+  @BeforeAll
+  static void initialiseFileChannels() throws IOException {
+    Files.newInputStream(Path.of("/dev/null")).close();
+  }
 
   @TestFactory
   Stream<DynamicTest> everyRequestEndsOnceAndInOrderAndNothingIsLeft() {
@@ -141,7 +148,7 @@ class RandomCallsTest {
     for (File descriptor : new File("/proc/self/fd").listFiles()) {
       try {
         String target = Files.readSymbolicLink(descriptor.toPath()).toString();
-        if (target.matches("socket:.*|.*eventfd.*")) {
+        if (target.matches("socket:.*|.*(eventfd|timerfd|eventpoll).*")) {
           open.add(descriptor.getName() + "=" + target);
         }
       } catch (IOException closedMeanwhile) {
