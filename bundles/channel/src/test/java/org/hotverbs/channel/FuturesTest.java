@@ -96,6 +96,14 @@ class FuturesTest extends Hosts {
     assertEquals(List.of(), regions(clientHost));
   }
 
+  @Test
+  void aChainOfSendsThatNeverWaitDoesNotGrowTheStack() throws Exception {
+    connect(options().creditBytes(1 << 20));
+    CompletableFuture<Void> done = new CompletableFuture<>();
+    sendOn(50_000, done);
+    done.get();
+  }
+
   private void sendOn(int left, CompletableFuture<Void> done) {
     var unused =
         client

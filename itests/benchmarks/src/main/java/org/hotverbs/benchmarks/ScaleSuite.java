@@ -21,7 +21,8 @@ final class ScaleSuite {
 
   private static final int WARMUP_PASSES = 3;
   private static final int BUSY_MILLIS = 1500;
-  private static final Duration SETTLING = Duration.ofSeconds(2);
+  // The JIT compiler works for seconds on what connecting has made hot.
+  private static final Duration SETTLING = Duration.ofSeconds(8);
   private static final Duration IDLING = Duration.ofSeconds(3);
   // A peer limits each step itself. This is for one that hangs.
   private static final Duration LONGEST_LIFE = Duration.ofMinutes(4);

@@ -85,6 +85,10 @@ public final class CallbackThreads {
   private int threads;
   private int idle;
   private boolean lingering;
+
+  /** A future has waited since a thread last lingered, so more are likely to. */
+  private boolean expected;
+
   private boolean closed;
 
   public CallbackThreads(DomainLoop loop) {
@@ -129,6 +133,7 @@ public final class CallbackThreads {
 
   /** Notes that a future waits, so that somebody must watch the device for it. */
   void expectCompletion() {
+    expected = true;
     if (idle == threads) {
       loop.stopPolling();
     }
@@ -204,7 +209,7 @@ public final class CallbackThreads {
     for (CompletionOrder next = ready.poll(); next != null; next = ready.poll()) {
       next.takeTurn(turn);
       Thread.interrupted(); // One channel's interrupt is not the next one's.
-      if (!hasWork() && !lingering) {
+      if (!hasWork() && !lingering && expected) {
         linger();
       }
     }
@@ -213,6 +218,7 @@ public final class CallbackThreads {
 
   private void linger() throws InterruptedException {
     lingering = true;
+    expected = false;
     try {
       lingerer.await(hasWork, System.nanoTime() + LINGER_NANOS);
     } finally {

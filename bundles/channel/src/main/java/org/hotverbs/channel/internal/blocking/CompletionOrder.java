@@ -14,6 +14,8 @@ public final class CompletionOrder {
   /** A thread then turns to other channels, so that a busy one starves none. */
   private static final int COMPLETIONS_PER_TURN = 16;
 
+  private static final int MAX_SKIPS = 64;
+
   final CallbackThreads threads;
   final LinkedQueue.Node<CompletionOrder> inReady = new LinkedQueue.Node<>(this);
 
@@ -23,6 +25,8 @@ public final class CompletionOrder {
 
   /** A thread has been asked for, or is at work. */
   private boolean served;
+
+  private int skips;
 
   private CallbackThreads.@Nullable Turn current;
 
@@ -47,6 +51,16 @@ public final class CompletionOrder {
     } else {
       askForThread();
     }
+  }
+
+  /**
+   * Returns whether a future that nobody holds yet may complete at once, which saves waking a
+   * thread. Now and then it says no, since a callback that starts the next call would overflow its
+   * stack.
+   */
+  boolean maySkipThread() {
+    skips = served ? 0 : (skips + 1) % MAX_SKIPS;
+    return skips > 0;
   }
 
   boolean waitsBehind(CallbackThreads.Turn turn) {

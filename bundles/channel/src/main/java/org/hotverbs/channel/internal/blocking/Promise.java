@@ -70,6 +70,19 @@ class Promise<T extends @Nullable Object> extends CompletableFuture<T> {
     order.add(this);
   }
 
+  /** Completes a claimed promise that has not been handed out, so that no callback can run. */
+  final void succeedUnseen() {
+    if (order.maySkipThread()) {
+      deliver();
+    } else {
+      settle(null, null);
+    }
+  }
+
+  final boolean hasWaited() {
+    return place != null;
+  }
+
   /** Settles a promise, unless its holder was first. */
   final void failIfUnclaimed(RuntimeException cause) {
     if (claim()) {
@@ -79,7 +92,7 @@ class Promise<T extends @Nullable Object> extends CompletableFuture<T> {
     }
   }
 
-  /** Completes the future, which runs its holder's code. Never called under the lock. */
+  /** Completes the future, which runs its holder's code. */
   final void deliver() {
     if (failure == null) {
       super.complete(value);

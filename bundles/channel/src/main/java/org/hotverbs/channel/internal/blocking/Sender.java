@@ -2,7 +2,6 @@ package org.hotverbs.channel.internal.blocking;
 
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -57,7 +56,6 @@ final class Sender {
   private final LinkedQueue<PendingSend> pending = new LinkedQueue<>();
   private final Map<MemoryHandle, WindowHandle> windows = new LinkedHashMap<>(2, 1, true);
   private final Predicate<ByteBuffer> hasRoomFor = message -> makeRoom(message.remaining(), true);
-  private final ByteBuffer[] onePart = new ByteBuffer[1];
   private int refusedLength = NOT_REFUSED;
 
   /** Why the refused message has got no memory, until the next {@link #trySend} is told. */
@@ -79,7 +77,8 @@ final class Sender {
           && !channel.waiters.await(hasRoomFor, message, Deadlines.after(timeout))) {
         throw Deadlines.timeout(whatIsMissing(), timeout);
       }
-      add(message, message.remaining());
+      stream.add(message, message.remaining());
+      connection.stepNow();
     } finally {
       loop.runTasksAndUnlock();
     }
@@ -95,7 +94,7 @@ final class Sender {
         throw Deadlines.timeout(whatIsMissing(), timeout);
       }
       stream.add(parts, first, count, length);
-      connection.changed();
+      connection.stepNow();
     } finally {
       loop.runTasksAndUnlock();
     }
@@ -107,7 +106,8 @@ final class Sender {
     try {
       boolean room = makeRoomWithoutWaiting(length);
       if (room) {
-        add(message, length);
+        stream.add(message, length);
+        connection.stepNow();
       }
       return room;
     } finally {
@@ -122,7 +122,7 @@ final class Sender {
       boolean room = makeRoomWithoutWaiting(length);
       if (room) {
         stream.add(parts, first, count, length);
-        connection.changed();
+        connection.stepNow();
       }
       return room;
     } finally {
@@ -280,8 +280,13 @@ final class Sender {
       window.unreadMessages++;
       connection.changed();
     } else if (message != null && message.remaining() == send.length) {
-      add(message, send.length);
-      send.settle(null, null);
+      stream.add(message, send.length);
+      connection.changed();
+      if (send.hasWaited()) {
+        send.settle(null, null);
+      } else {
+        send.succeedUnseen();
+      }
     } else {
       send.settle(null, new IllegalStateException("the buffer was changed while its send waited"));
     }
@@ -345,16 +350,6 @@ final class Sender {
     } catch (OutOfMemoryError e) {
       throw Failures.of("cannot send", e);
     }
-  }
-
-  private void add(ByteBuffer message, int length) {
-    onePart[0] = message;
-    try {
-      stream.add(onePart, 0, 1, length);
-    } finally {
-      Arrays.fill(onePart, null);
-    }
-    connection.changed();
   }
 
   private String whatIsMissing() {

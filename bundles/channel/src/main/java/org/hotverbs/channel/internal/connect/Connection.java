@@ -243,6 +243,11 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
     return protocol.progress();
   }
 
+  /** Takes a step at once, for a call of the application's that has added a message. */
+  public void stepNow() {
+    step.run();
+  }
+
   /** Gives the link up, if there is one, and looks for another. */
   public void loseLink(String reason) {
     if (link != null) {

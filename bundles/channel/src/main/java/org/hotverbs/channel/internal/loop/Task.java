@@ -49,7 +49,8 @@ public final class Task {
     loop.timers.remove(this);
   }
 
-  void run() {
+  /** Runs it now, which saves the queue. The caller must not be inside this task. */
+  public void run() {
     try {
       work.run();
     } catch (Throwable e) {

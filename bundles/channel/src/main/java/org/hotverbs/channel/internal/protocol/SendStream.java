@@ -81,20 +81,20 @@ public final class SendStream {
     return false;
   }
 
+  /** Copies the rest of a buffer as one message, which there is room for. */
+  public void add(ByteBuffer message, int length) {
+    int from = message.position();
+    copy(begin(length), length, message, from, length);
+    message.position(from + length);
+  }
+
   /** Copies what remains in some buffers as one message, which there is room for. */
   public void add(ByteBuffer[] parts, int first, int count, int length) {
-    boolean large = Packet.isLarge(length);
-    long at = large ? stage(length) : records.add(length) + Packet.RECORD_BODY;
+    long at = begin(length);
     int left = length;
     for (int i = first; i < first + count; i++) {
-      ByteBuffer part = parts[i];
-      int from = part.position();
-      int bytes = Math.min(left, part.limit() - from);
-      if (large) {
-        staging.region().bytes().put((int) at, part, from, bytes);
-      } else {
-        records.put(at, part, from, bytes);
-      }
+      int bytes = Math.min(left, parts[i].remaining());
+      copy(at, length, parts[i], parts[i].position(), bytes);
       at += bytes;
       left -= bytes;
     }
@@ -227,6 +227,19 @@ public final class SendStream {
     if (awaited < records.end() && !records.isEmpty()) {
       awaited = records.end();
       protocol.receives.oweHeader();
+    }
+  }
+
+  /** Adds a message's record, and returns where its bytes go: in the staging, or in the stream. */
+  private long begin(int length) {
+    return Packet.isLarge(length) ? stage(length) : records.add(length) + Packet.RECORD_BODY;
+  }
+
+  private void copy(long at, int messageLength, ByteBuffer part, int from, int bytes) {
+    if (Packet.isLarge(messageLength)) {
+      staging.region().bytes().put((int) at, part, from, bytes);
+    } else {
+      records.put(at, part, from, bytes);
     }
   }
 

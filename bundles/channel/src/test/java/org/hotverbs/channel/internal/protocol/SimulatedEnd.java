@@ -62,7 +62,7 @@ final class SimulatedEnd {
     if (!protocol.sends.makeRoom(message.remaining(), true)) {
       return false;
     }
-    protocol.sends.add(new ByteBuffer[] {message}, 0, 1, message.remaining());
+    protocol.sends.add(message, message.remaining());
     needsStep = true;
     return true;
   }
