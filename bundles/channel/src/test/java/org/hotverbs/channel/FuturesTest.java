@@ -123,7 +123,8 @@ class FuturesTest extends Hosts {
                   throw new RejectedExecutionException("shut down");
                 }));
     try (Warnings warnings = new Warnings()) {
-      client.sendAsync(message(1, 5), SOON).get();
+      client.send(message(1, 5), SOON);
+      assertEquals(message(1, 5), server.receiveAsync(SOON).get());
       await()
           .until(() -> warnings.lines.stream().anyMatch(line -> line.contains("refused a task")));
     }

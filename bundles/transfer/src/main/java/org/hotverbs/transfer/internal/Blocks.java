@@ -60,7 +60,8 @@ final class Blocks {
     if (request == null || request.id() != response.id()) {
       throw Conversation.unexpected(response);
     }
-    request.window().close();
+    // The peer has answered, so it reads no more, and all that the slot will hold is for that peer.
+    var unused = request.window().closeAsync();
     free.add(response.slot());
     return request.length();
   }

@@ -3,10 +3,10 @@ package org.hotverbs.channel.internal.loop;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
-import java.util.concurrent.locks.Condition;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,19 +19,8 @@ public final class WaitQueue {
 
   private final DomainLoop loop;
   private final Supplier<@Nullable CompletionPoller> device;
-  private @Nullable Condition condition;
-
-  /** The poller on which a waiter of this queue sleeps as the leader. */
-  private @Nullable CompletionPoller led;
-
-  private @Nullable Thread leader;
-
-  /** The poller that counts this queue's sleepers as its followers. */
-  private @Nullable CompletionPoller followed;
-
-  private int followers;
-  private int sleepers;
-  private long signals;
+  private final LinkedQueue<Sleeper> sleepers = new LinkedQueue<>();
+  private @Nullable Sleeper spare;
 
   public WaitQueue(DomainLoop loop, Supplier<@Nullable CompletionPoller> device) {
     this.loop = loop;
@@ -48,20 +37,10 @@ public final class WaitQueue {
     return new WaitQueue(loop, () -> null);
   }
 
+  /** Wakes the waiters whose tests now hold. A test may so run on any thread. */
   public void signal() {
-    if (led != null && !Thread.currentThread().equals(leader)) {
-      led.wakeLeader();
-    }
-    if (sleepers > 0 && condition != null) {
-      // They stop counting now, so that the poller's thread knows that it may stand by.
-      if (followed != null) {
-        followed.addFollowers(-followers);
-      }
-      followed = null;
-      followers = 0;
-      sleepers = 0;
-      signals++;
-      condition.signalAll();
+    for (Sleeper next = sleepers.peek(); next != null; next = next.node.nextMember()) {
+      next.wakeIfDue(openDevice());
     }
   }
 
@@ -133,55 +112,28 @@ public final class WaitQueue {
       if (left <= 0) {
         return false;
       } else if (!loop.catchUp()) {
-        CompletionPoller poller = device.get();
-        if (poller == null || poller.isClosed()) {
-          follow(null, left);
-        } else if (poller.hasLeader() || led != null || isVirtual()) {
-          follow(poller, left);
-        } else {
-          lead(poller, left);
-        }
+        sleepOnce(test, argument, left);
       }
     } while (!test.test(argument));
     return true;
   }
 
-  private void lead(CompletionPoller poller, long nanos) throws InterruptedException {
-    led = poller;
-    leader = Thread.currentThread();
+  private <A> void sleepOnce(Predicate<A> test, A argument, long nanos)
+      throws InterruptedException {
+    Sleeper sleeper = spare != null ? spare : new Sleeper();
+    spare = null;
+    sleepers.add(sleeper.node);
     try {
-      poller.lead(nanos);
+      sleeper.sleep(loop, openDevice(), !isVirtual(), test, argument, nanos);
     } finally {
-      led = null;
-      leader = null;
-      poller.leave();
+      sleeper.node.remove();
+      spare = sleeper;
     }
   }
 
-  @SuppressWarnings("WaitNotInLoop")
-  private void follow(@Nullable CompletionPoller poller, long nanos) throws InterruptedException {
-    if (condition == null) {
-      condition = loop.newCondition();
-    }
-    boolean counted = poller != null && (followed == null || followed == poller);
-    if (poller != null && counted) {
-      followed = poller;
-      followers++;
-      poller.addFollowers(1);
-    }
-    sleepers++;
-    long seen = signals;
-    try {
-      condition.awaitNanos(nanos);
-    } finally {
-      if (signals == seen) {
-        sleepers--;
-        if (poller != null && counted) {
-          followers--;
-          poller.addFollowers(-1);
-        }
-      }
-    }
+  private @Nullable CompletionPoller openDevice() {
+    CompletionPoller poller = device.get();
+    return poller == null || poller.isClosed() ? null : poller;
   }
 
   /** A virtual thread must not hold its carrier, so it neither spins nor sleeps on a device. */
