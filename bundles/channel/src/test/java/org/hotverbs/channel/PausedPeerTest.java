@@ -33,11 +33,11 @@ class PausedPeerTest extends Hosts {
     pausePeer(
         options()
             .timeout(Duration.ofMillis(500))
-            .connectTimeout(Duration.ofSeconds(2))
+            .connectTimeout(Duration.ofSeconds(4))
             .silenceTimeout(SOON));
     server.send(message(2, 50_000), SOON);
     await().until(() -> server.state() == Channel.State.RESUMING);
-    assertFails(TIMEOUT, "did not resume", () -> server.receive(Duration.ofMillis(2500)));
+    assertFails(TIMEOUT, "did not resume", () -> server.receive(Duration.ofMillis(4500)));
     peer.signal("CONT");
     assertEquals(message(2, 50_000), server.receive(SOON));
   }

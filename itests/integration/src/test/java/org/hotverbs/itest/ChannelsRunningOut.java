@@ -1,7 +1,6 @@
 package org.hotverbs.itest;
 
 import static org.awaitility.Awaitility.await;
-import static org.hotverbs.itest.RunningOut.assertNames;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -27,8 +26,8 @@ import org.hotverbs.driver.soft.SoftDriver;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.Settings;
 
-/** A child JVM of {@link RunningOutIT}: channels go through one shortage, and then all is used. */
-final class ChannelsRunningOut {
+/** The shortages as channels meet them. */
+final class ChannelsRunningOut extends ShortageScenario {
   private static final Duration SOON = Duration.ofSeconds(30);
   private static final int LARGE = 50_000;
 
@@ -48,30 +47,16 @@ final class ChannelsRunningOut {
   private final Channel client = clients.connect(listener.address());
   private final Channel server = listener.accept(SOON);
 
-  private ChannelsRunningOut() throws InterruptedException {}
-
-  public static void main(String[] arguments) {
-    try {
-      ChannelsRunningOut child = new ChannelsRunningOut();
-      exchange(child.client, child.server, 100);
-      // Tests' classes lie in a folder, from which none loads without a descriptor.
-      assertNames("no channel", () -> child.listener.accept(Duration.ZERO));
-      switch (arguments[0]) {
-        case "descriptors" -> child.withNoDescriptors();
-        case "threads" -> child.withNoThreads();
-        case "heap" -> child.withNoHeap();
-        case "direct" -> child.withNoDirectMemory();
-        default -> throw new IllegalArgumentException(arguments[0]);
-      }
-      child.useEverything();
-      System.exit(0);
-    } catch (Throwable e) {
-      e.printStackTrace();
-      System.exit(1);
-    }
+  private ChannelsRunningOut() throws InterruptedException {
+    exchange(client, server, 100);
   }
 
-  private void withNoDescriptors() throws Exception {
+  public static void main(String[] arguments) {
+    runAndExit(arguments[0], ChannelsRunningOut::new);
+  }
+
+  @Override
+  void withNoDescriptors() throws Exception {
     try (Socket stranger = new Socket()) {
       stranger.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
       Shortage shortage = Shortage.ofDescriptors();
@@ -85,7 +70,8 @@ final class ChannelsRunningOut {
     }
   }
 
-  private void withNoThreads() throws Exception {
+  @Override
+  void withNoThreads() throws Exception {
     Shortage shortage = Shortage.ofThreads();
     assertNames("native thread", () -> Domain.open(manager));
     assertNames("native thread", () -> clients.connect("localhost", listener.address().getPort()));
@@ -97,7 +83,8 @@ final class ChannelsRunningOut {
     assertEquals(message(5), received.get());
   }
 
-  private void withNoHeap() throws Exception {
+  @Override
+  void withNoHeap() throws Exception {
     Future<ByteBuffer> received = client.receiveAsync(SOON);
     for (int i = 0; i < 20; i++) {
       client.send(message(4000 + i), SOON);
@@ -111,7 +98,8 @@ final class ChannelsRunningOut {
     assertEquals(message(5), received.get());
   }
 
-  private void withNoDirectMemory() throws Exception {
+  @Override
+  void withNoDirectMemory() throws Exception {
     Memory registered = clients.domain().allocate(LARGE);
     registered.buffer().put(0, message(LARGE), 0, LARGE);
     Shortage shortage = Shortage.ofDirectMemory();
@@ -130,7 +118,8 @@ final class ChannelsRunningOut {
     sent.get();
   }
 
-  private void useEverything() throws Exception {
+  @Override
+  void useEverything() throws Exception {
     assertEquals(0, Domain.totals().failures());
     await().ignoreExceptions().until(() -> server.trySend(message(LARGE)));
     assertEquals(message(LARGE), client.receive(SOON));

@@ -4,7 +4,6 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.net.HttpURLConnection;
@@ -31,14 +30,10 @@ import org.hotverbs.rdma.Completions;
 import org.hotverbs.rdma.DeviceEvent;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.RdmaDevice;
-import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.SendBatch;
-import org.junit.jupiter.api.function.Executable;
 
-/**
- * The child JVM of {@link RunningOutIT}: it goes through one shortage, and then uses everything.
- */
-final class RunningOut {
+/** The shortages as the manager, a software device and the metrics server meet them. */
+final class RunningOut extends ShortageScenario {
   private static final InetSocketAddress ANY_PORT =
       new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
@@ -66,24 +61,11 @@ final class RunningOut {
   }
 
   public static void main(String[] arguments) {
-    try {
-      RunningOut child = new RunningOut(Path.of(arguments[1]));
-      switch (arguments[0]) {
-        case "descriptors" -> child.withNoDescriptors();
-        case "threads" -> child.withNoThreads();
-        case "heap" -> child.withNoHeap();
-        case "direct" -> child.withNoDirectMemory();
-        default -> throw new IllegalArgumentException(arguments[0]);
-      }
-      child.useEverything();
-      System.exit(0);
-    } catch (Throwable e) {
-      e.printStackTrace();
-      System.exit(1);
-    }
+    runAndExit(arguments[0], () -> new RunningOut(Path.of(arguments[1])));
   }
 
-  private void withNoDescriptors() throws InterruptedException {
+  @Override
+  void withNoDescriptors() throws InterruptedException {
     Shortage shortage = Shortage.ofDescriptors();
     assertNames("Too many open files", manager::rescan);
     assertNames("Too many open files", () -> manager.add("soft1", ANY_PORT));
@@ -92,7 +74,8 @@ final class RunningOut {
     shortage.end();
   }
 
-  private void withNoThreads() throws IOException, InterruptedException {
+  @Override
+  void withNoThreads() throws IOException, InterruptedException {
     // Idle workers would stand in for new threads, so listeners that block tie them up.
     CountDownLatch release = new CountDownLatch(1);
     CountDownLatch ready = new CountDownLatch(1);
@@ -114,7 +97,8 @@ final class RunningOut {
     assertDoesNotThrow(() -> release.await());
   }
 
-  private void withNoHeap() {
+  @Override
+  void withNoHeap() {
     for (int round = 0; round < 300; round++) {
       exchange();
     }
@@ -125,7 +109,8 @@ final class RunningOut {
     requests.finish();
   }
 
-  private void withNoDirectMemory() {
+  @Override
+  void withNoDirectMemory() {
     Shortage shortage = Shortage.ofDirectMemory();
     assertNames("MaxDirectMemorySize", () -> here.context().allocate(4096));
     assertNames("direct buffer memory", () -> manager.add("soft1", ANY_PORT));
@@ -133,7 +118,8 @@ final class RunningOut {
     shortage.end();
   }
 
-  private void useEverything() throws IOException {
+  @Override
+  void useEverything() throws IOException {
     exchange();
     Files.createDirectories(devices.resolve("new0"));
     await().atMost(End.PATIENCE).until(() -> heardOf.contains("new0"));
@@ -172,11 +158,6 @@ final class RunningOut {
                 .toURL()
                 .openConnection();
     return connection.getResponseCode();
-  }
-
-  static void assertNames(String resource, Executable call) {
-    String message = assertThrows(RdmaException.class, call).getMessage();
-    assertTrue(message.contains(resource), message);
   }
 
   /** Fails on the product's records, whether or not there is heap for them. */
