@@ -10,6 +10,7 @@ public final class ConnectOptions {
   private final OptionalInt mtu;
   private final OptionalInt readDepth;
   private final int trafficClass;
+  private final int serviceLevel;
   private final int hopLimit;
   private final int ackTimeout;
   private final int retries;
@@ -20,6 +21,7 @@ public final class ConnectOptions {
     mtu = builder.mtu;
     readDepth = builder.readDepth;
     trafficClass = builder.trafficClass;
+    serviceLevel = builder.serviceLevel;
     hopLimit = builder.hopLimit;
     ackTimeout = builder.ackTimeout;
     retries = builder.retries;
@@ -46,6 +48,11 @@ public final class ConnectOptions {
   /** Returns the IP traffic class (DSCP and ECN bits); 0 unless set. */
   public int trafficClass() {
     return trafficClass;
+  }
+
+  /** Returns InfiniBand's service level, which picks the virtual lane; 0 unless set. */
+  public int serviceLevel() {
+    return serviceLevel;
   }
 
   /** Returns the IP hop limit; 64 unless set. */
@@ -82,6 +89,7 @@ public final class ConnectOptions {
     private OptionalInt mtu = OptionalInt.empty();
     private OptionalInt readDepth = OptionalInt.empty();
     private int trafficClass;
+    private int serviceLevel;
     private int hopLimit = 64;
     private int ackTimeout = 14;
     private int retries = 7;
@@ -102,6 +110,11 @@ public final class ConnectOptions {
 
     public Builder trafficClass(int value) {
       trafficClass = Bounds.within("trafficClass", value, 0, 255);
+      return this;
+    }
+
+    public Builder serviceLevel(int level) {
+      serviceLevel = Bounds.within("serviceLevel", level, 0, 15);
       return this;
     }
 

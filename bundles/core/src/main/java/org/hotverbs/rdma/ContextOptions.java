@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class ContextOptions {
   private final OptionalInt port;
   private final OptionalInt gidIndex;
+  private final OptionalInt partitionKey;
   private final @Nullable GidAddress address;
   private final @Nullable UrmaOptions urma;
   private final boolean nonBlocking;
@@ -20,6 +21,7 @@ public final class ContextOptions {
   private ContextOptions(Builder builder) {
     port = builder.port;
     gidIndex = builder.gidIndex;
+    partitionKey = builder.partitionKey;
     address = builder.address;
     urma = builder.urma;
     nonBlocking = builder.nonBlocking;
@@ -36,6 +38,10 @@ public final class ContextOptions {
 
   public OptionalInt gidIndex() {
     return gidIndex;
+  }
+
+  public OptionalInt partitionKey() {
+    return partitionKey;
   }
 
   public Optional<GidAddress> address() {
@@ -58,6 +64,7 @@ public final class ContextOptions {
   public static final class Builder {
     private OptionalInt port = OptionalInt.empty();
     private OptionalInt gidIndex = OptionalInt.empty();
+    private OptionalInt partitionKey = OptionalInt.empty();
     private @Nullable GidAddress address;
 
     private @Nullable UrmaOptions urma;
@@ -74,6 +81,15 @@ public final class ContextOptions {
     /** Takes the address now at this index. The context follows it if it moves to another. */
     public Builder gidIndex(int index) {
       gidIndex = OptionalInt.of(Bounds.within("gidIndex", index, 0, 65535));
+      return this;
+    }
+
+    /**
+     * Picks the InfiniBand partition by its P_Key, whose membership bit is ignored. Unless set, it
+     * is the first of which the port is a full member. Ethernet has only the default, 0xffff.
+     */
+    public Builder partitionKey(int key) {
+      partitionKey = OptionalInt.of(Bounds.within("partitionKey", key, 1, 0xffff));
       return this;
     }
 
