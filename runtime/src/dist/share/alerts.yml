@@ -42,3 +42,8 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Channels on {{ $labels.instance }} fail, or keep resuming"
+      - alert: RdmaNicPassedOver
+        expr: increase(hotverbs_channel_fallbacks_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Channels on {{ $labels.instance }} run in software and not on a NIC; the log has the cause"

@@ -175,6 +175,9 @@ public interface Channel extends AutoCloseable {
   /** Returns the device that carries the channel, or last did. */
   String device();
 
+  /** Returns why the channel is on a software device although a NIC might carry it, if it is. */
+  Optional<String> fallback();
+
   /** Returns how often the channel has resumed. */
   long failovers();
 

@@ -9,6 +9,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.hotverbs.channel.internal.wire.ConnectionParameters;
+import org.hotverbs.rdma.FabricOptions;
 import org.jspecify.annotations.Nullable;
 
 /** How an endpoint's channels behave. Immutable. */
@@ -21,6 +22,7 @@ public final class ChannelOptions {
   private final int minMultiReceive;
   private final int earlyMessages;
   private final List<String> devices;
+  private final FabricOptions fabric;
   private final @Nullable String secret;
   private final @Nullable Predicate<? super InetSocketAddress> acceptFilter;
   private final @Nullable Executor executor;
@@ -34,6 +36,7 @@ public final class ChannelOptions {
     minMultiReceive = builder.minMultiReceive;
     earlyMessages = builder.earlyMessages;
     devices = builder.devices;
+    fabric = builder.fabric;
     secret = builder.secret;
     acceptFilter = builder.acceptFilter;
     executor = builder.executor;
@@ -85,10 +88,16 @@ public final class ChannelOptions {
   }
 
   /**
-   * Returns the names of the devices to use, best first. Unless set it is empty, which allows all.
+   * Returns the names of the devices to use, best first. Unless set it is empty, which allows all,
+   * and lets a channel borrow a software device.
    */
   public List<String> devices() {
     return devices;
+  }
+
+  /** Returns how to use the network. What is unset here comes from the operator's settings. */
+  public FabricOptions fabric() {
+    return fabric;
   }
 
   /** Returns what both ends must know. Each proves it to the other without sending it. */
@@ -125,6 +134,7 @@ public final class ChannelOptions {
     private int minMultiReceive = 16 << 10;
     private int earlyMessages = 1024;
     private List<String> devices = List.of();
+    private FabricOptions fabric = FabricOptions.UNSET;
     private @Nullable String secret;
     private @Nullable Duration connectTimeout;
     private @Nullable Duration silenceTimeout;
@@ -176,6 +186,11 @@ public final class ChannelOptions {
 
     public Builder devices(String... names) {
       devices = List.of(names);
+      return this;
+    }
+
+    public Builder fabric(FabricOptions options) {
+      fabric = Objects.requireNonNull(options, "options");
       return this;
     }
 

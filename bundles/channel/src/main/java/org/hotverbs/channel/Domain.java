@@ -32,6 +32,11 @@ public interface Domain extends AutoCloseable {
     return Totals.read();
   }
 
+  /** Returns how often a channel of this process has passed a NIC over for a software device. */
+  static long fallbacks() {
+    return Totals.fallbacks();
+  }
+
   Endpoint createEndpoint(ChannelOptions options);
 
   /** Creates a queue for shared receive contexts. While it is full, their messages wait. */

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.hotverbs.rdma.FabricOptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -69,6 +70,22 @@ class ConnectingTest extends Hosts {
   void withNoCommonDeviceTheErrorListsBothSides() {
     open(options().devices("mlx5_0"), options());
     assertFails(UNAVAILABLE, "soft1 (127.0.0.1)], and only [mlx5_0]", this::connect);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"256, 4096", "4096, 256"})
+  void oneEndsMtuHoldsForBoth(int clientMtu, int serverMtu) throws Exception {
+    open(
+        options().fabric(FabricOptions.builder().mtu(clientMtu).build()),
+        options().fabric(FabricOptions.builder().mtu(serverMtu).build()));
+    connect();
+    for (Channel sender : List.of(client, server)) {
+      sender.send(message(1, 256 * 400), SOON);
+      assertEquals(message(1, 256 * 400), (sender == client ? server : client).receive(SOON));
+    }
+    assertTrue(clientHost.device("soft0").counters(1).get("received_packets") >= 400);
+    assertTrue(serverHost.device("soft0").counters(1).get("received_packets") >= 400);
+    assertEquals(0, client.failovers());
   }
 
   @Test

@@ -3,8 +3,10 @@ package org.hotverbs.rdma;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.function.Consumer;
+import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.spi.RdmaProvider;
 import org.osgi.annotation.versioning.ProviderType;
 
@@ -29,6 +31,9 @@ public interface Rdma extends AutoCloseable {
   /** Returns the devices that have a driver, sorted by name. */
   List<RdmaDevice> devices();
 
+  /** Returns the devices that have no driver, each with the reason. */
+  Map<DeviceInfo, String> unusableDevices();
+
   /**
    * Returns the device of that name.
    *
@@ -37,8 +42,9 @@ public interface Rdma extends AutoCloseable {
   RdmaDevice device(String name);
 
   /**
-   * Returns a kernel device with an active port if there is one, and else a software device. Among
-   * equals, it is the first by name.
+   * Returns a kernel device with an active port if there is one, and else a software device. A RoCE
+   * port with only link-local addresses comes after other active ports. Among equals, it is the
+   * first by name. It is never a lent device, which may go at any time.
    */
   RdmaDevice defaultDevice();
 
@@ -48,6 +54,19 @@ public interface Rdma extends AutoCloseable {
    * @throws RdmaException if no device with a driver has that address
    */
   RdmaDevice deviceFor(InetAddress address);
+
+  /**
+   * Has a software device plugged in on one of this host's addresses, until the loan is closed.
+   * Loans with the same arguments share one device. Channels borrow theirs by themselves.
+   *
+   * @param rocePort whether it must be on UDP port 4791, the only one that a NIC sends to;
+   *     otherwise it takes a free port
+   * @throws RdmaException if the settings forbid it, or no port is free
+   */
+  DeviceLoan borrowDevice(InetAddress address, boolean rocePort);
+
+  /** Returns what the operator's settings say about the network at this moment. */
+  FabricOptions fabric();
 
   /**
    * Reports events from now on, in order and one at a time, on a thread that serves no other

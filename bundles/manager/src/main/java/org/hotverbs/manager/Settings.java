@@ -10,7 +10,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import org.hotverbs.manager.internal.lifecycle.LentPorts;
 import org.hotverbs.manager.internal.lifecycle.Lifecycle;
+import org.hotverbs.rdma.FabricOptions;
 import org.jspecify.annotations.Nullable;
 
 /** The manager's settings, as {@code docs/settings.md} lists them. Immutable. */
@@ -22,6 +24,15 @@ public final class Settings {
   public static final String MAX_PAUSE_MILLIS = "hotverbs.swap.max.pause.millis";
   public static final String DRIVER_TIMEOUT_MILLIS = "hotverbs.driver.timeout.millis";
   public static final String RESCAN_MILLIS = "hotverbs.rescan.millis";
+
+  public static final String LENT_PORTS = "hotverbs.lent.ports";
+  public static final String TRAFFIC_CLASS = "hotverbs.fabric.traffic.class";
+  public static final String SERVICE_LEVEL = "hotverbs.fabric.service.level";
+  public static final String PARTITION_KEY = "hotverbs.fabric.pkey";
+  public static final String GID_INDEX = "hotverbs.fabric.gid.index";
+  public static final String MTU = "hotverbs.fabric.mtu";
+  public static final String FALLBACK = "hotverbs.fabric.fallback";
+  public static final String RETURN_MILLIS = "hotverbs.fabric.return.millis";
 
   public static final String STATE = "hotverbs.state";
 
@@ -35,6 +46,14 @@ public final class Settings {
           MAX_PAUSE_MILLIS,
           DRIVER_TIMEOUT_MILLIS,
           RESCAN_MILLIS,
+          LENT_PORTS,
+          TRAFFIC_CLASS,
+          SERVICE_LEVEL,
+          PARTITION_KEY,
+          GID_INDEX,
+          MTU,
+          FALLBACK,
+          RETURN_MILLIS,
           STATE);
 
   private static final long MAX_MILLIS = Duration.ofDays(1).toMillis();
@@ -47,6 +66,8 @@ public final class Settings {
   private final Duration maxPause;
   private final Duration driverTimeout;
   private final Duration rescanInterval;
+  private final String lentPorts;
+  private final FabricOptions fabric;
 
   private Settings(Function<String, @Nullable String> values) {
     sysfs = read(values, SYSFS, "/sys", Path::of);
@@ -63,6 +84,8 @@ public final class Settings {
     maxPause = read(values, MAX_PAUSE_MILLIS, "400", Settings::millis);
     driverTimeout = read(values, DRIVER_TIMEOUT_MILLIS, "20000", Settings::millis);
     rescanInterval = read(values, RESCAN_MILLIS, "5000", Settings::millis);
+    lentPorts = read(values, LENT_PORTS, "any", LentPorts::parse).toString();
+    fabric = fabric(values);
   }
 
   /**
@@ -114,6 +137,32 @@ public final class Settings {
 
   public Duration rescanInterval() {
     return rescanInterval;
+  }
+
+  /** Returns the UDP ports of lent devices: {@code any}, {@code none} or {@code FIRST-LAST}. */
+  public String lentPorts() {
+    return lentPorts;
+  }
+
+  public FabricOptions fabric() {
+    return fabric;
+  }
+
+  private static FabricOptions fabric(Function<String, @Nullable String> values) {
+    FabricOptions.Builder options = FabricOptions.builder();
+    FabricSettings.READERS.forEach(
+        (key, reader) ->
+            read(
+                values,
+                key,
+                "",
+                text -> {
+                  if (!text.isEmpty()) {
+                    reader.accept(options, text);
+                  }
+                  return options;
+                }));
+    return options.build();
   }
 
   private static <T> T read(

@@ -49,16 +49,6 @@ final class ReceiveCommand extends TransferCommand {
   @Override
   void run(DeviceManager manager, Output output) throws IOException, InterruptedException {
     InetSocketAddress address = address(listen);
-    try (LentDevice lent = new LentDevice(manager)) {
-      if (takesAnyDevice()) {
-        lent.at(address.getAddress());
-      }
-      listen(manager, address, output);
-    }
-  }
-
-  private void listen(DeviceManager manager, InetSocketAddress address, Output output)
-      throws IOException, InterruptedException {
     ProgressBar bar = ProgressBar.on(output);
     TransferOptions options =
         options(this::makeToken).overwrite(overwrite).progress(bar::show).build();

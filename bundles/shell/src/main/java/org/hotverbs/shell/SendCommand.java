@@ -36,12 +36,7 @@ final class SendCommand extends TransferCommand {
             });
     Progress done;
     InetSocketAddress peer = address(receiver);
-    try (ProgressBar bar = ProgressBar.on(output);
-        LentDevice lent = new LentDevice(manager)) {
-      if (takesAnyDevice()) {
-        lent.toward(peer);
-      }
-
+    try (ProgressBar bar = ProgressBar.on(output)) {
       done =
           Sender.send(manager, peer, paths, options.progress(bar::show).notices(bar::note).build());
     }

@@ -11,6 +11,7 @@ import org.hotverbs.manager.Addresses;
 import org.hotverbs.transfer.Progress;
 import org.hotverbs.transfer.TransferOptions;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** What {@code send} and {@code receive} share. */
@@ -44,6 +45,8 @@ abstract class TransferCommand extends RdmaCommand {
       description = "How long the peer may be silent. Default: 10.")
   int timeoutSeconds = 10;
 
+  @Mixin FabricFlags fabric = new FabricFlags();
+
   /** Starts the options; {@code otherwise} supplies a token if one is needed and none was given. */
   final TransferOptions.Builder options(Supplier<String> otherwise) {
     if (plain && token != null) {
@@ -58,11 +61,9 @@ abstract class TransferCommand extends RdmaCommand {
                     .or(() -> Optional.ofNullable(System.getenv(TOKEN_VARIABLE)))
                     .orElseGet(otherwise));
     Optional.ofNullable(device).ifPresent(options::device);
-    return options.timeout(Duration.ofSeconds(within("--timeout", timeoutSeconds, 1, 3600)));
-  }
-
-  final boolean takesAnyDevice() {
-    return !plain && device == null;
+    return options
+        .fabric(fabric.options())
+        .timeout(Duration.ofSeconds(within("--timeout", timeoutSeconds, 1, 3600)));
   }
 
   static InetSocketAddress address(String text) {

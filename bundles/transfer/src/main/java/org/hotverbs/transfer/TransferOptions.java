@@ -5,12 +5,14 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.hotverbs.channel.ChannelOptions;
+import org.hotverbs.rdma.FabricOptions;
 import org.jspecify.annotations.Nullable;
 
 /** How one side of a transfer behaves. Immutable. */
 public final class TransferOptions {
   private final @Nullable String token;
   private final @Nullable String device;
+  private final FabricOptions fabric;
   private final boolean overwrite;
   private final Duration timeout;
   private final Consumer<Progress> progress;
@@ -19,6 +21,7 @@ public final class TransferOptions {
   private TransferOptions(Builder builder) {
     token = builder.token;
     device = builder.device;
+    fabric = builder.fabric;
     overwrite = builder.overwrite;
     timeout = builder.timeout;
     progress = builder.progress;
@@ -49,6 +52,11 @@ public final class TransferOptions {
   /** Returns the only device to use; unless set, any that reaches the peer. */
   public Optional<String> device() {
     return Optional.ofNullable(device);
+  }
+
+  /** Returns how to use the network. What is unset here comes from the operator's settings. */
+  public FabricOptions fabric() {
+    return fabric;
   }
 
   /**
@@ -84,6 +92,7 @@ public final class TransferOptions {
   public static final class Builder {
     private final @Nullable String token;
     private @Nullable String device;
+    private FabricOptions fabric = FabricOptions.UNSET;
     private boolean overwrite;
     private Duration timeout = Duration.ofSeconds(10);
     private Consumer<Progress> progress = unused -> {};
@@ -95,6 +104,11 @@ public final class TransferOptions {
 
     public Builder device(String name) {
       device = Objects.requireNonNull(name, "name");
+      return this;
+    }
+
+    public Builder fabric(FabricOptions options) {
+      fabric = Objects.requireNonNull(options, "options");
       return this;
     }
 

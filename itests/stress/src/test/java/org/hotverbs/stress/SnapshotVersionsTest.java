@@ -24,7 +24,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Pins each version of each snapshot format: a sample, and the off-heap layout that the version
- * names, in {@code layouts/FORMAT-VERSION.txt}. Neither is ever edited: a change is a new version.
+ * names, in {@code layouts/FORMAT-VERSION.txt}. A change is a new version, unless it only takes
+ * space that older drivers leave at zero.
  */
 class SnapshotVersionsTest {
   private static final String SOFT = "org.hotverbs.driver.soft.";

@@ -156,7 +156,7 @@ public final class DomainHandle implements Domain {
 
   private void deviceChanged(DeviceEvent event) {
     if (event.kind() == DeviceEvent.Kind.PORT_DOWN) {
-      loop.run(services.ports::checkPorts);
+      loop.run(services::portWentDown);
     }
   }
 

@@ -42,6 +42,9 @@ public record DeviceInfo(
   /** Attribute: the UDP port of a {@link Subsystem#SOFTWARE} device; 0 asks for a free one. */
   public static final String UDP_PORT = "udp_port";
 
+  /** Attribute: present on a {@link Subsystem#SOFTWARE} device that is only lent. */
+  public static final String LENT = "lent";
+
   /** Attribute: the sysfs folder of a {@link Subsystem#UBCORE} device. */
   public static final String FOLDER = "sysfs";
 

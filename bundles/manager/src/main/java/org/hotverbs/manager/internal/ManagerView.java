@@ -5,11 +5,14 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.hotverbs.discovery.Host;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.manager.DeviceManager;
@@ -24,12 +27,15 @@ import org.hotverbs.manager.internal.handles.Owner;
 import org.hotverbs.manager.internal.lifecycle.Lifecycle;
 import org.hotverbs.manager.internal.lifecycle.Swapper;
 import org.hotverbs.rdma.DeviceEvent;
+import org.hotverbs.rdma.DeviceLoan;
+import org.hotverbs.rdma.FabricOptions;
 import org.hotverbs.rdma.RdmaDevice;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.Subscription;
 import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.Gid;
 import org.hotverbs.rdma.device.GidAddress;
+import org.hotverbs.rdma.device.Obstacle;
 import org.hotverbs.rdma.device.PortInfo;
 
 /**
@@ -54,19 +60,30 @@ public final class ManagerView implements DeviceManager {
   }
 
   @Override
+  public Map<DeviceInfo, String> unusableDevices() {
+    Map<DeviceInfo, String> reasons = new LinkedHashMap<>();
+    for (DeviceStatus status : statuses()) {
+      if (status.driver() == null) {
+        reasons.put(status.info(), String.valueOf(status.reason()));
+      }
+    }
+    return reasons;
+  }
+
+  @Override
   public RdmaDevice device(String name) {
     return handle(lifecycle.binding(name));
   }
 
   @Override
   public RdmaDevice defaultDevice() {
-    return devices().stream()
+    return lastingDevices()
         .min(
             Comparator.comparing(
                     (RdmaDevice device) ->
                         device.info().ports().stream().noneMatch(PortInfo::isActive))
-                .thenComparing(
-                    device -> device.info().subsystem() == DeviceInfo.Subsystem.SOFTWARE))
+                .thenComparing(device -> device.info().subsystem() == DeviceInfo.Subsystem.SOFTWARE)
+                .thenComparing(device -> !reachesOtherHosts(device.info())))
         .orElseThrow(
             () ->
                 new RdmaException(
@@ -103,9 +120,39 @@ public final class ManagerView implements DeviceManager {
                         + ": if it is this host's, add a software device on it"));
   }
 
-  private Optional<RdmaDevice> deviceWith(
-      java.util.function.BiPredicate<DeviceInfo, PortInfo> test) {
+  @Override
+  public DeviceLoan borrowDevice(InetAddress address, boolean rocePort) {
+    DeviceLoan loan = lifecycle.lend(address, rocePort);
+    Subscription owned = owned(loan::close);
+    return new DeviceLoan() {
+      @Override
+      public String device() {
+        return loan.device();
+      }
+
+      @Override
+      public void close() {
+        owned.close();
+      }
+    };
+  }
+
+  @Override
+  public FabricOptions fabric() {
+    return lifecycle.facilities().settings().fabric();
+  }
+
+  private Stream<RdmaDevice> lastingDevices() {
     return devices().stream()
+        .filter(device -> !device.info().attributes().containsKey(DeviceInfo.LENT));
+  }
+
+  private static boolean reachesOtherHosts(DeviceInfo device) {
+    return device.ports().stream().anyMatch(port -> Obstacle.of(device, port).isEmpty());
+  }
+
+  private Optional<RdmaDevice> deviceWith(BiPredicate<DeviceInfo, PortInfo> test) {
+    return lastingDevices()
         .filter(
             device ->
                 device.info().ports().stream().anyMatch(port -> test.test(device.info(), port)))

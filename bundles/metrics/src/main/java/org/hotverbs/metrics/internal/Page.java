@@ -61,6 +61,11 @@ public final class Page {
         "Channels that have failed.",
         Labels.EMPTY,
         (double) channels.failures());
+    samples.counter(
+        "hotverbs_channel_fallbacks",
+        "How often a channel has passed a NIC over for a software device.",
+        Labels.EMPTY,
+        (double) Domain.fallbacks());
     return samples.snapshots();
   }
 

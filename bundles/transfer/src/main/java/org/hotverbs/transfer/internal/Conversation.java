@@ -57,6 +57,7 @@ final class Conversation {
         ChannelOptions.builder()
             .secret(options.token().orElseThrow())
             .timeout(options.timeout())
+            .fabric(options.fabric())
             .maxMessageBytes(Messages.MAX_BYTES);
     options.device().ifPresent(name -> channels.devices(rdma.device(name).name()));
     return Endpoint.open(rdma, channels.build());

@@ -18,7 +18,9 @@ enum Counter {
   RNR_NAKS_SENT,
   RNR_NAKS_RECEIVED,
   SENT_BYTES,
-  RECEIVED_BYTES;
+  RECEIVED_BYTES,
+  CNPS_SENT,
+  CNPS_RECEIVED;
 
   int field() {
     return Root.COUNTERS + ordinal() * Long.BYTES;

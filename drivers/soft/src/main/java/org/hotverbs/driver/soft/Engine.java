@@ -52,6 +52,7 @@ final class Engine {
   private final Holdings buffers;
   private final Transmitter transmitter;
   private final Inbox inbox;
+  private final EcnOption ecn;
   private final Alarm alarm;
   private final PollWaiter sleep;
   private final SocketWaiter waiter = new SocketWaiter();
@@ -77,7 +78,8 @@ final class Engine {
     try {
       transmitter = new Transmitter(state, buffers, () -> serving);
       transport = transmitter.transport;
-      inbox = new Inbox(state, transport, () -> serving);
+      ecn = new EcnOption(state, buffers);
+      inbox = new Inbox(state, transport, ecn, () -> serving);
       alarm = new Alarm(buffers);
       sleep = new PollWaiter();
       buffers.keep(sleep);
@@ -97,7 +99,9 @@ final class Engine {
 
   boolean tryPause() {
     boolean stopped = stopSoon();
-    if (!stopped) {
+    if (stopped) {
+      ecn.set(false);
+    } else {
       resume();
     }
     return stopped;
@@ -108,6 +112,7 @@ final class Engine {
     synchronized (lock) {
       // Any step in flight has now ended, and later ones see the flag.
       lastTraffic = 0;
+      ecn.set(false);
     }
   }
 

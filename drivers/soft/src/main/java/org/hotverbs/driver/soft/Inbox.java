@@ -30,11 +30,16 @@ final class Inbox {
   private final DeviceState state;
   private final Transport transport;
   private final BooleanSupplier serving;
+  private final EcnOption ecn;
   private final Endpoint source = new Endpoint();
   private @Nullable View view;
   private boolean streaming;
 
-  Inbox(DeviceState state, Transport transport, BooleanSupplier serving) {
+  /** A bit for each train that has met congestion. */
+  private int markedTrains;
+
+  Inbox(DeviceState state, Transport transport, EcnOption ecn, BooleanSupplier serving) {
+    this.ecn = ecn;
     this.state = state;
     this.transport = transport;
     this.serving = serving;
@@ -47,7 +52,7 @@ final class Inbox {
     messages.initialize();
     for (int i = 0; i < MAX_TRAINS; i++) {
       messages.setBuffer(i, inbox + DATA + (long) i * MAX_TRAIN_BYTES, MAX_TRAIN_BYTES);
-      messages.expectOption(i);
+      messages.expectOptions(i);
     }
     return inbox;
   }
@@ -85,6 +90,7 @@ final class Inbox {
    * Asking for many costs a second, vain look at the socket, which a lone packet would wait for.
    */
   private int receive(Messages messages, long now) {
+    ecn.set(true);
     int asked = streaming ? MAX_TRAINS : 1;
     int trains =
         streaming
@@ -94,6 +100,10 @@ final class Inbox {
       transport.heardUpTo(now);
     }
     streaming = trains > 0;
+    markedTrains = 0;
+    for (int i = 0; i < trains; i++) {
+      markedTrains |= EcnOption.metCongestion(messages.takeTrafficClass(i)) ? 1 << i : 0;
+    }
     return trains;
   }
 
@@ -125,11 +135,12 @@ final class Inbox {
           Math.min(packetBytes, bytes - offset),
           source,
           position++,
+          (markedTrains & 1 << train) != 0,
           now);
     } while (position * packetBytes < bytes);
     store(current.inbox, NEXT_PACKET, 0);
     increase(state.root(), Counter.RECEIVED_BYTES.field(), bytes);
-    messages.expectOption(train);
+    messages.expectOptions(train);
     return true;
   }
 

@@ -84,9 +84,20 @@ final class Messages {
     return load(header(message), CONTROL_LENGTH) != 0;
   }
 
-  /** Makes room for the one option that the socket has asked for. */
-  void expectOption(int message) {
-    store(header(message), CONTROL_LENGTH, OPTION_BYTES);
+  /** Makes room for a train's packet size and its traffic class, which come in that order. */
+  void expectOptions(int message) {
+    store(header(message), CONTROL_LENGTH, 2 * OPTION_BYTES);
+  }
+
+  /** Removes the traffic class from the options that were received, and returns it or 0. */
+  int takeTrafficClass(int message) {
+    long others = load(header(message), CONTROL_LENGTH) - OPTION_BYTES;
+    long last = name(message) + OPTIONS + others;
+    if (others < 0 || Raw.getInt(last + OPTION_LEVEL) == Libc.SOL_UDP) {
+      return 0;
+    }
+    store(header(message), CONTROL_LENGTH, others);
+    return Raw.getInt(last + OPTION_VALUE) & 0xff;
   }
 
   /** Returns the value of the option that was received, or 0. */

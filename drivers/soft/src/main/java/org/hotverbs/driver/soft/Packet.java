@@ -7,6 +7,7 @@ import org.hotverbs.rdma.Completions;
 /** The wire format, and a reusable view of one received packet. */
 final class Packet {
   // Kinds.
+  static final int UNSUPPORTED = 0;
   static final int SEND = 1;
   static final int WRITE = 2;
   static final int READ = 3;
@@ -27,6 +28,11 @@ final class Packet {
   static final int OP_ATOMIC_RESPONSE = 18;
   static final int OP_COMPARE_AND_SWAP = 19;
   static final int OP_FETCH_AND_ADD = 20;
+
+  /** Up to here they are requests that this device lacks, such as sends with invalidate. */
+  private static final int OP_LAST_RELIABLE = 31;
+
+  static final int OP_CONGESTION = 0x81;
 
   // The base transport header, as three big-endian words.
   static final int BTH_BYTES = 12;
@@ -120,11 +126,11 @@ final class Packet {
     start = offset;
     totalBytes = length;
     opcode = word >>> OPCODE_SHIFT;
-    if (opcode >= TRAITS.length
+    if ((opcode > OP_LAST_RELIABLE && opcode != OP_CONGESTION)
         || (word & VERSION_AND_PARTITION) != (DEFAULT_PARTITION & VERSION_AND_PARTITION)) {
       return false;
     }
-    traits = TRAITS[opcode];
+    traits = opcode < TRAITS.length ? TRAITS[opcode] : UNSUPPORTED | DATA;
     headerBytes =
         BTH_BYTES
             + (has(RETH) ? RETH_BYTES : 0)

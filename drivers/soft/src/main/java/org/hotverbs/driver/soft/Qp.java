@@ -28,6 +28,12 @@ final class Qp {
   static final int RUNG = 72;
   static final int NEXT_RUNG = 80;
 
+  // Congestion. Older drivers leave these at zero, which is right for both.
+  static final int NOTIFIED_AT = 88;
+
+  /** Notifications are ignored until all before this is acknowledged. */
+  static final int SLOWED_SEQUENCE = 96;
+
   // Set on connecting.
   static final int STATE = 128;
   static final int FIRST_PSN = 136;

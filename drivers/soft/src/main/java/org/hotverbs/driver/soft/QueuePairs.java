@@ -109,8 +109,10 @@ final class QueuePairs {
     }
     store(qp, Qp.PEER_PREFIX, peer.gid().prefix());
     store(qp, Qp.PEER_INTERFACE, peer.gid().interfaceId());
-    store(qp, Qp.PEER_PORT, peer.lid() == 0 ? Endpoint.ROCE_PORT : peer.lid());
-    store(qp, Qp.PEER_SOURCE_PORT, peer.lid());
+    // Intel's NICs report LID 1 on Ethernet, which is no software device's port.
+    boolean namesPort = peer.lid() > 1;
+    store(qp, Qp.PEER_PORT, namesPort ? peer.lid() : Endpoint.ROCE_PORT);
+    store(qp, Qp.PEER_SOURCE_PORT, namesPort ? peer.lid() : 0);
     store(qp, Qp.PEER_NUMBER, peer.queuePair());
     store(qp, Qp.MTU, mtu);
     store(qp, Qp.TRAFFIC_CLASS, options.trafficClass());

@@ -9,7 +9,7 @@ enum Refusal {
   INVALID(
       Syndrome.INVALID_REQUEST,
       Status.FLUSHED,
-      "the peer sent an invalid request; check that both ends use the same MTU"),
+      "the peer sent an invalid request; check that both ends use the same MTU, and that it uses no operation that this device lacks, such as a send with invalidate"),
   ACCESS(
       Syndrome.ACCESS_ERROR,
       Status.FLUSHED,

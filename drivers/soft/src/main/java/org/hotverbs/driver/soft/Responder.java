@@ -31,7 +31,7 @@ final class Responder {
     } else if (ahead < 0) {
       state.count(Counter.DUPLICATE_REQUESTS);
       answerAgain(qp, packet, -ahead);
-    } else if (!continuesMessage(qp, packet)) {
+    } else if (packet.kind() == Packet.UNSUPPORTED || !continuesMessage(qp, packet)) {
       replier.refuse(qp, Refusal.INVALID);
     } else {
       switch (packet.kind()) {

@@ -2,7 +2,8 @@ package org.hotverbs.driver.soft;
 
 /**
  * The layout of the record from which all of a device's state is reached. A change to it, or to any
- * layout that it leads to, needs a new {@link DeviceState#SNAPSHOT_VERSION}.
+ * layout that it leads to, needs a new {@link DeviceState#SNAPSHOT_VERSION}, unless it only takes
+ * space that older drivers leave at zero.
  */
 final class Root {
   static final int MAGIC = 0;

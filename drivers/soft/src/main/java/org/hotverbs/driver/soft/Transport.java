@@ -24,6 +24,7 @@ final class Transport {
   private final Completer completer;
   private final Responder responder;
   private final Replier replier;
+  private final Congestion congestion;
   private long heardUpTo = Long.MAX_VALUE;
 
   Transport(DeviceState state, Outbox outbox) {
@@ -37,6 +38,7 @@ final class Transport {
     completer = new Completer(state, schedule, regions, completions);
     requester = new Requester(state, schedule, regions, outbox, completer);
     replier = new Replier(state, schedule, regions, completions, outbox, wakeups);
+    congestion = new Congestion(state, queuePairs, outbox);
     responder = new Responder(state, regions, completions, replier);
   }
 
@@ -45,8 +47,16 @@ final class Transport {
    *
    * @param packet a view of the buffer that holds them
    * @param position the packet's place in the train that it came in
+   * @param marked whether a switch has marked it as having met congestion
    */
-  void receive(Packet packet, int offset, int length, Endpoint source, int position, long now) {
+  void receive(
+      Packet packet,
+      int offset,
+      int length,
+      Endpoint source,
+      int position,
+      boolean marked,
+      long now) {
     state.count(Counter.RECEIVED_PACKETS);
     if (!packet.parse(offset, length)) {
       state.count(Counter.MALFORMED_PACKETS);
@@ -59,10 +69,17 @@ final class Transport {
       state.count(Counter.WRONG_SOURCE_PACKETS);
     } else if (!packet.isIntact(source, local.setToDevice(state), position)) {
       state.count(Counter.ICRC_ERRORS);
-    } else if (packet.isRequest()) {
-      responder.onRequest(qp, packet);
+    } else if (packet.opcode() == Packet.OP_CONGESTION) {
+      congestion.onNotification(qp);
     } else {
-      completer.onResponse(qp, packet, now);
+      if (marked && packet.kind() != Packet.ACKNOWLEDGE) {
+        congestion.onMarkedPacket(qp, now);
+      }
+      if (packet.isRequest()) {
+        responder.onRequest(qp, packet);
+      } else {
+        completer.onResponse(qp, packet, now);
+      }
     }
   }
 
@@ -93,6 +110,7 @@ final class Transport {
     }
     // Acknowledgements come last: being short, one can end a train of data.
     outbox.openShare();
+    congestion.sendOwed();
     while (outbox.hasRoom() && !schedule.responders.isEmpty()) {
       replier.takeTurn(schedule.responders.take());
     }

@@ -41,6 +41,7 @@ class ForgedPacketsTest {
   private static final int WRITE_ONLY = 10;
   private static final int READ = 12;
   private static final int FETCH_AND_ADD = 20;
+  private static final int CNP = 0x81;
 
   private final Host host = new Host();
   private final Memory memory = host.memory(64);
@@ -217,6 +218,55 @@ class ForgedPacketsTest {
   @Test
   void theMiddleOfNoMessageIsRefused() throws IOException {
     expectRefusal(Datagrams.packet(WRITE_MIDDLE, number, PSN, new byte[256]), 0x61, "invalid");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0x15, 0x16, 0x17, 0x1c, 0x1d})
+  void anOperationThatTheDeviceLacksIsRefusedRatherThanIgnored(int opcode) throws IOException {
+    expectRefusal(Datagrams.packet(opcode, number, PSN, new byte[12]), 0x61, "with invalidate");
+  }
+
+  @Test
+  void onlyAPacketThatMetCongestionIsAnsweredWithANotification() throws IOException {
+    peer.setTrafficClass(0x6a);
+    send(write(PSN, memory.remote(), 0, 8));
+    expectAcknowledgement(PSN, 0x1f);
+    peer.setTrafficClass(0x6b);
+    send(write(PSN + 1, memory.remote(), 0, 8));
+    byte[] notification = answer().array();
+    assertEquals(
+        "8100ffff4000004d00000000" + "00".repeat(16),
+        HexFormat.of().formatHex(notification, 0, 28));
+    assertArrayEquals(
+        Datagrams.sealed(notification, host.port(), peer.getLocalPort(), 0), notification);
+    expectAcknowledgement(PSN + 1, 0x1f);
+    assertEquals(1, host.counter("cnps_sent"));
+  }
+
+  @Test
+  void notificationsHalveTheWindowOnceForEachFlight() throws IOException {
+    for (int i = 0; i < 3; i++) {
+      send(Datagrams.packet(CNP, number, 0, new byte[16]));
+    }
+    await().until(() -> host.counter("cnps_received") == 3);
+    Memory large = host.memory(64 * 256);
+    host.post(qp, 1, Opcode.WRITE, large, 0, 64 * 256, large);
+    int first = answer().getInt(8) & 0xffffff;
+    int flight = 1;
+    while ((answer().getInt(8) & 0xffffff) != first) { // Until the timeout repeats it.
+      flight++;
+    }
+    assertEquals(16, flight);
+    assertEquals(0, host.counter("malformed_packets"));
+  }
+
+  @Test
+  void aPeerWithLidOneIsANicThatSendsFromAnyPort() throws IOException {
+    long other = host.queuePair();
+    host.connect(
+        other, new VerbsEndpoint(0, 77, PSN, host.endpoint(qp).gid(), 256, 4), 1, Host.DEFAULTS);
+    assertEquals(4791, Words.load(other, Qp.PEER_PORT));
+    assertEquals(0, Words.load(other, Qp.PEER_SOURCE_PORT));
   }
 
   @Test

@@ -202,7 +202,7 @@ public final class PacketFuzzer implements AutoCloseable, CompletionSink {
     if (seal && bytes.length >= Packet.BTH_BYTES + Packet.ICRC_BYTES) {
       crc.seal(0, bytes.length, self, self, 0);
     }
-    transport.receive(packet, 0, bytes.length, self, 0, now);
+    transport.receive(packet, 0, bytes.length, self, 0, bytes.length % 8 == 0, now);
   }
 
   private void transmit() {

@@ -4,8 +4,10 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -15,8 +17,10 @@ import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.channel.Endpoint;
 import org.hotverbs.driver.rxe.RxeDriver;
+import org.hotverbs.driver.soft.SoftDriver;
 import org.hotverbs.kernel.Program;
 import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.rdma.FabricOptions;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -38,11 +42,16 @@ class ChannelsInGuest {
 
   private void stream(String... devices) throws InterruptedException {
     spare.plugIn();
-    manager = Managers.with(new RxeDriver());
+    manager = Managers.with(new RxeDriver(), new SoftDriver());
     endpoint =
         Endpoint.open(
             manager,
-            ChannelOptions.builder().timeout(PATIENCE).creditBytes(16384).devices(devices).build());
+            ChannelOptions.builder()
+                .timeout(PATIENCE)
+                .creditBytes(16384)
+                .devices(devices)
+                .fabric(FabricOptions.builder().returnDelay(Duration.ofSeconds(1)).build())
+                .build());
     var listener = endpoint.listen(0);
     client = endpoint.connect("127.0.0.1", listener.address().getPort());
     Channel server = listener.accept(PATIENCE);
@@ -112,6 +121,20 @@ class ChannelsInGuest {
     Program.run("ip link set spare0 down");
     await().atMost(PATIENCE).until(() -> client.device().equals("rxe0"));
     awaitProgress();
+  }
+
+  @Test
+  void softwareStandsInWithACauseUntilTheNicIsWellAgain() throws Exception {
+    stream("spare", "soft0");
+    manager.add("soft0", new InetSocketAddress("127.0.0.1", 0));
+    Program.run("ip link set spare0 down");
+    await().atMost(PATIENCE).until(() -> client.device().equals("soft0"));
+    awaitProgress();
+    assertTrue(client.fallback().orElseThrow().contains("down"), client.fallback()::toString);
+    Program.run("ip link set spare0 up");
+    await().atMost(PATIENCE).until(() -> client.device().equals("spare"));
+    awaitProgress();
+    assertEquals(Optional.empty(), client.fallback());
   }
 
   @Test

@@ -207,6 +207,11 @@ public final class ChannelHandle implements Channel, Connection.Client {
   }
 
   @Override
+  public Optional<String> fallback() {
+    return Optional.ofNullable(connection.fallback.cause());
+  }
+
+  @Override
   public long failovers() {
     return connection.failovers();
   }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * The listening side of one channel. It lives under the lock of the channel's own domain, and talks
  * to its {@link Acceptor} only through commands.
  */
-final class Admission implements Connection.LinkFinder {
+final class Admission implements Connection.LinkFinder, ServerHandshake.Owner {
   final UUID id;
   final LocalEndpoint endpoint;
 
@@ -23,6 +23,7 @@ final class Admission implements Connection.LinkFinder {
   private final DomainLoop loop;
   private @Nullable Connection connection;
   private @Nullable ServerHandshake handshake;
+  private @Nullable TrialAnswer trial;
   private boolean wasAttached;
   private boolean gone;
 
@@ -76,11 +77,8 @@ final class Admission implements Connection.LinkFinder {
     tellAcceptor(acceptor::answered);
   }
 
-  boolean listensEverywhere() {
-    return acceptor.address.getAddress().isAnyLocalAddress();
-  }
-
-  void agreed(Agreement agreement) {
+  @Override
+  public void agreed(Agreement agreement) {
     handshake = null;
     wasAttached = true;
     movable =
@@ -93,8 +91,8 @@ final class Admission implements Connection.LinkFinder {
     announceMove();
   }
 
-  /** With {@code last}, the client has no reason to come again. */
-  void handshakeFailed(boolean last) {
+  @Override
+  public void handshakeFailed(boolean last) {
     handshake = null;
     if (last && !wasAttached && connection != null) {
       connection.end(Channel.State.CLOSED, null, null);
@@ -108,7 +106,10 @@ final class Admission implements Connection.LinkFinder {
   }
 
   @Override
-  public void needsLink(boolean fresh) {
+  public void linkWorks() {}
+
+  @Override
+  public void linkLost(String reason, boolean fresh) {
     // The client dials.
   }
 
@@ -124,11 +125,18 @@ final class Admission implements Connection.LinkFinder {
       handshake.abandon(lastWords instanceof Frame.Failed ? lastWords : null);
       handshake = null;
     }
+    endTrial();
     boolean wasOpen = connection != null && connection.wasOpen();
     tellAcceptor(() -> acceptor.ended(this, wasOpen));
   }
 
   private void begin(Callers.Verified caller) {
+    boolean everywhere = acceptor.address.getAddress().isAnyLocalAddress();
+    if (connection != null && !gone && caller.hello().extensions().has(Extensions.WANTS_TRIAL)) {
+      endTrial();
+      trial = new TrialAnswer(endpoint, caller, everywhere);
+      return;
+    }
     if (connection == null && !gone) {
       if (endpoint.takesChannels()) {
         connection = new Connection(endpoint, this, caller.socket().remote());
@@ -139,7 +147,7 @@ final class Admission implements Connection.LinkFinder {
     if (handshake != null) {
       handshake.abandon(null);
     }
-    ServerHandshake next = new ServerHandshake(this, caller);
+    ServerHandshake next = new ServerHandshake(this, endpoint, caller, everywhere);
     handshake = next;
     next.start(
         !gone
@@ -147,6 +155,13 @@ final class Admission implements Connection.LinkFinder {
             : caller.hello().resumes()
                 ? "it no longer has this channel"
                 : "it takes no new channels");
+  }
+
+  private void endTrial() {
+    if (trial != null) {
+      trial.close();
+      trial = null;
+    }
   }
 
   /** A channel on a shared receive context delivers without being accepted. */

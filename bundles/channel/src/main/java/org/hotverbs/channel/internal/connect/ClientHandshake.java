@@ -6,6 +6,7 @@ import java.net.SocketTimeoutException;
 import java.security.MessageDigest;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import org.hotverbs.channel.internal.device.DeviceLink;
 import org.hotverbs.channel.internal.loop.DomainLoop;
@@ -17,8 +18,34 @@ import org.hotverbs.channel.internal.wire.Violation;
 import org.hotverbs.rdma.QueueAddress;
 import org.jspecify.annotations.Nullable;
 
-/** One attempt of a dialer's to get a link. It ends in exactly one call of the dialer. */
+/**
+ * The client's half of setting up one link. Unless abandoned, it tells its owner once how it ended.
+ */
 final class ClientHandshake implements ControlSocket.Reader {
+  interface Owner {
+    /** Says what would be to blame if time ran out now. */
+    default void waitsFor(String obstacle) {}
+
+    default void welcomed(ControlSocket socket, Frame.Welcome welcome) {}
+
+    void agreed(Agreement agreement, Attempt attempt);
+
+    /** The search knows why, and may have another route. */
+    void routeFailed();
+
+    void noRouteLeft();
+
+    void refused(InetSocketAddress address, String why);
+
+    void unreachable(InetSocketAddress address, IOException cause);
+  }
+
+  enum Purpose {
+    OPEN,
+    RESUME,
+    TRIAL
+  }
+
   private enum Awaiting {
     GREETING,
     WELCOME,
@@ -30,7 +57,10 @@ final class ClientHandshake implements ControlSocket.Reader {
   /** A dead address must leave time for the listener's others. */
   private static final long REDIAL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-  private final Dialer dialer;
+  private final Owner owner;
+  private final UUID channel;
+  private final Purpose purpose;
+  private final RouteSearch search;
   private final LocalEndpoint endpoint;
   private final InetSocketAddress address;
   private final boolean resumes;
@@ -44,12 +74,22 @@ final class ClientHandshake implements ControlSocket.Reader {
   private @Nullable Route route;
   private @Nullable DeviceLink link;
 
-  ClientHandshake(Dialer dialer, InetSocketAddress address, @Nullable InetSocketAddress from)
+  ClientHandshake(
+      Owner owner,
+      LocalEndpoint endpoint,
+      UUID channel,
+      Purpose purpose,
+      RouteSearch search,
+      InetSocketAddress address,
+      @Nullable InetSocketAddress from)
       throws IOException {
-    this.dialer = dialer;
+    this.owner = owner;
+    this.endpoint = endpoint;
+    this.channel = channel;
+    this.purpose = purpose;
+    this.search = search;
     this.address = address;
-    endpoint = dialer.endpoint;
-    resumes = dialer.connection.wasOpen();
+    resumes = purpose != Purpose.OPEN;
     DomainLoop loop = endpoint.services().loop;
     expiry = new Task(loop, () -> broke(new SocketTimeoutException("no answer")));
     socket = ControlSocket.dial(loop.control, address, from, this);
@@ -64,7 +104,7 @@ final class ClientHandshake implements ControlSocket.Reader {
     if (resumes) {
       expiry.scheduleAfter(endpoint.options().silenceTimeout().toNanos() / 2);
     } else {
-      dialer.connection.setObstacle(
+      owner.waitsFor(
           "it takes TCP connections and does not answer as a channel's listener; check the port");
     }
   }
@@ -73,13 +113,13 @@ final class ClientHandshake implements ControlSocket.Reader {
   public void received(Frame frame) {
     if (frame instanceof Frame.Failed failed) {
       abandon(null);
-      dialer.refused(address, "the peer refused: " + failed.reason());
+      owner.refused(address, "the peer refused: " + failed.reason());
     } else if (frame instanceof Frame.Broken broken) {
       giveUp("the peer says: " + broken.reason());
     } else if (awaiting == Awaiting.GREETING && frame instanceof Frame.Greeting greeting) {
       introduce(greeting);
     } else if (awaiting == Awaiting.WELCOME && frame instanceof Frame.Welcome given) {
-      choose(given);
+      welcomed(given);
     } else if (awaiting == Awaiting.ACCEPTANCE && frame instanceof Frame.Acceptance acceptance) {
       finish(acceptance);
     } else {
@@ -90,13 +130,13 @@ final class ClientHandshake implements ControlSocket.Reader {
   @Override
   public void broke(IOException cause) {
     abandon(new Frame.Broken(String.valueOf(cause.getMessage())));
-    dialer.unreachable(address, cause);
+    owner.unreachable(address, cause);
   }
 
   @Override
   public void violated(Violation cause) {
     abandon(null);
-    dialer.refused(address, cause.getMessage());
+    owner.refused(address, cause.getMessage());
   }
 
   /** Stops. From the Welcome on, the listener is told, or it would take this end for gone. */
@@ -127,49 +167,69 @@ final class ClientHandshake implements ControlSocket.Reader {
     listenerNonce = greeting.nonce();
     // Links that take different ways must not vouch for each other.
     token = endpoint.token() + Objects.hash(socket.local().getAddress(), socket.remote());
+    int wishes =
+        (search.wantsRocePort() ? Extensions.WANTS_ROCE_PORT : 0)
+            | (purpose == Purpose.TRIAL ? Extensions.WANTS_TRIAL : 0);
     awaiting = Awaiting.WELCOME;
     socket.send(
         new Frame.Hello(
-            dialer.id,
+            channel,
             resumes,
             endpoint.parameters(),
             nonce,
             proof(HmacChallenge.Role.CLIENT),
-            new Extensions(Extensions.ALL, token, socket.remote())));
+            new Extensions(Extensions.ALL | wishes, token, socket.remote())));
   }
 
-  private void choose(Frame.Welcome given) {
+  private void welcomed(Frame.Welcome given) {
     if (!MessageDigest.isEqual(given.proof(), proof(HmacChallenge.Role.LISTENER))) {
       refuse("the peer does not know the secret (the token)");
       return;
     }
-    Route chosen = dialer.choose(socket, given);
-    if (chosen == null) {
-      abandon(null);
-      dialer.noRouteLeft();
+    welcome = given;
+    awaiting = Awaiting.OWN_QUEUE_PAIR;
+    owner.welcomed(socket, given);
+    owner.waitsFor("no software device was lent in time; is a driver stopped?");
+    endpoint
+        .services()
+        .lentDevices
+        .provide(endpoint, socket, search.wantsRocePort(), () -> choose(given));
+  }
+
+  private void choose(Frame.Welcome given) {
+    if (awaiting == Awaiting.NOTHING) {
       return;
     }
-    welcome = given;
+    Route chosen = search.next(socket, given);
+    if (chosen == null) {
+      if (search.widen()) {
+        abandon(new Frame.Broken("it looks for more routes"));
+        owner.routeFailed();
+      } else {
+        abandon(resumes ? null : new Frame.Failed("it found no route"));
+        owner.noRouteLeft();
+      }
+      return;
+    }
     route = chosen;
-    awaiting = Awaiting.OWN_QUEUE_PAIR;
-    dialer.connection.setObstacle("setting up " + chosen + " did not end; is a driver stopped?");
+    owner.waitsFor("setting up " + chosen + " did not end; is a driver stopped?");
     endpoint
         .services()
         .ports
         .newLink(
-            chosen.here(),
+            search.specFor(chosen),
             null,
-            made -> propose(given.ports().indexOf(chosen.there()), made),
+            made -> propose(given.ports().indexOf(chosen.there()), search.remarkOn(chosen), made),
             failure -> giveUp(failure.getMessage()));
   }
 
-  private void propose(int port, DeviceLink made) {
+  private void propose(int port, String remark, DeviceLink made) {
     if (awaiting == Awaiting.NOTHING) {
       made.close(() -> {});
     } else {
       link = made;
       awaiting = Awaiting.ACCEPTANCE;
-      socket.send(new Frame.Proposal(port, made.id, made.address().toBytes()));
+      socket.send(new Frame.Proposal(port, made.id, made.address().toBytes(), remark));
     }
   }
 
@@ -183,35 +243,36 @@ final class ClientHandshake implements ControlSocket.Reader {
     }
     DeviceLink made = Objects.requireNonNull(link);
     Frame.Welcome terms = Objects.requireNonNull(welcome);
+    Route chosen = Objects.requireNonNull(route);
     awaiting = Awaiting.NOTHING;
     expiry.cancel();
-    dialer.agreed(
+    owner.agreed(
         new Agreement(
             made,
             acceptance.link(),
             socket,
             terms.parameters(),
             terms.extensions(),
-            new Heartbeats.Key(token, terms.extensions().heartbeatToken(), true)),
-        Objects.requireNonNull(route));
-    made.connect(peer, dialer.connection.protocol::start);
+            new Heartbeats.Key(token, terms.extensions().heartbeatToken(), true),
+            search.fallbackCause(chosen)),
+        new Attempt(endpoint.services().loop, chosen, made, peer));
   }
 
   private void giveUp(String why) {
     if (awaiting != Awaiting.NOTHING) {
       abandon(new Frame.Broken(why));
       if (route != null) {
-        dialer.routeFailed(why);
+        search.failed(route, why);
+        owner.routeFailed();
       } else {
-        dialer.connection.setObstacle(why);
-        dialer.noRouteLeft();
+        owner.unreachable(address, new IOException(why));
       }
     }
   }
 
   private void refuse(String why) {
     abandon(null);
-    dialer.refused(address, why);
+    owner.refused(address, why);
   }
 
   private byte[] proof(HmacChallenge.Role role) {

@@ -34,8 +34,11 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
   interface LinkFinder {
     void opened();
 
-    /** With {@code fresh}, the lost link had worked, so no route is suspect. */
-    void needsLink(boolean fresh);
+    /** A packet has come over a new link. */
+    void linkWorks();
+
+    /** With {@code fresh}, the link had been of use, so no route is suspect. */
+    void linkLost(String reason, boolean fresh);
 
     void listenerMoved(int tcpPort);
 
@@ -65,6 +68,7 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
   public final ChannelProtocol protocol;
   public final Lease sendLease;
   public final Lease receiveLease;
+  public final Fallback fallback;
 
   private final DomainServices services;
   private final LinkFinder finder;
@@ -110,6 +114,7 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
     this.finder = finder;
     this.peer = peer;
     services = endpoint.services();
+    fallback = new Fallback(services.fallbackWarnings);
     silenceNanos = endpoint.options().silenceTimeout().toNanos();
     step = new Task(services.loop, this::step);
     expiry = new Task(services.loop, this::expire);
@@ -332,6 +337,7 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
     local = local == null ? socket.local() : local;
     peerMaxMessageBytes = agreed.peerParameters().maxMessageBytes();
     peerExtensions = agreed.peerExtensions();
+    fallback.agreed(agreed.fallbackCause());
     group =
         services.heartbeats.join(
             inGroup,
@@ -388,6 +394,8 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
 
   private void opened() {
     device = Objects.requireNonNull(link).device();
+    fallback.opened(link, peer, loss);
+    finder.linkWorks();
     openedAt = System.nanoTime();
     expiry.cancel();
     if (wasOpen) {
@@ -432,7 +440,7 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
     }
     changed();
     expiry.scheduleAt(deadline);
-    finder.needsLink(fresh);
+    finder.linkLost(reason, fresh);
   }
 
   private void expire() {

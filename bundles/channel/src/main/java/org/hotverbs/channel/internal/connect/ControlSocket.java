@@ -2,6 +2,7 @@ package org.hotverbs.channel.internal.connect;
 
 import java.io.EOFException;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
@@ -94,6 +95,11 @@ final class ControlSocket {
 
   InetSocketAddress remote() {
     return Objects.requireNonNull(remote);
+  }
+
+  boolean staysOnHost() {
+    InetAddress own = local().getAddress();
+    return own.isLoopbackAddress() || own.equals(remote().getAddress());
   }
 
   /** Has a loop read the socket: the one that does already, or any after {@link #stopReading}. */

@@ -12,7 +12,7 @@ import org.hotverbs.channel.internal.util.LinkedQueue;
  * once take turns instead of all running late. A dead peer holds up only its own channels.
  */
 final class DialQueues {
-  private static final int MAX_HANDSHAKES = 64;
+  static final int MAX_HANDSHAKES = 64;
 
   private static final class Peer {
     final LinkedQueue<Turn> waiting = new LinkedQueue<>();

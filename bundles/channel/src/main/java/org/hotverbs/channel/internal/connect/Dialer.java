@@ -6,9 +6,8 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
@@ -17,6 +16,7 @@ import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.channel.internal.loop.Failures;
 import org.hotverbs.channel.internal.loop.Task;
+import org.hotverbs.channel.internal.wire.Extensions;
 import org.hotverbs.channel.internal.wire.Frame;
 import org.hotverbs.channel.internal.wire.PortAddress;
 import org.hotverbs.rdma.RdmaException;
@@ -24,9 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The connecting side of a channel. It gets the first link and every later one in the same way,
- * choosing the address, the route and the time of each {@link ClientHandshake}.
+ * choosing the address and the time of each {@link ClientHandshake}.
  */
-public final class Dialer implements Connection.LinkFinder {
+public final class Dialer implements Connection.LinkFinder, ClientHandshake.Owner {
   /** Hears once how the first attempt to connect ended. */
   public interface Result {
     void connected(Channel channel);
@@ -44,18 +44,25 @@ public final class Dialer implements Connection.LinkFinder {
 
   final Connection connection;
   final LocalEndpoint endpoint;
-  final UUID id = UUID.randomUUID();
 
+  private final UUID id = UUID.randomUUID();
   private final InetSocketAddress named;
   private final @Nullable InetSocketAddress from;
   private final Result result;
   private final Task dial;
   private final DialQueues.Turn turn;
-  private final Set<Route> tried = new HashSet<>(2);
   private List<InetSocketAddress> addresses = List.of();
   private int nextAddress;
   private @Nullable ClientHandshake handshake;
   private long pause;
+  private boolean wasWelcomed;
+
+  /** It outlives a link that may prove to be of no use. */
+  private @Nullable RouteSearch search;
+
+  private @Nullable Attempt attempt;
+  private @Nullable Route route;
+  private NicWatch.@Nullable Group watch;
 
   /** Starts connecting. Needs the domain's lock, as all else does. */
   public Dialer(
@@ -95,11 +102,31 @@ public final class Dialer implements Connection.LinkFinder {
   }
 
   @Override
-  public void needsLink(boolean fresh) {
-    if (fresh) {
-      tried.clear();
-      pause = 0;
+  public void linkWorks() {
+    Route used = Objects.requireNonNull(route);
+    Objects.requireNonNull(attempt).end();
+    attempt = null;
+    search().worked(used);
+    search = connection.wasOpen() ? search : null;
+    if (used.usesSoftware() && connection.peerHas(Extensions.PROBES)) {
+      watch = endpoint.services().nicWatch.watch(this, named);
     }
+  }
+
+  @Override
+  public void linkLost(String reason, boolean fresh) {
+    if (fresh) {
+      search = null;
+      pause = 0;
+    } else {
+      if (attempt != null) {
+        search().failed(attempt, reason);
+      } else {
+        search().disappointed(Objects.requireNonNull(route), reason);
+      }
+      connection.setObstacle(search().report(null));
+    }
+    forgetLink();
     dial.schedule();
   }
 
@@ -115,6 +142,7 @@ public final class Dialer implements Connection.LinkFinder {
       handshake.abandon(lastWords);
     }
     handshake = null;
+    forgetLink();
     dial.cancel();
     turn.release();
     if (!connection.wasOpen()) {
@@ -122,8 +150,14 @@ public final class Dialer implements Connection.LinkFinder {
     }
   }
 
-  /** Returns the next route to try, or null if none is left for now. */
-  @Nullable Route choose(ControlSocket socket, Frame.Welcome welcome) {
+  @Override
+  public void waitsFor(String obstacle) {
+    connection.setObstacle(search().report(obstacle));
+  }
+
+  @Override
+  public void welcomed(ControlSocket socket, Frame.Welcome welcome) {
+    wasWelcomed = true;
     if (!connection.wasOpen()) {
       nextAddress = 0;
       addresses =
@@ -132,49 +166,34 @@ public final class Dialer implements Connection.LinkFinder {
               .distinct()
               .toList();
     }
-    ChannelOptions options = endpoint.options();
-    InetAddress local = socket.local().getAddress();
-    List<PortAddress> here = Route.ports(endpoint.services().rdma, options, local);
-    List<Route> routes =
-        Route.between(
-            here,
-            welcome.ports(),
-            local.isLoopbackAddress() || local.equals(socket.remote().getAddress()));
-    for (Route route : routes) {
-      if (tried.add(route)) {
-        return route;
-      }
-    }
-    tried.clear();
-    if (routes.isEmpty()) {
-      connection.setObstacle(
-          "no active device here "
-              + here
-              + " can reach one there "
-              + welcome.ports()
-              + (options.devices().isEmpty()
-                  ? ""
-                  : ", and only " + options.devices() + " may be used here")
-              + "; between hosts with no RDMA NIC, give each a software device on its own address: -Dhotverbs.software.devices=soft0=ADDRESS");
-    }
-    return null;
   }
 
-  void agreed(Agreement agreement, Route route) {
-    endAttempt();
-    connection.setObstacle("no packet crossed from " + route);
+  @Override
+  public void agreed(Agreement agreement, Attempt made) {
+    endHandshake();
+    waitsFor("no packet crossed from " + made);
     connection.attach(agreement);
+    attempt = made;
+    route = made.route;
+    made.start(
+        !made.route.isLoopback() && connection.peerHas(Extensions.PROBES),
+        search().patienceWith(made.route),
+        connection.protocol::start,
+        connection::loseLink);
   }
 
-  /** Notes that one route did not work, though another may. */
-  void routeFailed(String why) {
-    endAttempt();
-    connection.setObstacle(why);
+  @Override
+  public void routeFailed() {
+    endHandshake();
+    connection.setObstacle(search().report(null));
     dial.schedule();
   }
 
-  void noRouteLeft() {
-    endAttempt();
+  @Override
+  public void noRouteLeft() {
+    endHandshake();
+    connection.setObstacle(search().report(null));
+    search().startOver();
     if (connection.wasOpen()) {
       dialLater();
     } else {
@@ -186,8 +205,9 @@ public final class Dialer implements Connection.LinkFinder {
    * Notes a refusal, which is final unless it may come from another listener on a port that the
    * channel's own has left.
    */
-  void refused(InetSocketAddress address, String why) {
-    endAttempt();
+  @Override
+  public void refused(InetSocketAddress address, String why) {
+    endHandshake();
     if (connection.wasOpen() && (connection.canTell() || !addresses.contains(address))) {
       connection.setObstacle(why);
       dialLater();
@@ -196,8 +216,9 @@ public final class Dialer implements Connection.LinkFinder {
     }
   }
 
-  void unreachable(InetSocketAddress address, IOException cause) {
-    endAttempt();
+  @Override
+  public void unreachable(InetSocketAddress address, IOException cause) {
+    endHandshake();
     if (Failures.lacksDescriptors(cause)) {
       ranOut(Failures.of("cannot open a socket", cause));
       return;
@@ -219,6 +240,47 @@ public final class Dialer implements Connection.LinkFinder {
       connection.fail("the peer is gone: nothing listens at its address any more");
     } else {
       dialLater();
+    }
+  }
+
+  /** Starts a handshake with the listener, at the address whose turn it is. */
+  ClientHandshake shakeHands(
+      ClientHandshake.Owner owner, ClientHandshake.Purpose purpose, RouteSearch routes)
+      throws IOException {
+    int index = nextAddress % addresses.size();
+    // A later link cannot have the first one's port, and another address may need another source.
+    InetSocketAddress source =
+        from == null || !wasWelcomed
+            ? from
+            : index == 0 ? new InetSocketAddress(from.getAddress(), 0) : null;
+    try {
+      return new ClientHandshake(
+          owner, endpoint, id, purpose, routes, addresses.get(index), source);
+    } catch (IllegalArgumentException e) {
+      throw new IOException(e.toString(), e);
+    }
+  }
+
+  private RouteSearch search() {
+    if (search == null) {
+      ChannelOptions options = endpoint.options();
+      search =
+          new RouteSearch(
+              endpoint,
+              connection.wasOpen() ? options.silenceTimeout() : options.connectTimeout(),
+              false);
+    }
+    return search;
+  }
+
+  private void forgetLink() {
+    if (attempt != null) {
+      attempt.end();
+      attempt = null;
+    }
+    if (watch != null) {
+      watch.leave(this);
+      watch = null;
     }
   }
 
@@ -252,23 +314,18 @@ public final class Dialer implements Connection.LinkFinder {
     if (!connection.needsLink() || handshake != null || !turn.take()) {
       return;
     }
-    int index = nextAddress % addresses.size();
-    InetSocketAddress address = addresses.get(index);
-    // A later link cannot have the first one's port, and another address may need another source.
-    InetSocketAddress source =
-        from == null || (!connection.wasOpen() && tried.isEmpty())
-            ? from
-            : index == 0 ? new InetSocketAddress(from.getAddress(), 0) : null;
     try {
-      handshake = new ClientHandshake(this, address, source);
+      handshake =
+          shakeHands(
+              this,
+              connection.wasOpen() ? ClientHandshake.Purpose.RESUME : ClientHandshake.Purpose.OPEN,
+              search());
     } catch (IOException e) {
-      unreachable(address, e);
-    } catch (IllegalArgumentException e) {
-      unreachable(address, new IOException(e.toString(), e));
+      unreachable(addresses.get(nextAddress % addresses.size()), e);
     }
   }
 
-  private void endAttempt() {
+  private void endHandshake() {
     handshake = null;
     turn.release();
   }
@@ -280,7 +337,7 @@ public final class Dialer implements Connection.LinkFinder {
 
   private static Stream<InetSocketAddress> otherAddresses(Frame.Welcome welcome, int tcpPort) {
     return welcome.ports().stream()
-        .filter(port -> welcome.everywhere() && Route.isRoce(port))
+        .filter(port -> welcome.everywhere() && port.speaksRoce())
         .map(PortAddress::address)
         .filter(host -> !host.isLoopbackAddress() && !host.isLinkLocalAddress())
         .map(host -> new InetSocketAddress(host, tcpPort));

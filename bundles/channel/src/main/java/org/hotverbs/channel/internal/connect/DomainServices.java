@@ -4,6 +4,7 @@ import org.hotverbs.channel.internal.device.MemoryBudget;
 import org.hotverbs.channel.internal.device.PortContexts;
 import org.hotverbs.channel.internal.device.RegistrationCache;
 import org.hotverbs.channel.internal.loop.DomainLoop;
+import org.hotverbs.channel.internal.loop.Throttle;
 import org.hotverbs.channel.internal.loop.Worker;
 import org.hotverbs.rdma.Rdma;
 
@@ -18,6 +19,10 @@ public final class DomainServices {
   final Heartbeats heartbeats;
   final DialQueues dials = new DialQueues();
   final Worker resolver;
+  final LentDevices lentDevices;
+  final RouteHealth routeHealth;
+  final NicWatch nicWatch;
+  final Throttle fallbackWarnings;
 
   /** How often a channel of this domain has resumed. */
   long resumes;
@@ -29,11 +34,22 @@ public final class DomainServices {
     budget = new MemoryBudget(loop, budgetBytes);
     heartbeats = new Heartbeats(loop);
     resolver = new Worker(loop, "channel-resolver");
+    lentDevices = new LentDevices(loop, rdma);
+    routeHealth = new RouteHealth(loop);
+    nicWatch = new NicWatch(loop);
+    fallbackWarnings = new Throttle(loop);
+  }
+
+  /** Takes note that a port has gone down. */
+  public void portWentDown() {
+    ports.checkPorts();
+    nicWatch.portWentDown();
   }
 
   /** Lets go of the devices, waiting for that to a deadline, and lets the threads end. */
   public void close(long deadline) {
     ports.close(deadline);
+    lentDevices.close();
     budget.close();
     resolver.close();
     loop.control.close();

@@ -5,6 +5,7 @@ import org.hotverbs.channel.internal.protocol.Budget;
 import org.hotverbs.channel.internal.protocol.ChannelProtocol;
 import org.hotverbs.channel.internal.protocol.Inbox;
 import org.hotverbs.channel.internal.wire.ConnectionParameters;
+import org.hotverbs.rdma.FabricOptions;
 
 /** What connections need of their endpoint. Unless said otherwise, calls need its domain's lock. */
 public interface LocalEndpoint {
@@ -26,6 +27,10 @@ public interface LocalEndpoint {
   Connection.Client adopt(Connection connection);
 
   void forget(Connection ended);
+
+  default FabricOptions fabric() {
+    return options().fabric().orElse(services().rdma.fabric());
+  }
 
   default ConnectionParameters parameters() {
     ChannelOptions options = options();

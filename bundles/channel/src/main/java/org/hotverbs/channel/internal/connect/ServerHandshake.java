@@ -1,8 +1,11 @@
 package org.hotverbs.channel.internal.connect;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.hotverbs.channel.internal.device.DeviceLink;
+import org.hotverbs.channel.internal.device.LinkSpec;
 import org.hotverbs.channel.internal.loop.Task;
 import org.hotverbs.channel.internal.wire.Extensions;
 import org.hotverbs.channel.internal.wire.Frame;
@@ -13,19 +16,31 @@ import org.jspecify.annotations.Nullable;
 
 /** The listener's half of setting up one link, from the Welcome on. */
 final class ServerHandshake implements ControlSocket.Reader {
-  private final Admission admission;
+  /** Hears once how it ended, unless it is abandoned. */
+  interface Owner {
+    void agreed(Agreement agreement);
+
+    /** With {@code last}, the client has no reason to come again. */
+    void handshakeFailed(boolean last);
+  }
+
+  private final Owner owner;
+  private final boolean everywhere;
   private final Callers.Verified caller;
   private final LocalEndpoint endpoint;
   private final ControlSocket socket;
   private final Task expiry;
+  private @Nullable LocalPorts offered;
   private List<PortAddress> ports = List.of();
   private boolean proposed;
   private boolean over;
 
-  ServerHandshake(Admission admission, Callers.Verified caller) {
-    this.admission = admission;
+  ServerHandshake(
+      Owner owner, LocalEndpoint endpoint, Callers.Verified caller, boolean everywhere) {
+    this.owner = owner;
+    this.endpoint = endpoint;
     this.caller = caller;
-    endpoint = admission.endpoint;
+    this.everywhere = everywhere;
     socket = caller.socket();
     expiry = new Task(endpoint.services().loop, () -> giveUp(null, false));
   }
@@ -42,14 +57,10 @@ final class ServerHandshake implements ControlSocket.Reader {
       return;
     }
     expiry.scheduleAfter(endpoint.options().connectTimeout().toNanos());
-    ports = Route.ports(endpoint.services().rdma, endpoint.options(), socket.local().getAddress());
-    socket.send(
-        new Frame.Welcome(
-            endpoint.parameters(),
-            admission.listensEverywhere(),
-            ports,
-            caller.listenerProof(),
-            new Extensions(Extensions.ALL, endpoint.token(), null)));
+    Extensions client = caller.hello().extensions();
+    // A client that cannot ask for RoCE's port may have only a NIC.
+    boolean rocePort = client.has(Extensions.WANTS_ROCE_PORT) || !client.has(Extensions.PROBES);
+    endpoint.services().lentDevices.provide(endpoint, socket, rocePort, this::welcome);
   }
 
   @Override
@@ -86,13 +97,28 @@ final class ServerHandshake implements ControlSocket.Reader {
     socket.close();
   }
 
+  private void welcome() {
+    if (!over) {
+      offered = new LocalPorts(endpoint, socket.local().getAddress());
+      ports = offered.addresses();
+      socket.send(
+          new Frame.Welcome(
+              endpoint.parameters(),
+              everywhere,
+              ports,
+              caller.listenerProof(),
+              new Extensions(Extensions.ALL, endpoint.token(), null),
+              String.join("; ", offered.obstacles())));
+    }
+  }
+
   private void answer(Frame.Proposal proposal) {
     try {
       endpoint
           .services()
           .ports
           .newLink(
-              ports.get(proposal.port()),
+              LinkSpec.of(ports.get(proposal.port()), endpoint.fabric(), LinkSpec.MAX_MTU),
               QueueAddress.fromBytes(proposal.queue()),
               link -> accept(proposal, link),
               failure -> giveUp(new Frame.Broken(failure.getMessage()), false));
@@ -109,20 +135,36 @@ final class ServerHandshake implements ControlSocket.Reader {
     over = true;
     expiry.cancel();
     Frame.Hello hello = caller.hello();
-    admission.agreed(
+    owner.agreed(
         new Agreement(
             link,
             proposal.link(),
             socket,
             hello.parameters(),
             hello.extensions(),
-            new Heartbeats.Key(hello.extensions().heartbeatToken(), endpoint.token(), false)));
+            new Heartbeats.Key(hello.extensions().heartbeatToken(), endpoint.token(), false),
+            fallbackCause(proposal)));
+  }
+
+  private @Nullable String fallbackCause(Frame.Proposal proposal) {
+    LocalPorts here = Objects.requireNonNull(offered);
+    PortAddress chosen = ports.get(proposal.port());
+    if (!chosen.isSoftware() || !here.hasNicAbove(chosen)) {
+      return null;
+    }
+    List<String> causes = new ArrayList<>(here.nicObstacles());
+    if (!proposal.remark().isEmpty()) {
+      causes.add("the peer says: " + proposal.remark());
+    }
+    return causes.isEmpty()
+        ? "the peer has no NIC that it can use with one here"
+        : String.join("; ", causes);
   }
 
   private void giveUp(@Nullable Frame lastWords, boolean last) {
     if (!over) {
       abandon(lastWords);
-      admission.handshakeFailed(last);
+      owner.handshakeFailed(last);
     }
   }
 }

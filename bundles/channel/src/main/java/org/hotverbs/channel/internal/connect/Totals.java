@@ -8,10 +8,15 @@ public final class Totals {
   static final LongAdder OPEN = new LongAdder();
   static final LongAdder FAILOVERS = new LongAdder();
   static final LongAdder FAILURES = new LongAdder();
+  static final LongAdder FALLBACKS = new LongAdder();
 
   private Totals() {}
 
   public static ChannelTotals read() {
     return new ChannelTotals(OPEN.sum(), FAILOVERS.sum(), FAILURES.sum());
+  }
+
+  public static long fallbacks() {
+    return FALLBACKS.sum();
   }
 }

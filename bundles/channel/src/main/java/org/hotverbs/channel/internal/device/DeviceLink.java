@@ -16,6 +16,7 @@ import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.RegionDescriptor;
 import org.hotverbs.rdma.RemoteRegion;
 import org.hotverbs.rdma.SendBatch;
+import org.hotverbs.rdma.Status;
 import org.jspecify.annotations.Nullable;
 
 /** One queue pair of a channel, on a port. Used under the domain's lock. */
@@ -48,12 +49,14 @@ public final class DeviceLink implements Link {
   private final LinkedQueue.Node<DeviceLink> asReader = new LinkedQueue.Node<>(this);
   private final LinkedQueue.Node<DeviceLink> asStalled = new LinkedQueue.Node<>(this);
   private final Set<Import> imports = new HashSet<>(2);
+  private final PathProbe probe = new PathProbe();
   private @Nullable Owner owner;
   private @Nullable String fault;
   private int peerId;
   private int sends;
   private int reads;
   private boolean wantsRoom;
+  private boolean ranOutOfRetries;
   private boolean closed;
 
   /** The buffer of the next packet. */
@@ -82,6 +85,10 @@ public final class DeviceLink implements Link {
     return port.address.device();
   }
 
+  public boolean isSoftware() {
+    return port.address.isSoftware();
+  }
+
   public CompletionPoller poller() {
     return port.poller;
   }
@@ -89,6 +96,11 @@ public final class DeviceLink implements Link {
   /** Returns why the link is of no use any more, or null while it works. */
   public @Nullable String fault() {
     return fault == null ? null : device() + ": " + fault;
+  }
+
+  /** Returns whether its fault is that the peer's device did not answer. */
+  public boolean ranOutOfRetries() {
+    return ranOutOfRetries;
   }
 
   public void adopt(Owner channel, int peerLink) {
@@ -101,7 +113,7 @@ public final class DeviceLink implements Link {
     port.worker.submit(
         "cannot connect to the peer's queue pair",
         () -> {
-          queuePair.connect(peer);
+          queuePair.connect(pair.spec().limit(peer), pair.spec().options());
           return this;
         },
         self -> {
@@ -110,6 +122,16 @@ public final class DeviceLink implements Link {
           }
         },
         failure -> fail(failure.getMessage()));
+  }
+
+  /** Sends probes for an MTU, ahead of all else. */
+  public void probe(int mtu) {
+    probe.ask(mtu);
+    sendProbes();
+  }
+
+  public PathProbe.Verdict verdict() {
+    return probe.verdict();
   }
 
   /** Ends the link, and runs a task once the device touches none of the channel's memory. */
@@ -143,6 +165,21 @@ public final class DeviceLink implements Link {
 
   @Override
   public int claimPacket(boolean urgent) {
+    return sendProbes() ? claim(urgent) : NO_PACKET;
+  }
+
+  /** Returns whether none is left. */
+  private boolean sendProbes() {
+    while (probe.owesPacket()) {
+      if (closed || claim(true) == NO_PACKET) {
+        return false;
+      }
+      send(claimed, probe.write(packets(), claimed));
+    }
+    return true;
+  }
+
+  private int claim(boolean urgent) {
     // The last buffers go one to a link, so that a few stuck peers cannot hold them all.
     if (fault != null
         || unsentLength > 0
@@ -217,6 +254,9 @@ public final class DeviceLink implements Link {
                   port.queues.memory,
                   claimed,
                   unsentLength);
+      if (port.queues.hasImmediate && packets().get(claimed + Packet.KIND) == Packet.PROBE) {
+        request.immediate(0); // This makes its headers as long as those of a read's response.
+      }
       if (post(unsentLength <= port.queues.inlineBytes ? request.inline() : request)) {
         claimed = NO_PACKET;
         unsentLength = 0;
@@ -233,6 +273,9 @@ public final class DeviceLink implements Link {
   }
 
   void changed() {
+    if (fault == null) {
+      sendProbes();
+    }
     if (owner != null) {
       owner.changed();
     }
@@ -248,8 +291,14 @@ public final class DeviceLink implements Link {
     changed();
   }
 
+  void requestFailed(Status status, String explanation) {
+    ranOutOfRetries |= status == Status.RETRIES_EXCEEDED;
+    fail(explanation);
+  }
+
   void sent() {
     sends--;
+    probe.sent();
     if (wantsRoom) {
       wantsRoom = false;
       changed();
@@ -265,7 +314,13 @@ public final class DeviceLink implements Link {
 
   void received(int at, int length) {
     if (owner != null && fault == null && length >= Packet.BODY) {
-      owner.packetArrived(incoming, at, length);
+      if (incoming.get(at + Packet.KIND) == Packet.PROBE) {
+        probe.received(incoming.get(at + Packet.FLAGS), length);
+        changed();
+      } else {
+        port.hasServed = true;
+        owner.packetArrived(incoming, at, length);
+      }
     }
     if (ownReceives != null && !closed) {
       ownReceives.add(at);

@@ -31,6 +31,7 @@ final class PortContext implements CompletionPoller.Source {
   /** How often posts are tried again while the device takes none. */
   private static final long STALL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
+  final LinkSpec.Port key;
   final PortAddress address;
   final Worker worker;
   final PortQueues queues;
@@ -43,6 +44,9 @@ final class PortContext implements CompletionPoller.Source {
 
   final LinkedQueue<DeviceLink> starvedReaders = new LinkedQueue<>();
   int reads;
+
+  /** Whether a channel's packet has ever come through it. */
+  boolean hasServed;
 
   private final Consumer<PortContext> whenClosing;
   private final int maxLinks;
@@ -59,11 +63,12 @@ final class PortContext implements CompletionPoller.Source {
 
   PortContext(
       DomainLoop loop,
-      PortAddress address,
+      LinkSpec.Port key,
       Worker worker,
       PortQueues queues,
       Consumer<PortContext> whenClosing) {
-    this.address = address;
+    this.key = key;
+    address = key.address();
     this.worker = worker;
     this.queues = queues;
     this.whenClosing = whenClosing;
@@ -87,10 +92,13 @@ final class PortContext implements CompletionPoller.Source {
   }
 
   void newLink(
-      @Nullable QueueAddress peer, Consumer<DeviceLink> made, Consumer<RdmaException> failed) {
+      LinkSpec spec,
+      @Nullable QueueAddress peer,
+      Consumer<DeviceLink> made,
+      Consumer<RdmaException> failed) {
     worker.submit(
         "cannot set up a queue pair on " + address.device(),
-        () -> queues.createPair(peer),
+        () -> queues.createPair(spec, peer),
         pair -> {
           if (closed) {
             failed.accept(
@@ -103,8 +111,8 @@ final class PortContext implements CompletionPoller.Source {
           }
         },
         failure -> {
-          linkCount--;
           noteIfLost(failure);
+          countOut();
           failed.accept(failure);
         });
     linkCount++;
@@ -112,7 +120,14 @@ final class PortContext implements CompletionPoller.Source {
 
   void remove(DeviceLink link) {
     links.remove(link);
-    linkCount--;
+    countOut();
+  }
+
+  /** A port that leads nowhere must not keep its memory locked while others are tried. */
+  private void countOut() {
+    if (--linkCount == 0 && !hasServed) {
+      close("it was never used");
+    }
   }
 
   /**
@@ -238,7 +253,7 @@ final class PortContext implements CompletionPoller.Source {
     }
     try {
       if (!batch.succeeded(i)) {
-        link.fail(batch.explanation(i));
+        link.requestFailed(batch.status(i), batch.explanation(i));
       } else if (kind == RequestId.SEND) {
         link.sent();
       } else if (kind == RequestId.READ) {

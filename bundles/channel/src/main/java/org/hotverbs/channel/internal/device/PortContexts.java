@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PortContexts {
   private record Request(
-      PortAddress address,
+      LinkSpec spec,
       @Nullable QueueAddress peer,
       Consumer<DeviceLink> made,
       Consumer<RdmaException> failed) {}
@@ -43,7 +43,7 @@ public final class PortContexts {
   private final Rdma rdma;
   private final Map<String, Device> devices = new HashMap<>();
   private final List<PortContext> open = new ArrayList<>();
-  private final Map<PortAddress, List<Request>> opening = new HashMap<>();
+  private final Map<LinkSpec.Port, List<Request>> opening = new HashMap<>();
   private final WaitQueue closers;
 
   /** A closed port's buffers, so that failing over neither waits for new ones nor piles them up. */
@@ -59,15 +59,15 @@ public final class PortContexts {
 
   /** Creates a link, connected if the peer's address is given. One of the consumers runs once. */
   public void newLink(
-      PortAddress address,
+      LinkSpec spec,
       @Nullable QueueAddress peer,
       Consumer<DeviceLink> made,
       Consumer<RdmaException> failed) {
     // By now the name of a device that was lost may be another's, so that is worth a second try.
-    Request again = new Request(address, peer, made, failed);
+    Request again = new Request(spec, peer, made, failed);
     serve(
         new Request(
-            address,
+            spec,
             peer,
             made,
             failure -> {
@@ -104,18 +104,19 @@ public final class PortContexts {
         throw new RdmaException(RdmaException.Kind.CLOSED, "the domain was closed");
       }
       for (PortContext port : open) {
-        if (port.address.equals(request.address) && port.hasRoom()) {
-          port.newLink(request.peer, request.made, request.failed);
+        if (port.key.equals(request.spec.port()) && port.hasRoom()) {
+          port.newLink(request.spec, request.peer, request.made, request.failed);
           return;
         }
       }
-      opening.computeIfAbsent(request.address, this::startOpening).add(request);
+      opening.computeIfAbsent(request.spec.port(), this::startOpening).add(request);
     } catch (RdmaException e) {
       request.failed.accept(e);
     }
   }
 
-  private List<Request> startOpening(PortAddress address) {
+  private List<Request> startOpening(LinkSpec.Port key) {
+    PortAddress address = key.address();
     Device device = devices.get(address.device());
     if (device == null) {
       device = new Device(new Worker(loop, "channel-" + address.device() + "-setup"));
@@ -128,11 +129,11 @@ public final class PortContexts {
         () ->
             new PortQueues(
                 rdma.device(address.device()),
-                address,
+                key,
                 reused != null ? reused : Buffers.allocatePages(PortQueues.MEMORY_BYTES)),
-        queues -> opened(address, worker, queues, requests),
+        queues -> opened(key, worker, queues, requests),
         failure -> {
-          opening.remove(address);
+          opening.remove(key);
           forget(address);
           requests.forEach(request -> request.failed.accept(failure));
         });
@@ -142,14 +143,14 @@ public final class PortContexts {
     return requests;
   }
 
-  private void opened(
-      PortAddress address, Worker worker, PortQueues queues, List<Request> requests) {
-    opening.remove(address);
+  private void opened(LinkSpec.Port key, Worker worker, PortQueues queues, List<Request> requests) {
+    PortAddress address = key.address();
+    opening.remove(key);
     try {
       if (closed) {
         release(address, worker, queues);
       } else {
-        PortContext port = new PortContext(loop, address, worker, queues, this::closing);
+        PortContext port = new PortContext(loop, key, worker, queues, this::closing);
         if (!port.isClosed()) {
           open.add(port);
         }

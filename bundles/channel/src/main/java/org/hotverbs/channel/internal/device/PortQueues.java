@@ -2,9 +2,7 @@ package org.hotverbs.channel.internal.device;
 
 import java.nio.ByteBuffer;
 import org.hotverbs.channel.internal.wire.Packet;
-import org.hotverbs.channel.internal.wire.PortAddress;
 import org.hotverbs.rdma.CompletionQueue;
-import org.hotverbs.rdma.ContextOptions;
 import org.hotverbs.rdma.MemoryRegion;
 import org.hotverbs.rdma.QueueAddress;
 import org.hotverbs.rdma.QueuePair;
@@ -37,7 +35,8 @@ final class PortQueues {
   private static final int MAX_INLINE_BYTES = 128;
 
   /** A queue pair that is ready to be connected. */
-  record Pair(QueuePair queuePair, QueueAddress address, @Nullable MemoryRegion ownMemory) {}
+  record Pair(
+      LinkSpec spec, QueuePair queuePair, QueueAddress address, @Nullable MemoryRegion ownMemory) {}
 
   final RdmaContext context;
   final ByteBuffer packets;
@@ -45,22 +44,17 @@ final class PortQueues {
   final CompletionQueue completions;
   final @Nullable SharedReceiveQueue shared;
   final int inlineBytes;
+  final boolean hasImmediate;
 
-  PortQueues(RdmaDevice device, PortAddress address, ByteBuffer packets) {
-    ContextOptions.Builder options =
-        ContextOptions.builder().port(address.port()).nonBlocking(true).overcommit(true);
-    if (address.fabric() == PortAddress.Fabric.ROCE) {
-      options.address(address.address());
-    }
+  PortQueues(RdmaDevice device, LinkSpec.Port port, ByteBuffer packets) {
     Capabilities can = device.capabilities();
     boolean shares = can.has(Feature.SHARED_RECEIVE);
     // A NIC saves a fetch over its bus. A software device would only copy once more.
     inlineBytes =
-        address.fabric() == PortAddress.Fabric.SOFTWARE
-            ? 0
-            : Math.min(MAX_INLINE_BYTES, can.maxInlineBytes());
+        port.address().isSoftware() ? 0 : Math.min(MAX_INLINE_BYTES, can.maxInlineBytes());
+    hasImmediate = port.address().speaksRoce() && can.has(Feature.IMMEDIATE);
     this.packets = packets;
-    context = device.open(options.build());
+    context = device.open(port.contextOptions().nonBlocking(true).overcommit(true).build());
     try {
       memory = context.register(packets);
       completions =
@@ -84,7 +78,7 @@ final class PortQueues {
   }
 
   /** Creates a queue pair, and connects it if the peer's address is known. */
-  Pair createPair(@Nullable QueueAddress peer) {
+  Pair createPair(LinkSpec spec, @Nullable QueueAddress peer) {
     QueuePairOptions.Builder options =
         QueuePairOptions.builder(completions)
             .sendDepth(DeviceLink.MAX_SENDS + DeviceLink.MAX_READS)
@@ -96,11 +90,12 @@ final class PortQueues {
                     : options.sharedReceiveQueue(shared))
                 .build());
     try {
-      QueueAddress address = queuePair.address();
+      QueueAddress address = spec.limit(queuePair.address());
       if (peer != null) {
-        queuePair.connect(peer);
+        queuePair.connect(spec.limit(peer), spec.options());
       }
       return new Pair(
+          spec,
           queuePair,
           address,
           shared == null ? context.allocate(OWN_RECEIVES * Packet.MAX_BYTES) : null);

@@ -15,9 +15,16 @@ public record Extensions(int features, long heartbeatToken, @Nullable InetSocket
   public static final int HALF_CLOSE = 2;
   public static final int CONFIRMED_WITHDRAWAL = 4;
   public static final int MOVED_LISTENER = 8;
+  public static final int PROBES = 16;
 
   public static final int ALL =
-      SHARED_HEARTBEATS | HALF_CLOSE | CONFIRMED_WITHDRAWAL | MOVED_LISTENER;
+      SHARED_HEARTBEATS | HALF_CLOSE | CONFIRMED_WITHDRAWAL | MOVED_LISTENER | PROBES;
+
+  /** A Hello's wish: lend a software device on UDP port 4791, where a NIC can reach it. */
+  public static final int WANTS_ROCE_PORT = 1 << 16;
+
+  /** A Hello's wish: set up a link that only answers probes, and leave the channel's own alone. */
+  public static final int WANTS_TRIAL = 1 << 17;
 
   public static final Extensions NONE = new Extensions(0, 0, null);
 

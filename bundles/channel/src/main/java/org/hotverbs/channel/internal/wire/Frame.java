@@ -23,17 +23,24 @@ public sealed interface Frame {
       Extensions extensions)
       implements Frame {}
 
-  /** With {@code everywhere}, the listener also answers at its ports' addresses. */
+  /**
+   * With {@code everywhere}, the listener also answers at its ports' addresses. The remark says why
+   * any of its devices are missing from them.
+   */
   record Welcome(
       ConnectionParameters parameters,
       boolean everywhere,
       List<PortAddress> ports,
       byte[] proof,
-      Extensions extensions)
+      Extensions extensions,
+      String remark)
       implements Frame {}
 
-  /** The client names a port of the listener's, by its index, and a queue pair of its own. */
-  record Proposal(int port, int link, byte[] queue) implements Frame {}
+  /**
+   * The client names a port of the listener's, by its index, and a queue pair of its own. The
+   * remark says why it has passed over a NIC.
+   */
+  record Proposal(int port, int link, byte[] queue, String remark) implements Frame {}
 
   record Acceptance(int link, byte[] queue) implements Frame {}
 

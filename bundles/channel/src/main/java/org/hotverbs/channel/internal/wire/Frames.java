@@ -19,6 +19,7 @@ public final class Frames {
   private static final int MAGIC = 0x48564348; // "HVCH"
   private static final int VERSION = 1;
   private static final int MAX_REASON_CHARS = 1000;
+  private static final int MAX_REMARK_CHARS = 600;
   private static final int MAX_NAME_CHARS = 24;
 
   private static final byte GREETING = 1;
@@ -59,8 +60,10 @@ public final class Frames {
         put(out, port.address().getAddress());
       }
       put(out.put(it.proof()), it.extensions());
+      putRemark(out, it.remark());
     } else if (frame instanceof Frame.Proposal it) {
       put(out.put(PROPOSAL).put((byte) it.port()).putInt(it.link()), it.queue());
+      putRemark(out, it.remark());
     } else if (frame instanceof Frame.Acceptance it) {
       put(out.put(ACCEPTANCE).putInt(it.link()), it.queue());
     } else if (frame instanceof Frame.Broken it) {
@@ -107,8 +110,10 @@ public final class Frames {
                 flag(in),
                 ports(in),
                 bytes(in, HmacChallenge.BYTES),
-                extensions(in));
-        case PROPOSAL -> new Frame.Proposal(Byte.toUnsignedInt(in.get()), in.getInt(), bytes(in));
+                extensions(in),
+                remark(in));
+        case PROPOSAL ->
+            new Frame.Proposal(Byte.toUnsignedInt(in.get()), in.getInt(), bytes(in), remark(in));
         case ACCEPTANCE -> new Frame.Acceptance(in.getInt(), bytes(in));
         case HEARTBEAT -> Frame.HEARTBEAT;
         case BROKEN -> new Frame.Broken(text(in));
@@ -194,6 +199,16 @@ public final class Frames {
       } else {
         put(out, dialled.getAddress().getAddress()).putShort((short) dialled.getPort());
       }
+    }
+  }
+
+  private static String remark(ByteBuffer in) {
+    return in.remaining() < Short.BYTES ? "" : text(in);
+  }
+
+  private static void putRemark(ByteBuffer out, String remark) {
+    if (!remark.isEmpty()) {
+      put(out, remark, MAX_REMARK_CHARS);
     }
   }
 

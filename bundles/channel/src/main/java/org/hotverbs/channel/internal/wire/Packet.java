@@ -36,6 +36,9 @@ public final class Packet {
   /** Answers a withdrawal that had {@link #CONFIRM}: no read of that window is under way. */
   public static final byte CONFIRMATION = 4;
 
+  /** Only tests the path. With {@link #ANSWER}, it is answered by a probe of the same length. */
+  public static final byte PROBE = 5;
+
   /** Flag: answer at once. */
   public static final int ANSWER = 1;
 

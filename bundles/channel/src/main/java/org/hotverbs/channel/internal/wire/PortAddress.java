@@ -13,6 +13,15 @@ public record PortAddress(String device, int port, Fabric fabric, InetAddress ad
     ASCEND
   }
 
+  public boolean isSoftware() {
+    return fabric == Fabric.SOFTWARE;
+  }
+
+  /** Returns whether its packets are RoCE v2's, which are UDP datagrams. */
+  public boolean speaksRoce() {
+    return fabric == Fabric.ROCE || fabric == Fabric.SOFTWARE;
+  }
+
   @Override
   public String toString() {
     return device + " (" + address.getHostAddress() + ")";

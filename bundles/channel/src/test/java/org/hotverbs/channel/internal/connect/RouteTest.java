@@ -32,7 +32,24 @@ class RouteTest {
         List.of("near", "far", "soft"),
         Route.between(here, there, false).stream().map(route -> route.there().device()).toList());
     assertEquals(
-        List.of("near", "far", "lo", "soft"),
+        List.of("near", "lo", "far", "soft"),
         Route.between(here, there, true).stream().map(route -> route.there().device()).toList());
+  }
+
+  @Test
+  void everyAddressOfAPortIsTriedAndLinkLocalOnesLast() throws Exception {
+    List<PortAddress> here =
+        List.of(
+            port("a", PortAddress.Fabric.ROCE, "fe80::1"),
+            port("a", PortAddress.Fabric.ROCE, "10.0.1.1"),
+            port("a", PortAddress.Fabric.ROCE, "10.0.2.1"),
+            port("a", PortAddress.Fabric.ROCE, "fd00::1"));
+    List<PortAddress> there =
+        List.of(
+            port("b", PortAddress.Fabric.ROCE, "fe80::2"),
+            port("b", PortAddress.Fabric.ROCE, "10.0.2.2"));
+    assertEquals(
+        List.of(here.get(2), here.get(1), here.get(0)),
+        Route.between(here, there, false).stream().map(Route::here).toList());
   }
 }

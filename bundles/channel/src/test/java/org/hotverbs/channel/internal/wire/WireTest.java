@@ -37,9 +37,9 @@ class WireTest {
           new Frame.Hello(
               new UUID(1, 2), false, PARAMETERS, new byte[32], new byte[32], Extensions.NONE),
           "03 00010000 00020000 000003e8 01 01 000161 01 01 00047f000001" + ZEROS,
-          new Frame.Welcome(PARAMETERS, true, List.of(PORT), new byte[32], Extensions.NONE),
+          new Frame.Welcome(PARAMETERS, true, List.of(PORT), new byte[32], Extensions.NONE, ""),
           "04 02 00000003 000109",
-          new Frame.Proposal(2, 3, new byte[] {9}),
+          new Frame.Proposal(2, 3, new byte[] {9}, ""),
           "05 00000003 000109",
           new Frame.Acceptance(3, new byte[] {9}),
           "06",
@@ -66,7 +66,13 @@ class WireTest {
               new byte[32],
               new Extensions(15, 7, new InetSocketAddress(PORT.address(), 0xf001))),
           "03 00010000 00020000 000003e8 00 00" + ZEROS + "00000001 0000000000000007 0000",
-          new Frame.Welcome(PARAMETERS, false, List.of(), new byte[32], new Extensions(1, 7, null)),
+          new Frame.Welcome(
+              PARAMETERS, false, List.of(), new byte[32], new Extensions(1, 7, null), ""),
+          "03 00010000 00020000 000003e8 00 00" + ZEROS + "00000010 0000000000000007 0000 000161",
+          new Frame.Welcome(
+              PARAMETERS, false, List.of(), new byte[32], new Extensions(16, 7, null), "a"),
+          "04 02 00000003 000109 000161",
+          new Frame.Proposal(2, 3, new byte[] {9}, "a"),
           "0a f001",
           new Frame.Moved(0xf001));
 
@@ -108,7 +114,8 @@ class WireTest {
                         true,
                         Collections.nCopies(Frames.MAX_PORTS, longest),
                         new byte[32],
-                        new Extensions(Extensions.ALL, 1, null)))
+                        new Extensions(Extensions.ALL, 1, null),
+                        "語".repeat(5000)))
                 .limit()
             <= Frames.MAX_BYTES);
   }

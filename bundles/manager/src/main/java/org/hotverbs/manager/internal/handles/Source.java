@@ -16,7 +16,9 @@ record Source(int port, Gid gid) {
     List<PortInfo> ports =
         device.ports().stream()
             .filter(port -> options.port().orElse(port.number()) == port.number())
-            .sorted(Comparator.comparing(port -> !port.isActive()))
+            .sorted(
+                Comparator.comparing((PortInfo port) -> !port.isActive())
+                    .thenComparing(port -> Obstacle.of(device, port).isPresent()))
             .toList();
     if (ports.isEmpty()) {
       throw new IllegalArgumentException(

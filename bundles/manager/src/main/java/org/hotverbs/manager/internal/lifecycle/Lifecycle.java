@@ -1,6 +1,7 @@
 package org.hotverbs.manager.internal.lifecycle;
 
 import java.lang.System.Logger.Level;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,8 +27,10 @@ import org.hotverbs.manager.Settings;
 import org.hotverbs.manager.internal.concurrent.Workers;
 import org.hotverbs.manager.internal.handles.Binding;
 import org.hotverbs.rdma.DeviceEvent;
+import org.hotverbs.rdma.DeviceLoan;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.device.DeviceInfo;
+import org.hotverbs.rdma.device.GidAddress;
 import org.hotverbs.rdma.device.PciMatch;
 import org.hotverbs.rdma.device.PortInfo;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +53,7 @@ public final class Lifecycle implements AutoCloseable {
   private final Set<PciMatch> pciDevices = new HashSet<>();
   private final AtomicBoolean scanRequested = new AtomicBoolean();
   private final AtomicBoolean interfaceScanDue = new AtomicBoolean();
+  private final Lender lender = new Lender(this);
   private final List<Uevents> kernelListeners = new ArrayList<>();
   // Whether listening to the kernel failed for lack of a resource, so that scans try again.
   private boolean listensLater;
@@ -202,6 +206,14 @@ public final class Lifecycle implements AutoCloseable {
         });
   }
 
+  public DeviceLoan lend(InetAddress address, boolean rocePort) {
+    return facilities.locked(
+        () -> {
+          requireRunning();
+          return lender.lend(address, rocePort);
+        });
+  }
+
   public void remove(String name) {
     change(
         () -> {
@@ -331,7 +343,23 @@ public final class Lifecycle implements AutoCloseable {
     }
   }
 
+  boolean has(ManagedDevice software) {
+    return devices.get(SOFTWARE_KEY + software.name()) == software;
+  }
+
+  boolean hasDeviceNamed(String name) {
+    return devices().anyMatch(device -> device.name().equals(name));
+  }
+
+  void pullOut(ManagedDevice software, String detail) {
+    forget(SOFTWARE_KEY + software.name(), detail);
+  }
+
   private ManagedDevice plugIn(String name, InetSocketAddress given) {
+    return plugIn(name, given, false);
+  }
+
+  ManagedDevice plugIn(String name, InetSocketAddress given, boolean lent) {
     InetSocketAddress address = Addresses.resolve(given);
     if (!DEVICE_NAME.matcher(name).matches()) {
       throw new IllegalArgumentException(
@@ -342,20 +370,51 @@ public final class Lifecycle implements AutoCloseable {
           "a software device needs one address of this host, at which peers reach it: address="
               + address.getHostString());
     }
-    if (devices().anyMatch(device -> device.name().equals(name))) {
+    if (hasDeviceNamed(name)) {
       throw new RdmaException(
           RdmaException.Kind.WRONG_STATE,
           "there is a device " + name + " already: choose another name");
     }
-    ManagedDevice device =
-        adopt(
-            SOFTWARE_KEY + name,
-            DeviceInfo.builder(name, DeviceInfo.Subsystem.SOFTWARE)
-                .attribute(DeviceInfo.ADDRESS, address.getAddress().getHostAddress())
-                .attribute(DeviceInfo.UDP_PORT, Integer.toString(address.getPort()))
-                .build());
+    DeviceInfo.Builder info =
+        DeviceInfo.builder(name, DeviceInfo.Subsystem.SOFTWARE)
+            .attribute(DeviceInfo.ADDRESS, address.getAddress().getHostAddress())
+            .attribute(DeviceInfo.UDP_PORT, Integer.toString(address.getPort()));
+    if (lent) {
+      info.attribute(DeviceInfo.LENT, "true");
+    }
+    ManagedDevice device = adopt(SOFTWARE_KEY + name, info.build());
     device.reconcile(drivers, null);
+    if (device.binding().isPresent() && address.getPort() == Addresses.ROCE_PORT) {
+      rocePortTaker(address.getAddress())
+          .ifPresent(
+              why ->
+                  System.getLogger(Lifecycle.class.getName())
+                      .log(
+                          Level.WARNING,
+                          name
+                              + " may hear nothing: "
+                              + why
+                              + "; give it another port, or 0 for a free one"));
+    }
     return device;
+  }
+
+  /**
+   * Says which NIC, with or without a driver, has an address. It keeps port 4791's packets for
+   * itself, though the kernel lets a socket bind that port.
+   */
+  Optional<String> rocePortTaker(InetAddress address) {
+    GidAddress wanted = GidAddress.of(address);
+    return statuses().stream()
+        .map(DeviceStatus::info)
+        .filter(
+            nic ->
+                nic.subsystem() != DeviceInfo.Subsystem.SOFTWARE
+                    && nic.ports().stream()
+                        .flatMap(port -> port.gids().stream())
+                        .anyMatch(gid -> gid.address().equals(wanted)))
+        .findFirst()
+        .map(nic -> nic.name() + " has the same address and takes UDP port 4791 for itself");
   }
 
   private ManagedDevice adopt(String key, DeviceInfo info) {

@@ -10,6 +10,7 @@ import org.hotverbs.rdma.CompletionQueue;
 import org.hotverbs.rdma.Completions;
 import org.hotverbs.rdma.ConnectOptions;
 import org.hotverbs.rdma.ContextOptions;
+import org.hotverbs.rdma.FabricOptions;
 import org.hotverbs.rdma.MemoryRegion;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.QueuePair;
@@ -33,7 +34,7 @@ import org.hotverbs.transfer.internal.wire.Violation;
  */
 final class PlainLink implements AutoCloseable {
   /** Half a second for each try: the protocol cannot resume, so it must not give up lightly. */
-  static final ConnectOptions OPTIONS = ConnectOptions.builder().ackTimeout(17).build();
+  private static final int ACK_TIMEOUT = 17;
 
   private static final int SEND_DEPTH = Request.SLOTS * (Request.MAX_SEGMENTS + 2);
 
@@ -75,6 +76,13 @@ final class PlainLink implements AutoCloseable {
               + " driver="
               + device.driver());
     }
+    FabricOptions asked = options.fabric();
+    if (asked.gidIndex().isPresent()
+        || asked.partitionKey().isPresent()
+        || asked.mtu().isPresent()) {
+      throw new IllegalArgumentException(
+          "the plain protocol takes its GID, P_Key and MTU from the IP address: leave them out");
+    }
     ContextOptions.Builder source = ContextOptions.builder();
     if (device.info().ports().stream()
         .flatMap(port -> port.gids().stream())
@@ -82,6 +90,15 @@ final class PlainLink implements AutoCloseable {
       source.address(own);
     }
     return device.open(source.build());
+  }
+
+  static ConnectOptions connectOptions(Rdma rdma, TransferOptions options) {
+    FabricOptions fabric = options.fabric().orElse(rdma.fabric());
+    return ConnectOptions.builder()
+        .ackTimeout(ACK_TIMEOUT)
+        .trafficClass(fabric.trafficClass().orElse(0))
+        .serviceLevel(fabric.serviceLevel().orElse(0))
+        .build();
   }
 
   /** Sends a slot's next message. The peer has answered the one before, so its memory is free. */

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import org.hotverbs.rdma.ConnectOptions;
 import org.hotverbs.rdma.MemoryRegion;
 import org.hotverbs.rdma.Rdma;
 import org.hotverbs.rdma.RdmaContext;
@@ -27,6 +28,7 @@ public final class PlainReceiver implements Receiver {
   private final MemoryRegion blocks;
   private final Path folder;
   private final TransferOptions options;
+  private final ConnectOptions connectOptions;
 
   public PlainReceiver(Rdma rdma, InetSocketAddress address, Path folder, TransferOptions options)
       throws IOException {
@@ -36,6 +38,7 @@ public final class PlainReceiver implements Receiver {
     }
     this.folder = folder;
     this.options = options;
+    connectOptions = PlainLink.connectOptions(rdma, options);
     context = PlainLink.open(rdma, address.getAddress(), options);
     try {
       blocks = context.allocate(Request.SLOTS * PlainReceiving.SLOT_BYTES);
@@ -61,7 +64,7 @@ public final class PlainReceiver implements Receiver {
         PlainReceiving receiving =
             new PlainReceiving(context, link, blocks, root, new Meter(options, 0))) {
       return receiving.run(
-          request.accept(link.queuePair, new byte[0], PlainLink.OPTIONS, options.timeout()),
+          request.accept(link.queuePair, new byte[0], connectOptions, options.timeout()),
           options.timeout());
     } catch (RdmaException e) {
       throw new IOException(e.getMessage(), e);

@@ -81,7 +81,12 @@ public final class PlainSending implements PlainLink.Handler {
               options.timeout());
       context
           .connectionManager()
-          .connect(sending.link.queuePair, peer, new byte[0], PlainLink.OPTIONS, options.timeout());
+          .connect(
+              sending.link.queuePair,
+              peer,
+              new byte[0],
+              PlainLink.connectOptions(rdma, options),
+              options.timeout());
       for (int number = 0; number < sources.size(); number++) {
         sending.send(sources.get(number), number);
       }
