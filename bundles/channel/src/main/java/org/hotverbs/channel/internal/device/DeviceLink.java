@@ -165,7 +165,11 @@ public final class DeviceLink implements Link {
 
   @Override
   public int claimPacket(boolean urgent) {
-    return sendProbes() ? claim(urgent) : NO_PACKET;
+    if (!sendProbes() || probe.isUnderWay()) {
+      wantsRoom = true;
+      return NO_PACKET;
+    }
+    return claim(urgent);
   }
 
   /** Returns whether none is left. */

@@ -43,6 +43,14 @@ public final class PathProbe {
     owed = PROBES;
   }
 
+  /**
+   * Returns whether other packets must wait. Virtual switches pass a train of packets whatever
+   * their size, so the large probe has to travel alone.
+   */
+  boolean isUnderWay() {
+    return asks && acknowledged < PROBES;
+  }
+
   boolean owesPacket() {
     return written < owed;
   }
