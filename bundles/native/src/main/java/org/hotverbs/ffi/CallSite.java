@@ -1,15 +1,25 @@
 package org.hotverbs.ffi;
 
-import com.sun.jna.Native;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * A C function whose arguments and result are integers or pointers. Every one is passed as a {@code
  * long}, which is what a register holds on x86-64 and AArch64; cast an {@code int} result. Calls
- * allocate nothing. One that gives errno costs about 150 ns on any JDK. Thread-safe.
+ * allocate nothing, with one exception: from JDK 22 on, the JDK makes two small objects for a call
+ * that gives errno, until its best compiler has been at work. Thread-safe.
  */
 public abstract class CallSite {
+  /** How a function says that it has failed and set errno. */
+  enum Failure {
+    MINUS_ONE,
+    NULL;
+
+    boolean is(long result) {
+      return this == NULL ? result == 0 : (int) result == -1;
+    }
+  }
+
   private static final Map<Long, CallSite> BY_ADDRESS = new ConcurrentHashMap<>();
 
   CallSite() {}
@@ -19,7 +29,7 @@ public abstract class CallSite {
     if (address == 0) {
       throw new IllegalArgumentException("the function pointer is null");
     }
-    return BY_ADDRESS.computeIfAbsent(address, Calls.inUse()::bind);
+    return BY_ADDRESS.computeIfAbsent(address, Calls.linker()::bind);
   }
 
   public final long call() {
@@ -49,8 +59,7 @@ public abstract class CallSite {
 
   /** As {@link #system(long, long, long)}, with six arguments. */
   public final int system(long a, long b, long c, long d, long e, long f) {
-    int result = (int) keepingErrno().call(a, b, c, d, e, f);
-    return result == -1 ? negatedErrno() : result;
+    return (int) callWithErrno(Failure.MINUS_ONE, a, b, c, d, e, f);
   }
 
   /** Calls a function that fails with null and errno; returns its pointer, or -errno. */
@@ -60,15 +69,13 @@ public abstract class CallSite {
 
   /** As {@link #create(long, long, long)}, with six arguments. */
   public final long create(long a, long b, long c, long d, long e, long f) {
-    long result = keepingErrno().call(a, b, c, d, e, f);
-    return result == 0 ? negatedErrno() : result;
+    return callWithErrno(Failure.NULL, a, b, c, d, e, f);
   }
 
-  /** Returns the same function as a site after whose calls JNA knows errno. */
-  abstract CallSite keepingErrno();
+  /** Returns the function's result, or {@link #negated} errno if that result is a failure. */
+  abstract long callWithErrno(Failure failure, long a, long b, long c, long d, long e, long f);
 
-  private static int negatedErrno() {
-    int errno = Native.getLastError();
+  static int negated(int errno) {
     return errno > 0 ? -errno : -Errno.EIO;
   }
 }

@@ -1,7 +1,8 @@
 package org.hotverbs.ffi;
 
 import java.lang.System.Logger.Level;
-import java.lang.invoke.MethodHandles;
+import org.hotverbs.rdma.RdmaException;
+import org.jspecify.annotations.Nullable;
 
 /** The ways to call C. One is chosen for the life of this bundle. */
 public enum Calls {
@@ -14,19 +15,57 @@ public enum Calls {
   public static final String PROPERTY = "hotverbs.native.calls";
 
   private static final int FIRST_JDK_WITH_FOREIGN = 22;
-  private static final Calls IN_USE = choose(System.getProperty(PROPERTY, ""));
+  private static final @Nullable Linker FOREIGN_LINKER =
+      foreignLinker(System.getProperty(PROPERTY, ""));
+
+  // JNA's own classes tell the cause only the first time, so the outcome is kept.
+  private static @Nullable Linker jnaLinker;
+  private static @Nullable RdmaException jnaFailure;
 
   public static Calls inUse() {
-    return IN_USE;
+    return FOREIGN_LINKER != null ? FOREIGN : JNA;
   }
 
-  CallSite bind(long address) {
-    return this == FOREIGN ? new ForeignCallSite(address) : JnaBinder.bind(address);
+  /**
+   * Checks that C can be called. Where it cannot, the other classes of this package fail to
+   * initialise, so call this before any of them.
+   *
+   * @throws RdmaException of the kind {@code UNAVAILABLE}, with the cause and the remedy
+   */
+  public static void require() {
+    linker();
   }
 
-  private static Calls choose(String wanted) {
+  static Linker linker() {
+    return FOREIGN_LINKER != null ? FOREIGN_LINKER : loadJna();
+  }
+
+  static Throwable rootCause(Throwable thrown) {
+    Throwable cause = thrown;
+    while (cause.getCause() != null) {
+      cause = cause.getCause();
+    }
+    return cause;
+  }
+
+  private static synchronized Linker loadJna() {
+    if (jnaFailure != null) {
+      throw new RdmaException(jnaFailure.kind(), jnaFailure.getMessage(), jnaFailure.getCause());
+    }
+    if (jnaLinker == null) {
+      try {
+        jnaLinker = JnaLoader.load();
+      } catch (RdmaException e) {
+        jnaFailure = e;
+        throw e;
+      }
+    }
+    return jnaLinker;
+  }
+
+  private static @Nullable Linker foreignLinker(String wanted) {
     if (wanted.equals("jna")) {
-      return JNA;
+      return null;
     }
     boolean possible = Runtime.version().feature() >= FIRST_JDK_WITH_FOREIGN;
     if (!wanted.isEmpty() && !(possible && wanted.equals("foreign"))) {
@@ -37,21 +76,13 @@ public enum Calls {
               + wanted
               + ": it must be jna, or foreign on JDK 22 and later");
     }
-    if (!possible) {
-      return JNA;
-    }
     try {
-      MethodHandles.lookup().ensureInitialized(ForeignCallSite.class);
-      return FOREIGN;
-    } catch (IllegalAccessException | LinkageError e) {
-      Throwable cause = e;
-      while (cause.getCause() != null) {
-        cause = cause.getCause();
-      }
+      return possible ? new ForeignLinker() : null;
+    } catch (LinkageError e) {
       warn(
           "calling C through JNA, which is slower; on a module path, add org.hotverbs.ffi to --enable-native-access: "
-              + cause);
-      return JNA;
+              + rootCause(e));
+      return null;
     }
   }
 

@@ -7,6 +7,7 @@ import java.lang.invoke.VarHandle;
 import java.lang.reflect.Array;
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.Optional;
 
 /**
  * The parts of {@code java.lang.foreign} that are used, by reflection: this code is built for 17.
@@ -17,25 +18,86 @@ final class Foreign {
   /** Returns a handle that takes a function's segment and so many longs, and returns a long. */
   static MethodHandle downcall(int arguments) {
     try {
-      Class<?> linker = type("Linker");
-      Class<?> option = type("Linker$Option");
-      Class<?> layout = type("MemoryLayout");
-      Class<?> descriptor = type("FunctionDescriptor");
-      Object word = type("ValueLayout").getField("JAVA_LONG").get(null);
-      Object[] words = (Object[]) Array.newInstance(layout, arguments);
-      Arrays.fill(words, word);
-      Object options = Array.newInstance(option, 0);
-      Object signature =
-          descriptor.getMethod("of", layout, layout.arrayType()).invoke(null, word, words);
-      MethodHandle handle =
-          (MethodHandle)
-              linker
-                  .getMethod("downcallHandle", descriptor, option.arrayType())
-                  .invoke(linker.getMethod("nativeLinker").invoke(null), signature, options);
-      return handle.asType(handle.type().erase());
+      return erased(link(arguments));
     } catch (ReflectiveOperationException e) {
       throw unusable(e);
     }
+  }
+
+  /**
+   * As {@link #downcall}, with one more long after the segment: the address of {@link
+   * #callStateBytes} bytes. On Linux they are errno alone.
+   */
+  static MethodHandle downcallWithErrno(int arguments) {
+    try {
+      Object capture =
+          type("Linker$Option")
+              .getMethod("captureCallState", String[].class)
+              .invoke(null, (Object) new String[] {"errno"});
+      return erased(
+          MethodHandles.filterArguments(
+              link(arguments, capture),
+              1,
+              MethodHandles.insertArguments(slice(), 1, callStateBytes())));
+    } catch (ReflectiveOperationException e) {
+      throw unusable(e);
+    }
+  }
+
+  static long callStateBytes() {
+    try {
+      Object layout = type("Linker$Option").getMethod("captureStateLayout").invoke(null);
+      return (long) type("MemoryLayout").getMethod("byteSize").invoke(layout);
+    } catch (ReflectiveOperationException e) {
+      throw unusable(e);
+    }
+  }
+
+  /** Returns the address of one of the C library's own functions. */
+  static long find(String symbol) {
+    try {
+      Object lookup = type("Linker").getMethod("defaultLookup").invoke(nativeLinker());
+      Optional<?> found =
+          (Optional<?>) type("SymbolLookup").getMethod("find", String.class).invoke(lookup, symbol);
+      Object function =
+          found.orElseThrow(() -> new LinkageError("the C library has no function " + symbol));
+      return (long) type("MemorySegment").getMethod("address").invoke(function);
+    } catch (ReflectiveOperationException e) {
+      throw unusable(e);
+    }
+  }
+
+  /** Returns a handle that makes a segment from an address and a length. */
+  static MethodHandle slice() throws ReflectiveOperationException {
+    Class<?> segment = type("MemorySegment");
+    return MethodHandles.publicLookup()
+        .findVirtual(segment, "asSlice", MethodType.methodType(segment, long.class, long.class))
+        .bindTo(everything());
+  }
+
+  private static MethodHandle link(int arguments, Object... options)
+      throws ReflectiveOperationException {
+    Class<?> option = type("Linker$Option");
+    Class<?> layout = type("MemoryLayout");
+    Class<?> descriptor = type("FunctionDescriptor");
+    Object word = type("ValueLayout").getField("JAVA_LONG").get(null);
+    Object[] words = (Object[]) Array.newInstance(layout, arguments);
+    Arrays.fill(words, word);
+    Object signature =
+        descriptor.getMethod("of", layout, layout.arrayType()).invoke(null, word, words);
+    Object[] typed = Arrays.asList(options).toArray((Object[]) Array.newInstance(option, 0));
+    return (MethodHandle)
+        type("Linker")
+            .getMethod("downcallHandle", descriptor, option.arrayType())
+            .invoke(nativeLinker(), signature, typed);
+  }
+
+  private static Object nativeLinker() throws ReflectiveOperationException {
+    return type("Linker").getMethod("nativeLinker").invoke(null);
+  }
+
+  private static MethodHandle erased(MethodHandle handle) {
+    return handle.asType(handle.type().erase());
   }
 
   /** Returns an accessor of a primitive, whose first argument is an address. */
@@ -90,11 +152,11 @@ final class Foreign {
         : new IllegalStateException(thrown);
   }
 
-  private static Class<?> type(String name) throws ClassNotFoundException {
+  static Class<?> type(String name) throws ClassNotFoundException {
     return Class.forName("java.lang.foreign." + name);
   }
 
-  private static LinkageError unusable(ReflectiveOperationException cause) {
+  static LinkageError unusable(ReflectiveOperationException cause) {
     return new LinkageError("java.lang.foreign cannot be used", cause);
   }
 }

@@ -1,26 +1,23 @@
 package org.hotverbs.ffi;
 
 import java.lang.invoke.MethodHandle;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Calls through {@code java.lang.foreign}. All functions share two handles, which are constants for
- * the compiler. No call is marked critical: that saves 2 ns, and one that blocked would stop the
- * whole JVM.
- *
- * <p>A call that needs errno goes through JNA, since the JDK allocates to capture it unless its
- * best compiler has been at work.
+ * Calls through {@code java.lang.foreign}. All functions share three handles, which are constants
+ * for the compiler. No call is marked critical: that saves 2 ns, and one that blocked would stop
+ * the whole JVM.
  */
 final class ForeignCallSite extends CallSite {
   private static final MethodHandle THREE = Foreign.downcall(3);
   private static final MethodHandle SIX = Foreign.downcall(6);
+  private static final MethodHandle SIX_WITH_ERRNO = Foreign.downcallWithErrno(6);
+  private static final long STATE_BYTES = Foreign.callStateBytes();
+  private static final CallSite MALLOC = new ForeignCallSite(Foreign.find("malloc"));
+  private static final CallSite FREE = new ForeignCallSite(Foreign.find("free"));
 
-  private final long address;
   private final Object function;
-  private volatile @Nullable CallSite throughJna;
 
   ForeignCallSite(long address) {
-    this.address = address;
     function = Foreign.segmentAt(address);
   }
 
@@ -43,17 +40,19 @@ final class ForeignCallSite extends CallSite {
   }
 
   @Override
-  CallSite keepingErrno() {
-    CallSite bound = throughJna;
-    return bound != null ? bound : bindThroughJna();
-  }
-
-  private synchronized CallSite bindThroughJna() {
-    CallSite bound = throughJna;
-    if (bound == null) {
-      bound = JnaBinder.bind(address);
-      throughJna = bound;
+  long callWithErrno(Failure failure, long a, long b, long c, long d, long e, long f) {
+    // Not a thread-local, which would cost each virtual thread memory that only a collection frees.
+    long state = MALLOC.call(STATE_BYTES);
+    if (state == 0) {
+      return -Errno.ENOMEM;
     }
-    return bound;
+    try {
+      long result = (long) SIX_WITH_ERRNO.invokeExact(function, state, a, b, c, d, e, f);
+      return failure.is(result) ? negated(Raw.getInt(state)) : result;
+    } catch (Throwable thrown) {
+      throw Foreign.rethrow(thrown);
+    } finally {
+      FREE.call(state);
+    }
   }
 }

@@ -1,5 +1,7 @@
 package org.hotverbs.ffi;
 
+import com.sun.jna.Native;
+
 /**
  * A template: JNA binds native methods by class, so each function gets a hidden copy of this one.
  */
@@ -21,7 +23,8 @@ final class JnaCallSite extends CallSite {
   }
 
   @Override
-  CallSite keepingErrno() {
-    return this;
+  long callWithErrno(Failure failure, long a, long b, long c, long d, long e, long f) {
+    long result = six(a, b, c, d, e, f);
+    return failure.is(result) ? negated(Native.getLastError()) : result;
   }
 }

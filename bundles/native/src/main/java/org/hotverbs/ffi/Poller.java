@@ -56,7 +56,7 @@ public final class Poller {
           holdings.holdDescriptor(
               Errno.check("epoll_create1", EPOLL_CREATE.system(O_CLOEXEC, 0, 0)));
       stop = holdings.holdDescriptor(Errno.check("eventfd", EVENTFD.system(0, O_CLOEXEC, 0)));
-      Errno.check("epoll_ctl", control(EPOLL_CTL_ADD, stop, EPOLLIN));
+      Errno.check("epoll_ctl", register(stop, EPOLLIN));
       Threads.daemon("poller", this::run).start();
     } catch (RuntimeException | OutOfMemoryError e) {
       holdings.close();
@@ -76,7 +76,7 @@ public final class Poller {
     synchronized (LOCK) {
       if (running != null && running.watches(descriptor)) {
         running.wakeups[descriptor] = wakeup;
-        running.control(EPOLL_CTL_MOD, descriptor, EPOLLIN | EPOLLONESHOT);
+        running.change(EPOLL_CTL_MOD, descriptor, EPOLLIN | EPOLLONESHOT);
       }
     }
   }
@@ -110,7 +110,7 @@ public final class Poller {
     if (descriptor >= wakeups.length) {
       wakeups = Arrays.copyOf(wakeups, descriptor * 2 + 1);
     }
-    int result = control(EPOLL_CTL_ADD, descriptor, EPOLLONESHOT);
+    int result = register(descriptor, EPOLLONESHOT);
     if (result < 0) {
       stopIfIdle();
       throw Errno.failure("epoll_ctl", result);
@@ -120,7 +120,7 @@ public final class Poller {
   }
 
   private void remove(int descriptor) {
-    control(EPOLL_CTL_DEL, descriptor, 0);
+    change(EPOLL_CTL_DEL, descriptor, 0);
     wakeups[descriptor] = null;
     watched--;
     stopIfIdle();
@@ -133,10 +133,19 @@ public final class Poller {
     }
   }
 
-  private int control(int operation, int descriptor, int wanted) {
+  private int register(int descriptor, int wanted) {
+    return EPOLL_CTL.system(epoll, EPOLL_CTL_ADD, descriptor, event(descriptor, wanted), 0, 0);
+  }
+
+  /** Asks for no errno, so that it needs no heap. */
+  private void change(int operation, int descriptor, int wanted) {
+    EPOLL_CTL.call(epoll, operation, descriptor, event(descriptor, wanted));
+  }
+
+  private long event(int descriptor, int wanted) {
     Raw.putInt(change, wanted);
     Raw.putInt(change + EVENT_DATA, descriptor);
-    return EPOLL_CTL.system(epoll, operation, descriptor, change, 0, 0);
+    return change;
   }
 
   private void run() {

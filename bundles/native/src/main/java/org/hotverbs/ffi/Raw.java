@@ -1,10 +1,9 @@
 package org.hotverbs.ffi;
 
-import com.sun.jna.Native;
-import com.sun.jna.Pointer;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.VarHandle.AccessMode;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 
 /**
  * Reads and writes memory by address, in native byte order, without allocating. The ordered and
@@ -13,6 +12,7 @@ import java.nio.ByteBuffer;
  * <p>The common accessors compile to one instruction each: see {@link Accessors}.
  */
 public final class Raw {
+  private static final Linker LINKER = Calls.linker();
   private static final MethodHandle GET_BYTE = Accessors.of(AccessMode.GET, byte.class);
   private static final MethodHandle PUT_BYTE = Accessors.of(AccessMode.SET, byte.class);
   private static final MethodHandle GET_SHORT = Accessors.of(AccessMode.GET, short.class);
@@ -32,7 +32,7 @@ public final class Raw {
 
   /** Returns the address of a direct buffer's byte 0. The caller keeps the buffer alive. */
   public static long addressOf(ByteBuffer direct) {
-    return Pointer.nativeValue(Native.getDirectBufferPointer(direct));
+    return LINKER.addressOf(direct);
   }
 
   /** Returns a buffer in native byte order over memory that it does not own. This allocates. */
@@ -128,18 +128,25 @@ public final class Raw {
     }
   }
 
-  /** Stores {@code update} if the word is {@code expected}, and returns what it was. */
+  /**
+   * Stores {@code update} if the word is {@code expected}, and returns what it was. If it was not,
+   * this is only a read, which earlier stores may pass.
+   */
   public static long compareAndExchangeLong(long address, long expected, long update) {
     return (long)
         Windows.LONGS.compareAndExchange(
             Windows.at(address), Windows.index(address), expected, update);
   }
 
+  public static long getAndSetLong(long address, long value) {
+    return (long) Windows.LONGS.getAndSet(Windows.at(address), Windows.index(address), value);
+  }
+
   public static long getAndAddLong(long address, long addend) {
     return (long) Windows.LONGS.getAndAdd(Windows.at(address), Windows.index(address), addend);
   }
 
-  /** Copies less than 1 GiB. */
+  /** Copies at most 1 GiB less 8 bytes. */
   public static void copy(long from, long to, int length) {
     try {
       COPY.invokeExact(from, to, (long) length);
@@ -167,6 +174,10 @@ public final class Raw {
 
   /** Reads a C string as UTF-8. */
   public static String getString(long address) {
-    return new Pointer(address).getString(0, "UTF-8");
+    int length = 0;
+    while (getByte(address + length) != 0) {
+      length++;
+    }
+    return new String(getBytes(address, length), StandardCharsets.UTF_8);
   }
 }

@@ -1,15 +1,17 @@
 package org.hotverbs.ffi;
 
-import com.sun.jna.Native;
 import java.nio.charset.StandardCharsets;
 import org.hotverbs.rdma.RdmaException;
 
 /** Zeroed native memory for the length of a try block. One thread uses it. */
 public final class Scratch implements AutoCloseable {
+  private static final CallSite MALLOC = CallSite.at(Calls.linker().find("malloc"));
+  private static final CallSite FREE = CallSite.at(Calls.linker().find("free"));
+
   private long address;
 
   public Scratch(int bytes) {
-    address = Native.malloc(Math.max(bytes, 1));
+    address = MALLOC.call(Math.max(bytes, 1));
     if (address == 0) {
       throw new RdmaException(RdmaException.Kind.EXHAUSTED, "out of native memory: bytes=" + bytes);
     }
@@ -30,7 +32,7 @@ public final class Scratch implements AutoCloseable {
 
   @Override
   public void close() {
-    Native.free(address);
+    FREE.call(address);
     address = 0;
   }
 }

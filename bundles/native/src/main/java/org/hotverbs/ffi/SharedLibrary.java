@@ -1,7 +1,5 @@
 package org.hotverbs.ffi;
 
-import com.sun.jna.NativeLibrary;
-import com.sun.jna.Pointer;
 import org.hotverbs.rdma.RdmaException;
 
 /**
@@ -12,7 +10,6 @@ public final class SharedLibrary {
   private static final int RTLD_NOW = 2;
   private static final int RTLD_GLOBAL = 0x100;
 
-  private static final NativeLibrary PROCESS = NativeLibrary.getProcess();
   private static final CallSite DLOPEN = loaderFunction("dlopen");
   private static final CallSite DLSYM = loaderFunction("dlsym");
   private static final CallSite DLERROR = loaderFunction("dlerror");
@@ -87,6 +84,6 @@ public final class SharedLibrary {
   }
 
   private static CallSite loaderFunction(String symbol) {
-    return CallSite.at(Pointer.nativeValue(PROCESS.getFunction(symbol)));
+    return CallSite.at(Calls.linker().find(symbol));
   }
 }

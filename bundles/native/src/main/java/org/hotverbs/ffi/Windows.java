@@ -1,6 +1,5 @@
 package org.hotverbs.ffi;
 
-import com.sun.jna.Pointer;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -20,13 +19,16 @@ final class Windows {
   private static final int SHIFT = 30;
   private static final int ADDRESS_BITS = 48;
 
+  /** The longest buffer that {@code java.lang.foreign} makes. */
+  private static final int BYTES = Integer.MAX_VALUE - 8;
+
   // Racy, but a buffer's address and capacity are in place before it is stored: see open.
   private static final @Nullable ByteBuffer[] ALL = new ByteBuffer[1 << (ADDRESS_BITS - SHIFT)];
 
   private Windows() {}
 
   static ByteBuffer view(long address, int length) {
-    return new Pointer(address).getByteBuffer(0, length).order(ByteOrder.nativeOrder());
+    return Calls.linker().view(address, length).order(ByteOrder.nativeOrder());
   }
 
   static ByteBuffer at(long address) {
@@ -44,7 +46,7 @@ final class Windows {
   }
 
   private static ByteBuffer open(int number) {
-    ByteBuffer window = view((long) number << SHIFT, Integer.MAX_VALUE);
+    ByteBuffer window = view((long) number << SHIFT, BYTES);
     VarHandle.releaseFence();
     ALL[number] = window;
     return window;

@@ -1,5 +1,6 @@
 package org.hotverbs.ffi;
 
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -7,6 +8,7 @@ import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HexFormat;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -63,6 +65,23 @@ class CallsTest {
     assertEquals(BEST + " -9", inNewJvm("-Xint"));
   }
 
+  @Test
+  void aCallThatGivesErrnoAllocatesNothingOnceItIsCompiled() {
+    ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+    CallSite close = SharedLibrary.libc().function("close");
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .pollInSameThread()
+        .until(
+            () -> {
+              long before = threads.getCurrentThreadAllocatedBytes();
+              for (int i = 0; i < 20_000; i++) {
+                close.system(-1, 0, 0);
+              }
+              return threads.getCurrentThreadAllocatedBytes() == before;
+            });
+  }
+
   private static void assertNoAllocation() {
     ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     CallSite labs = SharedLibrary.libc().function("labs");
@@ -73,8 +92,9 @@ class CallsTest {
       for (int round = 0; round < 10 && allocated != 0; round++) {
         long before = threads.getCurrentThreadAllocatedBytes();
         for (int i = 0; i < 500; i++) {
-          Raw.putLong(
-              word.address(), labs.call(-i) + labs.call(-i, 0, 0, 0) + close.system(-1, 0, 0));
+          // java.lang.foreign allocates to capture errno; the test above is about that.
+          long errno = Calls.inUse() == Calls.JNA ? close.system(-1, 0, 0) : 0;
+          Raw.putLong(word.address(), labs.call(-i) + labs.call(-i, 0, 0, 0) + errno);
           Raw.putLongRelease(
               word.address(), Raw.getInt(word.address()) + Raw.getLongVolatile(word.address()));
           Raw.copy(word.address(), word.address() + 8, 8);

@@ -8,6 +8,8 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.CountDownLatch;
@@ -64,6 +66,15 @@ class NativeTest {
     } finally {
       LIBC.function("munmap").call(base, length);
     }
+  }
+
+  @Test
+  void aBuffersAddressIsThatOfItsFirstByteWhateverItsPosition() {
+    ByteBuffer buffer = ByteBuffer.allocateDirect(8).put(0, "né".getBytes(StandardCharsets.UTF_8));
+    long address = Raw.addressOf(buffer.position(5).asReadOnlyBuffer());
+    assertEquals("né", Raw.getString(address));
+    assertEquals(buffer.clear(), Raw.view(address, 8));
+    assertThrows(IllegalArgumentException.class, () -> Raw.addressOf(ByteBuffer.allocate(8)));
   }
 
   @Test

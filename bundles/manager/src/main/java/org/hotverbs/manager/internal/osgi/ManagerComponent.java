@@ -3,7 +3,9 @@ package org.hotverbs.manager.internal.osgi;
 import java.lang.System.Logger.Level;
 import java.util.Map;
 import java.util.Objects;
+import org.hotverbs.ffi.Calls;
 import org.hotverbs.manager.Settings;
+import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.BundleContext;
 import org.osgi.service.component.annotations.Activate;
@@ -29,11 +31,12 @@ public final class ManagerComponent {
       Settings settings =
           Settings.from(key -> Objects.toString(configuration.get(key), context.getProperty(key)));
       if (running == null) {
+        Calls.require();
         running = new RunningManager(context, settings);
       } else {
         running.configure(settings);
       }
-    } catch (IllegalArgumentException e) {
+    } catch (IllegalArgumentException | RdmaException e) {
       System.getLogger(ManagerComponent.class.getName())
           .log(Level.ERROR, e.getMessage() + (running == null ? "" : "; the old settings stay"));
     }
