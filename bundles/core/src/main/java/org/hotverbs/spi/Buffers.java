@@ -11,11 +11,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes buffers for devices, and refuses those that a device could not use safely. */
 public final class Buffers {
-  private static final int PAGE = 4096;
   private static final int FIRST_JDK_WITH_ARENAS = 21;
 
-  /** The most bytes that {@link #allocatePages} gives. */
-  public static final int MAX_ALLOCATION = Integer.MAX_VALUE - 2 * PAGE;
+  /**
+   * The most bytes that {@link #allocatePages} gives, where pages have 4 KiB. With larger ones it
+   * is two pages less than 2 GiB.
+   */
+  public static final int MAX_ALLOCATION = Integer.MAX_VALUE - 2 * 4096;
 
   private record SegmentMethods(Method ofBuffer, Method scope) {}
 
@@ -30,17 +32,19 @@ public final class Buffers {
    * @throws RdmaException of the kind {@code EXHAUSTED} if there is not enough direct memory
    */
   public static ByteBuffer allocatePages(int length) {
-    if (length < 1 || length > MAX_ALLOCATION) {
+    int page = PageSize.bytes();
+    int most = Integer.MAX_VALUE - 2 * page;
+    if (length < 1 || length > most) {
       throw new IllegalArgumentException(
           "length must be from 1 to "
-              + MAX_ALLOCATION
+              + most
               + "; register larger memory by its address: length="
               + length);
     }
     try {
       // Whole pages, since some devices open a region's pages to the peer in full.
-      return ByteBuffer.allocateDirect(((length + PAGE - 1) & -PAGE) + PAGE - 1)
-          .alignedSlice(PAGE)
+      return ByteBuffer.allocateDirect(((length + page - 1) & -page) + page - 1)
+          .alignedSlice(page)
           .slice(0, length);
     } catch (OutOfMemoryError e) {
       throw new RdmaException(
