@@ -172,6 +172,21 @@ public abstract class OperationTests extends Fixture {
   }
 
   @Test
+  void anEmptyRequestMayBeInlineWhereNoBytesMay() {
+    QueuePair sender = here.context().createQueuePair(here.context().createCompletionQueue(64));
+    CompletionQueue arrivals = there.context().createCompletionQueue(64);
+    QueuePair receiver = there.context().createQueuePair(arrivals);
+    End.connect(sender, receiver, End.patient().build());
+    assertEquals(1, receiver.post(new ReceiveBatch().receive(2, there.memory(), 0, 8)));
+    assertEquals(1, sender.post(new SendBatch().send(1).inline()));
+    Done arrived = Done.take(arrivals, 1).get(0);
+    assertEquals(List.of(Status.SUCCESS, 0), List.of(arrived.status(), arrived.length()));
+    assertThrows(
+        IllegalArgumentException.class,
+        () -> sender.post(new SendBatch().send(3, here.memory(), 0, 1).inline()));
+  }
+
+  @Test
   void aFencedRequestWaitsForAnEarlierRead() {
     needs(Feature.READ, Feature.WRITE);
     byte[] stored = there.fill(0, 100_000);

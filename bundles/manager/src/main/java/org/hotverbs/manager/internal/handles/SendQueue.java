@@ -164,6 +164,9 @@ final class SendQueue extends WorkQueue<SendBatch> {
     int length = (int) (shape >>> 32);
     if ((flags & (SendBatch.INLINE | SendBatch.IMMEDIATE)) != 0) {
       checkExtras(flags, outbound, length);
+      if (length == 0) {
+        flags &= ~SendBatch.INLINE; // There is nothing to copy, and some devices lack the flag.
+      }
     }
     if (owner.connectionless) {
       stageDestination(batch.extension(request), place);
@@ -216,7 +219,7 @@ final class SendQueue extends WorkQueue<SendBatch> {
     if ((flags & SendBatch.IMMEDIATE) != 0) {
       require(Feature.IMMEDIATE);
     }
-    if ((flags & SendBatch.INLINE) != 0 && (length > inlineBytes || inlineBytes == 0)) {
+    if ((flags & SendBatch.INLINE) != 0 && length > inlineBytes) {
       throw new IllegalArgumentException(
           "the request is too long to be inline; raise inlineBytes: length="
               + length
