@@ -3,22 +3,26 @@ package org.hotverbs.driver.soft;
 import static org.hotverbs.driver.soft.Words.load;
 import static org.hotverbs.driver.soft.Words.store;
 
+import java.util.function.LongConsumer;
+import java.util.function.LongSupplier;
 import org.hotverbs.ffi.Raw;
 
 /** A lock-free stack by which posting threads tell the engine which queue pairs have new work. */
 final class Doorbells {
-  private final DeviceState state;
+  private final LongSupplier root;
 
-  Doorbells(DeviceState state) {
-    this.state = state;
+  Doorbells(LongSupplier root) {
+    this.root = root;
   }
 
   /** Any thread may call this, after it has published its requests. */
   void ring(long qp) {
-    if (Raw.compareAndExchangeLong(qp + Qp.RUNG, 0, 1) != 0) {
+    // It writes even if the bell is rung. A compare-and-set that fails is only a read, which on
+    // AArch64 may pass the store of the ring's tail, and the engine would then miss the requests.
+    if (Raw.getAndSetLong(qp + Qp.RUNG, 1) != 0) {
       return;
     }
-    long top = state.root() + Root.DOORBELLS;
+    long top = root.getAsLong() + Root.DOORBELLS;
     long below;
     do {
       below = Raw.getLongVolatile(top);
@@ -27,20 +31,20 @@ final class Doorbells {
   }
 
   boolean anyRung() {
-    return Raw.getLongVolatile(state.root() + Root.DOORBELLS) != 0;
+    return Raw.getLongVolatile(root.getAsLong() + Root.DOORBELLS) != 0;
   }
 
-  void drainInto(QpList senders) {
-    long top = state.root() + Root.DOORBELLS;
+  void drainInto(LongConsumer senders) {
+    long top = root.getAsLong() + Root.DOORBELLS;
     long qp;
     do {
       qp = Raw.getLongVolatile(top);
     } while (qp != 0 && Raw.compareAndExchangeLong(top, qp, 0) != qp);
     while (qp != 0) {
       long below = load(qp, Qp.NEXT_RUNG);
-      // A full fence: a post that still saw the bell rung has its requests seen by the engine.
-      Raw.compareAndExchangeLong(qp + Qp.RUNG, 1, 0);
-      senders.add(qp);
+      // This reads the last post's write to the bell, and so sees that post's requests.
+      Raw.getAndSetLong(qp + Qp.RUNG, 0);
+      senders.accept(qp);
       qp = below;
     }
   }

@@ -135,7 +135,7 @@ final class QueuePairs {
   }
 
   void halt(long qp) {
-    schedule.doorbells.drainInto(schedule.senders);
+    schedule.answerDoorbells();
     schedule.stop(qp);
     schedule.failures.remove(qp);
     if (load(qp, Qp.SHARES_RECEIVES) != 0 && load(qp, Qp.HOLDS_RECEIVE) != 0) {

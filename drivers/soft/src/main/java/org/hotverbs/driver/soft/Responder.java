@@ -4,6 +4,7 @@ import static org.hotverbs.driver.soft.Words.increase;
 import static org.hotverbs.driver.soft.Words.load;
 import static org.hotverbs.driver.soft.Words.store;
 
+import java.lang.invoke.VarHandle;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.rdma.Opcode;
 
@@ -94,6 +95,7 @@ final class Responder {
       return;
     }
     if (total > 0) {
+      VarHandle.releaseFence(); // Who spins on this packet's bytes must also see earlier packets.
       Raw.copy(packet.dataAddress(), target + offset, packet.dataBytes());
     }
     if (packet.hasImmediate()) {

@@ -2,6 +2,8 @@ package org.hotverbs.driver.soft;
 
 import static org.hotverbs.driver.soft.Words.store;
 
+import java.util.function.LongConsumer;
+
 /** Which queue pairs have something to do, and when. Nothing ever looks at those that have not. */
 final class Schedule {
   final Doorbells doorbells;
@@ -13,14 +15,21 @@ final class Schedule {
 
   final Timers timers;
   final Windows windows;
+  private final LongConsumer addSender;
 
   Schedule(DeviceState state) {
-    doorbells = new Doorbells(state);
+    doorbells = new Doorbells(state::root);
     senders = new QpList(state, Root.SENDERS, Qp.SENDER_LINKS);
     responders = new QpList(state, Root.RESPONDERS, Qp.RESPONDER_LINKS);
     failures = new QpList(state, Root.FAILURES, Qp.FAILURE_LINKS);
     timers = new Timers(state);
     windows = new Windows(state);
+    addSender = senders::add;
+  }
+
+  /** Makes senders of the queue pairs that have new posts. */
+  void answerDoorbells() {
+    doorbells.drainInto(addSender);
   }
 
   boolean hasWork() {

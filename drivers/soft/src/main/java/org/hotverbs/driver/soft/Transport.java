@@ -76,7 +76,7 @@ final class Transport {
 
   /** Fills the empty outbox with what may be sent now. */
   void transmit(long now) {
-    schedule.doorbells.drainInto(schedule.senders);
+    schedule.answerDoorbells();
     outbox.openShare();
     long judged = Math.min(now, Math.max(heardUpTo, now - MAX_LAG_NANOS));
     while (outbox.hasRoom()) {
