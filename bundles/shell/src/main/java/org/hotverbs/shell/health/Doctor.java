@@ -1,8 +1,6 @@
 package org.hotverbs.shell.health;
 
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +26,6 @@ public final class Doctor {
   private static final long LEAST_MEMLOCK = 8 << 20;
 
   private static final long AMPLE_MEMLOCK = 1 << 30;
-  private static final long CAP_IPC_LOCK = 1 << 14;
 
   /**
    * A reason gives its cause, and then its fix as an order. With several drivers, each has its
@@ -72,9 +69,9 @@ public final class Doctor {
   }
 
   private void checkMemlock() throws IOException {
-    String limit = field("limits", "Max locked memory");
-    long bytes = limit.equals("unlimited") ? Long.MAX_VALUE : Long.parseLong(limit);
-    boolean exempt = (Long.parseUnsignedLong(field("status", "CapEff:"), 16) & CAP_IPC_LOCK) != 0;
+    Memlock memlock = Memlock.of(process);
+    long bytes = memlock.bytes();
+    boolean exempt = memlock.exempt();
     if (bytes < AMPLE_MEMLOCK) {
       add(
           bytes < LEAST_MEMLOCK && !exempt ? Finding.Severity.ERROR : Finding.Severity.WARNING,
@@ -85,14 +82,6 @@ public final class Doctor {
               + (exempt ? " in processes that, unlike this one, lack CAP_IPC_LOCK" : ""),
           "run 'ulimit -l unlimited', or set LimitMEMLOCK=infinity (systemd), --ulimit memlock=-1 (containers) or '* - memlock unlimited' in /etc/security/limits.conf");
     }
-  }
-
-  private String field(String file, String label) throws IOException {
-    return Files.readAllLines(process.resolve(file), StandardCharsets.ISO_8859_1).stream()
-        .filter(line -> line.startsWith(label))
-        .map(line -> line.substring(label.length()).strip().split("\\s", 2)[0])
-        .findFirst()
-        .orElseThrow(() -> new IOException(process.resolve(file) + " has no line '" + label + "'"));
   }
 
   private void checkDevice(DeviceStatus status) {
@@ -144,7 +133,7 @@ public final class Doctor {
               + rising.stream()
                   .map(counter -> counter + " +" + now.rise(counter, before))
                   .collect(Collectors.joining(", ")),
-          (rising.stream().anyMatch(Reading::isLinkError)
+          (rising.stream().anyMatch(CounterNames::isLinkError)
                   ? "reseat or replace the cable and transceivers"
                   : "check the peer, and the path for loss, unequal MTUs and missing flow control (PFC, ECN)")
               + "; run 'hotverbs top' to watch");
@@ -155,7 +144,7 @@ public final class Doctor {
           now.device(),
           "counters are stuck at their maximum"
               + port
-              + ", and hide new errors: "
+              + ", and count nothing new: "
               + String.join(", ", now.stuckCounters()),
           "run 'perfquery -R -C "
               + target

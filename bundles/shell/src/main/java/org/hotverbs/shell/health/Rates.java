@@ -1,8 +1,6 @@
 package org.hotverbs.shell.health;
 
 import java.util.List;
-import java.util.function.Function;
-import java.util.stream.Stream;
 import org.hotverbs.rdma.device.PortInfo;
 import org.jspecify.annotations.Nullable;
 
@@ -24,27 +22,27 @@ public record Rates(
 
   private static Rates of(Reading before, Reading now) {
     double seconds = Math.max(1, now.nanos() - before.nanos()) / 1e9;
-    // The first of these names that the port has. InfiniBand counts data in words of four bytes.
-    Function<String, @Nullable Double> rate =
-        names ->
-            Stream.of(names.split(" ", -1))
-                .filter(now.counters()::containsKey)
-                .findFirst()
-                .map(
-                    name -> now.rise(name, before) * (name.contains("_data") ? 4.0 : 1.0) / seconds)
-                .orElse(null);
-    Double in = rate.apply("port_rcv_packets_64 port_rcv_packets rcvd_pkts received_packets");
-    Double out = rate.apply("port_xmit_packets_64 port_xmit_packets sent_pkts sent_packets");
     return new Rates(
         now.device().name(),
         now.port().number(),
         now.port().state(),
-        rate.apply("port_rcv_data_64 port_rcv_data rcvd_bytes received_bytes"),
-        rate.apply("port_xmit_data_64 port_xmit_data sent_bytes"),
-        in == null || out == null ? null : in + out,
+        rate(CounterNames.RECEIVED_BYTES, before, now, seconds),
+        rate(CounterNames.SENT_BYTES, before, now, seconds),
+        rate(CounterNames.PACKETS, before, now, seconds),
         now.errorCounters().stream().mapToLong(name -> now.rise(name, before)).sum() / seconds,
         now.errorCounters().stream()
             .mapToLong(name -> Math.max(0, now.counters().getOrDefault(name, 0L)))
             .sum());
+  }
+
+  private static @Nullable Double rate(
+      List<CounterNames.Sum> choices, Reading before, Reading now, double seconds) {
+    for (CounterNames.Sum sum : choices) {
+      if (sum.counters().stream().allMatch(now::counts)) {
+        long rise = sum.counters().stream().mapToLong(name -> now.rise(name, before)).sum();
+        return rise / seconds * sum.unit();
+      }
+    }
+    return null;
   }
 }

@@ -3,39 +3,14 @@ package org.hotverbs.shell.health;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.DeviceStatus;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.PortInfo;
 
-/** A port's counters at one moment, and what their names mean. */
+/** A port's counters at one moment. */
 public record Reading(DeviceInfo device, PortInfo port, Map<String, Long> counters, long nanos) {
-  /** InfiniBand's error counters, by their width in bits. They stop at their maximum. */
-  private static final Map<String, Integer> LINK_ERRORS =
-      Map.ofEntries(
-          Map.entry("symbol_error", 16),
-          Map.entry("link_error_recovery", 8),
-          Map.entry("link_downed", 8),
-          Map.entry("port_rcv_errors", 16),
-          Map.entry("port_rcv_remote_physical_errors", 16),
-          Map.entry("port_rcv_switch_relay_errors", 16),
-          Map.entry("port_xmit_discards", 16),
-          Map.entry("port_xmit_constraint_errors", 8),
-          Map.entry("port_rcv_constraint_errors", 8),
-          Map.entry("local_link_integrity_errors", 4),
-          Map.entry("excessive_buffer_overrun_errors", 4),
-          Map.entry("VL15_dropped", 16));
-
-  /**
-   * Each driver names its own. A flush is what closing a busy queue does, and an RNR is flow
-   * control.
-   */
-  private static final Pattern OTHER_ERRORS =
-      Pattern.compile(
-          "(?!.*(flush|rnr)).*(err|out_of_|discard|drop|icrc|malformed|invalid|ack_timeout).*");
-
   public static List<Reading> ofAllPorts(DeviceManager manager) {
     List<Reading> readings = new ArrayList<>();
     for (DeviceStatus status : manager.statuses()) {
@@ -55,14 +30,6 @@ public record Reading(DeviceInfo device, PortInfo port, Map<String, Long> counte
     return readings;
   }
 
-  static boolean isError(String counter) {
-    return isLinkError(counter) || OTHER_ERRORS.matcher(counter).matches();
-  }
-
-  static boolean isLinkError(String counter) {
-    return LINK_ERRORS.containsKey(counter);
-  }
-
   /** Returns the earlier reading of this port, or this one if the port is new. */
   Reading earlierIn(List<Reading> earlier) {
     return earlier.stream()
@@ -78,17 +45,22 @@ public record Reading(DeviceInfo device, PortInfo port, Map<String, Long> counte
   }
 
   List<String> errorCounters() {
-    return counters.keySet().stream().filter(Reading::isError).toList();
+    return counters.keySet().stream().filter(CounterNames::isError).toList();
   }
 
+  /** Leaves out a counter that has a wider twin, which counts on. */
   List<String> stuckCounters() {
-    return counters.entrySet().stream()
-        .filter(it -> isError(it.getKey()) || it.getKey().equals("port_xmit_wait"))
-        .filter(
-            it ->
-                it.getValue() == (1L << LINK_ERRORS.getOrDefault(it.getKey(), Integer.SIZE)) - 1
-                    || it.getValue() == -1)
-        .map(Map.Entry::getKey)
+    return counters.keySet().stream()
+        .filter(name -> isStuck(name) && !counters.containsKey(name + "_64"))
         .toList();
+  }
+
+  /** Says whether the port has this counter, and it has not stopped. */
+  boolean counts(String counter) {
+    return counters.containsKey(counter) && !isStuck(counter);
+  }
+
+  private boolean isStuck(String counter) {
+    return CounterNames.isStuck(counter, counters.getOrDefault(counter, 0L));
   }
 }
