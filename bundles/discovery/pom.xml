@@ -23,10 +23,13 @@
     <dependency>
       <groupId>com.github.oshi</groupId>
       <artifactId>oshi-common</artifactId>
+      <!-- Only Host.summary uses it, and a program should not have to take SLF4J for that. -->
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
+      <optional>true</optional>
     </dependency>
   </dependencies>
 </project>

@@ -32,17 +32,14 @@
     <dependency>
       <groupId>org.hotverbs</groupId>
       <artifactId>hotverbs-driver-soft</artifactId>
-      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.hotverbs</groupId>
       <artifactId>hotverbs-driver-verbs</artifactId>
-      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.hotverbs</groupId>
       <artifactId>hotverbs-driver-rxe</artifactId>
-      <scope>runtime</scope>
     </dependency>
   </dependencies>
 </project>

@@ -33,6 +33,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-starter</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.junit.platform</groupId>
       <artifactId>junit-platform-launcher</artifactId>
       <scope>test</scope>
@@ -90,6 +96,20 @@
                   <artifactId>apache-karaf</artifactId>
                   <version>${karaf.version}</version>
                   <type>tar.gz</type>
+                </artifactItem>
+                <artifactItem>
+                  <!-- The last release that is too old. -->
+                  <groupId>net.java.dev.jna</groupId>
+                  <artifactId>jna</artifactId>
+                  <version>5.12.1</version>
+                  <outputDirectory>${project.build.directory}/old-jna</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <!-- The first that is not. -->
+                  <groupId>net.java.dev.jna</groupId>
+                  <artifactId>jna</artifactId>
+                  <version>5.13.0</version>
+                  <outputDirectory>${project.build.directory}/oldest-jna</outputDirectory>
                 </artifactItem>
               </artifactItems>
             </configuration>

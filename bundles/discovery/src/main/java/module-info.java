@@ -2,7 +2,7 @@
 module org.hotverbs.discovery {
   requires transitive org.hotverbs.core;
   requires org.hotverbs.ffi;
-  requires com.github.oshi.common;
+  requires static com.github.oshi.common;
   requires static org.jspecify;
   requires static osgi.annotation;
 

@@ -46,10 +46,7 @@ final class FelixRuntime implements AutoCloseable {
     isDaemon = properties.containsKey(Invocation.STATE);
     // Each start begins anew, so neither a crash nor an upgrade leaves a cache that must be
     // trusted.
-    cache =
-        isDaemon
-            ? Path.of(properties.get(Invocation.STATE), "cache")
-            : Files.createTempDirectory("hotverbs-");
+    cache = isDaemon ? Path.of(properties.get(Invocation.STATE), "cache") : temporaryCache();
     deleteCache();
     Map<String, String> configuration = new HashMap<>(properties);
     configuration.put(Constants.FRAMEWORK_STORAGE, cache.resolve("felix").toString());
@@ -75,6 +72,17 @@ final class FelixRuntime implements AutoCloseable {
             .findFirst()
             .orElseThrow()
             .newFramework(configuration);
+  }
+
+  private static Path temporaryCache() throws IOException {
+    try {
+      return Files.createTempDirectory("hotverbs-");
+    } catch (IOException e) {
+      throw new IOException(
+          "cannot make the bundle cache; put -Djava.io.tmpdir=DIR in JAVA_OPTS, with a folder that this user may write: "
+              + e,
+          e);
+    }
   }
 
   static FelixRuntime start(Path home, Map<String, String> properties)

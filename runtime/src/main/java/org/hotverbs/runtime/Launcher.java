@@ -6,8 +6,10 @@ import java.lang.reflect.InvocationTargetException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
+import java.text.DecimalFormatSymbols;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -34,7 +36,24 @@ public final class Launcher {
               thread.getThreadGroup().uncaughtException(thread, fault);
               System.exit(FAILURE);
             });
+    useAsciiDigits();
     System.exit(run(List.of(arguments)));
+  }
+
+  /**
+   * Felix formats the JDK's version in the default locale and then cannot parse it, and JLine does
+   * the same to a terminal's escape sequences. Deployed bundles keep the rest of the locale.
+   */
+  private static void useAsciiDigits() {
+    Locale given = Locale.getDefault(Locale.Category.FORMAT);
+    if (DecimalFormatSymbols.getInstance(given).getZeroDigit() != '0') {
+      Locale.setDefault(
+          Locale.Category.FORMAT,
+          new Locale.Builder()
+              .setLanguageTag(given.toLanguageTag())
+              .setUnicodeLocaleKeyword("nu", "latn")
+              .build());
+    }
   }
 
   private static int run(List<String> arguments) {

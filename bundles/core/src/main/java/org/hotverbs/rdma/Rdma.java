@@ -3,9 +3,7 @@ package org.hotverbs.rdma;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.ServiceLoader;
 import java.util.function.Consumer;
-import org.hotverbs.spi.RdmaProvider;
 import org.osgi.annotation.versioning.ProviderType;
 
 /**
@@ -14,16 +12,14 @@ import org.osgi.annotation.versioning.ProviderType;
 @ProviderType
 public interface Rdma extends AutoCloseable {
 
-  /** Starts a device manager with the drivers on the module path or class path. */
+  /**
+   * Starts a device manager with the drivers on the module path or class path. It looks in the
+   * class loader of Hotverbs itself and in the thread's context class loader.
+   *
+   * @throws RdmaException if the manager is missing or cannot call C; the message has the remedy
+   */
   static Rdma open() {
-    return ServiceLoader.load(RdmaProvider.class)
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new RdmaException(
-                    RdmaException.Kind.UNAVAILABLE,
-                    "no device manager found: add hotverbs-manager and a driver to the module path or class path; in OSGi, look up the Rdma service instead"))
-        .open();
+    return InstalledProvider.find().open();
   }
 
   /** Returns the devices that have a driver, sorted by name. */

@@ -1,41 +1,59 @@
 package org.hotverbs.discovery;
 
 import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
 import java.util.Locale;
 import java.util.Optional;
+import org.hotverbs.ffi.Errno;
 import org.hotverbs.rdma.device.GidAddress;
 import oshi.hardware.HardwareAbstractionLayer;
-import oshi.hardware.NetworkIF;
 import oshi.nativefree.SystemInfo;
 
-/** Facts about this host, from OSHI, which is loaded on first use. */
+/** Facts about this host. */
 public final class Host {
   private Host() {}
 
   /** Returns the network interface that has an address. */
   public static Optional<String> interfaceWith(InetAddress address) {
     GidAddress wanted = GidAddress.of(address);
-    return new SystemInfo()
-        .getHardware().getNetworkIFs(true).stream()
-            .filter(
-                nic ->
-                    nic.queryNetworkInterface()
-                        .inetAddresses()
-                        .map(GidAddress::of)
-                        .anyMatch(wanted::equals))
-            .map(NetworkIF::getName)
-            .findFirst();
+    try {
+      return NetworkInterface.networkInterfaces()
+          .filter(nic -> nic.inetAddresses().map(GidAddress::of).anyMatch(wanted::equals))
+          .map(NetworkInterface::getName)
+          .findFirst();
+    } catch (SocketException noInterfaces) {
+      Errno.throwIfExhausted("listing the network interfaces", noInterfaces);
+      return Optional.empty();
+    }
   }
 
-  /** Returns one line on the kernel, processors and memory. */
+  /**
+   * Returns one line on the kernel, processors and memory. The processor's model and the memory
+   * come from OSHI, and are left out where that optional library is missing.
+   */
   public static String summary() {
-    HardwareAbstractionLayer hardware = new SystemInfo().getHardware();
-    return String.format(
-        Locale.ROOT,
-        "Linux %s, %d x %s, %.0f GiB",
-        System.getProperty("os.version"),
-        hardware.getProcessor().getLogicalProcessorCount(),
-        hardware.getProcessor().getProcessorIdentifier().getName().strip(),
-        hardware.getMemory().getTotal() / (double) (1 << 30));
+    String kernel = "Linux " + System.getProperty("os.version") + ", ";
+    try {
+      return kernel + Oshi.hardware();
+    } catch (NoClassDefFoundError withoutOshi) {
+      return kernel
+          + Runtime.getRuntime().availableProcessors()
+          + " x "
+          + System.getProperty("os.arch");
+    }
+  }
+
+  /** A class of its own, so that {@link Host} links without OSHI. */
+  private static final class Oshi {
+    static String hardware() {
+      HardwareAbstractionLayer hardware = new SystemInfo().getHardware();
+      return String.format(
+          Locale.ROOT,
+          "%d x %s, %.0f GiB",
+          hardware.getProcessor().getLogicalProcessorCount(),
+          hardware.getProcessor().getProcessorIdentifier().getName().strip(),
+          hardware.getMemory().getTotal() / (double) (1 << 30));
+    }
   }
 }

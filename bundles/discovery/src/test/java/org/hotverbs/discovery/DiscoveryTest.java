@@ -178,7 +178,7 @@ class DiscoveryTest {
   }
 
   @Test
-  void oshiFindsTheLoopbackInterface() {
+  void theHostIsDescribed() {
     assertEquals(Optional.of("lo"), Host.interfaceWith(InetAddress.getLoopbackAddress()));
     assertTrue(Host.summary().matches("Linux .+, \\d+ x .*, \\d+ GiB"), Host.summary());
   }

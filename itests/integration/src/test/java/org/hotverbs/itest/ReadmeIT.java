@@ -26,10 +26,7 @@ class ReadmeIT {
               "hotverbs-discovery",
               "hotverbs-manager",
               "hotverbs-driver-soft",
-              "jna-jpms",
-              "oshi-common",
-              "slf4j-api",
-              "slf4j-jdk14")
+              "jna-jpms")
           .map(name -> Checkout.BUNDLES.resolve(name + ".jar").toString())
           .collect(Collectors.joining(":"));
 

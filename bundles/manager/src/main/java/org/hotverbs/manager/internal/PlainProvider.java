@@ -3,7 +3,7 @@ package org.hotverbs.manager.internal;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.ServiceLoader;
+import org.hotverbs.ffi.Calls;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.Settings;
 import org.hotverbs.manager.internal.handles.Owner;
@@ -27,10 +27,12 @@ public final class PlainProvider implements RdmaProvider {
   }
 
   public static List<Driver> installedDrivers() {
-    return ServiceLoader.load(Driver.class).stream().map(ServiceLoader.Provider::get).toList();
+    Calls.require(); // Making a driver may load a library.
+    return InstalledDrivers.load();
   }
 
   public static DeviceManager start(Settings settings, List<? extends Driver> drivers) {
+    Calls.require();
     Lifecycle lifecycle = new Lifecycle(new Facilities(settings));
     try {
       drivers.forEach(
