@@ -150,6 +150,22 @@
       <artifactId>slf4j-jdk14</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <!-- These go into lib/conformance, and are no bundles of the runtime. -->
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-conformance</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -170,6 +186,9 @@
               <filesets>
                 <fileset>
                   <directory>${project.build.directory}/hotverbs/bundles</directory>
+                </fileset>
+                <fileset>
+                  <directory>${project.build.directory}/hotverbs/lib</directory>
                 </fileset>
               </filesets>
             </configuration>

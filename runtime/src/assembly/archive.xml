@@ -11,7 +11,7 @@
       <includes>
         <include>LICENSE</include>
         <include>bundles/*</include>
-        <include>lib/*</include>
+        <include>lib/**</include>
       </includes>
       <fileMode>0644</fileMode>
     </fileSet>

@@ -49,7 +49,21 @@
         <exclude>*:org.apache.felix.framework</exclude>
         <exclude>*:HdrHistogram</exclude>
         <exclude>io.prometheus:*</exclude>
+        <exclude>*:hotverbs-conformance</exclude>
+        <exclude>org.junit.*:*</exclude>
+        <exclude>org.opentest4j:*</exclude>
+        <exclude>org.apiguardian:*</exclude>
       </excludes>
+    </dependencySet>
+    <dependencySet>
+      <outputDirectory>lib/conformance</outputDirectory>
+      <outputFileNameMapping>${artifact.artifactId}.jar</outputFileNameMapping>
+      <useProjectArtifact>false</useProjectArtifact>
+      <includes>
+        <include>*:hotverbs-conformance</include>
+        <include>org.junit.*:*</include>
+        <include>org.opentest4j:*</include>
+      </includes>
     </dependencySet>
   </dependencySets>
 </assembly>

@@ -5,6 +5,7 @@ module org.hotverbs.conformance {
   requires transitive org.junit.jupiter.params;
   requires jdk.management;
   requires static org.jspecify;
+  requires static org.junit.platform.launcher;
   requires static osgi.annotation;
 
   exports org.hotverbs.conformance;

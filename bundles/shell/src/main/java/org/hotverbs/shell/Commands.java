@@ -36,6 +36,7 @@ final class Commands {
     BY_NAME.put("receive", ReceiveCommand::new);
     BY_NAME.put("send", SendCommand::new);
     BY_NAME.put("doctor", DoctorCommand::new);
+    BY_NAME.put("conformance", ConformanceCommand::new);
     BY_NAME.put("top", TopCommand::new);
     BY_NAME.put("metrics", MetricsCommand::new);
     BY_NAME.put("settings", SettingsCommand::new);

@@ -32,6 +32,7 @@ import org.osgi.service.component.annotations.Reference;
       "osgi.command.function=receive",
       "osgi.command.function=send",
       "osgi.command.function=doctor",
+      "osgi.command.function=conformance",
       "osgi.command.function=top",
       "osgi.command.function=metrics",
       "osgi.command.function=settings",
@@ -117,6 +118,11 @@ public final class GogoCommands {
   @Descriptor("find what stands in RDMA's way")
   public void doctor(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "doctor", arguments);
+  }
+
+  @Descriptor("test a device, and print a report")
+  public void conformance(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
+    run(session, "conformance", arguments);
   }
 
   @Descriptor("show live rates and errors")

@@ -5,6 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.rdma.ConnectOptions;
 import org.hotverbs.rdma.Opcode;
@@ -45,6 +47,11 @@ public abstract class Fixture {
     return deviceName();
   }
 
+  /** Closes the manager after the last test, unless this is overridden. */
+  protected void stopManager(DeviceManager started) {
+    started.close();
+  }
+
   @BeforeAll
   void start() throws Exception {
     manager = startManager();
@@ -55,7 +62,7 @@ public abstract class Fixture {
   @AfterAll
   void stop() {
     if (manager != null) {
-      manager.close();
+      stopManager(manager);
     }
   }
 
@@ -69,8 +76,8 @@ public abstract class Fixture {
 
   @AfterEach
   void closeEnds() {
-    here.context().close();
-    there.context().close();
+    // A device that cannot be opened leaves no end, and its failure should stand alone.
+    Stream.of(here, there).filter(Objects::nonNull).forEach(end -> end.context().close());
     assertEquals(List.of(), manager.resources());
   }
 
