@@ -18,11 +18,14 @@ import org.hotverbs.conformance.Tier;
 public final class CSources {
   private static final String TIER = "vendor stand-in";
 
+  /** The AArch64 tier names a cross compiler. */
+  private static final String COMPILER = System.getProperty("hotverbs.standins.cc", "gcc");
+
   private final Path folder;
 
   /** Unpacks the files, or skips the test (see {@link Tier}) if there is no gcc. */
   public CSources(Class<?> owner, String... files) {
-    Tier.requirePrograms(TIER, "gcc");
+    Tier.requirePrograms(TIER, COMPILER);
     try {
       folder = Files.createTempDirectory("hotverbs-stand-in");
       folder.toFile().deleteOnExit();
@@ -42,7 +45,7 @@ public final class CSources {
     run(
         Stream.concat(
                 Stream.of(
-                    "gcc",
+                    COMPILER,
                     "-shared",
                     "-fPIC",
                     "-O2",
@@ -79,7 +82,11 @@ public final class CSources {
                 : "offsetof(" + struct + ", " + field.getName().toLowerCase(Locale.ROOT) + ")";
         source.append(
             String.format(
-                "_Static_assert(%s == %d, \"%s\");%n", actual, field.getInt(null), field));
+                Locale.ROOT,
+                "_Static_assert(%s == %d, \"%s\");%n",
+                actual,
+                field.getInt(null),
+                field));
       }
     }
     run(
