@@ -2,6 +2,7 @@ package org.hotverbs.ffi;
 
 import java.security.CodeSource;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +12,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class JnaLoader {
   private static final String OLDEST = "5.13.0";
-  private static final String NEW_IN_OLDEST = "SymbolProvider";
   private static final String OR_FOREIGN =
       "; or run on JDK 22 or later without -D" + Calls.PROPERTY + "=jna, which needs no JNA";
 
@@ -27,7 +27,7 @@ final class JnaLoader {
     if (jna == null) {
       throw unusable("JNA is missing: add net.java.dev.jna:jna-jpms " + OLDEST + " or later", null);
     }
-    if (find(NEW_IN_OLDEST) == null) {
+    if (!takesSymbolProviders()) {
       throw unusable(
           describe(jna)
               + " is too old: raise the application's net.java.dev.jna:jna to "
@@ -50,6 +50,14 @@ final class JnaLoader {
     }
   }
 
+  /** Asks a class that every JNA has, since a newer jar further down the path would add the rest. */
+  private static boolean takesSymbolProviders() {
+    Class<?> library = find("Library");
+    return library != null
+        && Stream.of(library.getFields())
+            .anyMatch(field -> field.getName().equals("OPTION_SYMBOL_PROVIDER"));
+  }
+
   private static @Nullable Class<?> find(String name) {
     try {
       return Class.forName("com.sun.jna." + name, false, JnaLoader.class.getClassLoader());
@@ -61,7 +69,7 @@ final class JnaLoader {
   private static String describe(Class<?> jna) {
     CodeSource source = jna.getProtectionDomain().getCodeSource();
     return "JNA "
-        + Objects.toString(jna.getPackage().getSpecificationVersion(), "")
+        + Objects.toString(jna.getPackage().getImplementationVersion(), "")
         + (source == null ? "" : " from " + source.getLocation());
   }
 
