@@ -1,5 +1,6 @@
 package org.hotverbs.spi;
 
+import java.lang.ref.Reference;
 import java.security.PrivilegedAction;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -8,6 +9,9 @@ import org.jspecify.annotations.Nullable;
 public final class Threads {
   private static final int FIRST_JDK_WITHOUT_ACCESS_CONTEXT = 24;
   private static final long RETRY_NANOS = 50_000_000;
+  private static final int FIRST_WARNING_BYTES = 2 << 20;
+
+  private static volatile boolean hasWarned;
 
   static {
     // Linking to a class takes heap, of which there may be none when the pause is first needed.
@@ -64,7 +68,13 @@ public final class Threads {
    */
   public static void warn(System.Logger logger, String message, @Nullable Throwable thrown) {
     try {
+      if (!hasWarned) {
+        // The first record initialises logging's classes. One that runs out of heap meanwhile stays
+        // broken, for the application too, so this fails first.
+        Reference.reachabilityFence(new byte[FIRST_WARNING_BYTES]);
+      }
       logger.log(System.Logger.Level.WARNING, message, thrown);
+      hasWarned = true;
     } catch (Throwable unloggable) {
       // There is nowhere left to report it, and the caller has to go on.
     }

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -23,6 +24,11 @@ class RunningOutIT {
   @ValueSource(strings = {"descriptors", "threads", "heap", "direct"})
   void channelsSurviveRunningOutOf(String resource) throws Exception {
     run(ChannelsRunningOut.class, resource);
+  }
+
+  @Test
+  void aWarningWithLittleHeapLeavesLoggingWhole() throws Exception {
+    run(WarningWithLittleHeap.class, "heap");
   }
 
   private void run(Class<?> main, String resource) throws Exception {
