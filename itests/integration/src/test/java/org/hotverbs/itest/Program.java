@@ -1,6 +1,7 @@
 package org.hotverbs.itest;
 
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -12,10 +13,13 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.awaitility.core.ConditionTimeoutException;
 
 /** A finished process. */
 record Program(int status, String out, String err) {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration DUMP_PATIENCE = Duration.ofSeconds(20);
+  private static final String END_OF_DUMP = "JNI global refs";
 
   /** A process whose output goes to files. */
   record Running(Process process, Path out, Path err) {
@@ -38,11 +42,25 @@ record Program(int status, String out, String err) {
     Program finish(Duration patience) throws IOException, InterruptedException {
       try {
         assertTrue(
-            process.waitFor(patience.toSeconds(), TimeUnit.SECONDS), "the program did not end");
+            process.waitFor(patience.toSeconds(), TimeUnit.SECONDS),
+            () -> "the program did not end\n" + assertDoesNotThrow(this::outputAndThreads));
         return new Program(process.exitValue(), Files.readString(out), Files.readString(err));
       } finally {
         process.destroyForcibly();
       }
+    }
+
+    /** A JVM prints its threads at SIGQUIT, even with a full heap, where jstack cannot attach. */
+    private String outputAndThreads() throws IOException, InterruptedException {
+      new ProcessBuilder("sh", "-c", "kill -QUIT " + process.pid()).start().waitFor();
+      try {
+        await()
+            .atMost(DUMP_PATIENCE)
+            .until(() -> !process.isAlive() || Files.readString(out).contains(END_OF_DUMP));
+      } catch (ConditionTimeoutException noDump) {
+        // What it has printed may still tell.
+      }
+      return Files.readString(out) + Files.readString(err);
     }
   }
 

@@ -157,6 +157,7 @@ final class RunningOut extends ShortageScenario {
             URI.create("http://127.0.0.1:" + metrics.address().getPort() + "/health")
                 .toURL()
                 .openConnection();
+    connection.setReadTimeout((int) End.PATIENCE.toMillis());
     return connection.getResponseCode();
   }
 

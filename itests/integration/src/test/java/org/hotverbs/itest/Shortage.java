@@ -12,6 +12,7 @@ import org.hotverbs.ffi.CallSite;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.ffi.Scratch;
 import org.hotverbs.ffi.SharedLibrary;
+import org.jspecify.annotations.Nullable;
 
 /** A spell in which this process has none of a resource. Only a child JVM may start one. */
 final class Shortage {
@@ -25,7 +26,7 @@ final class Shortage {
   private static final CallSite GET_LIMIT = SharedLibrary.libc().function("getrlimit");
   private static final CallSite SET_LIMIT = SharedLibrary.libc().function("setrlimit");
 
-  private static Object ballast = new Object();
+  private static Object @Nullable [] ballast;
 
   private final Runnable end;
 
@@ -75,7 +76,7 @@ final class Shortage {
         size = Math.max(1, size / 16);
       }
     }
-    ballast = new Object();
+    ballast = null; // Not a new object, for which there is no room.
   }
 
   private static Shortage limit(int resource, long value) {

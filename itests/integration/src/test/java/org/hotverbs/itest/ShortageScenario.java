@@ -20,6 +20,7 @@ abstract class ShortageScenario {
   abstract void useEverything() throws Exception;
 
   static void runAndExit(String resource, Callable<ShortageScenario> setUp) {
+    Runtime runtime = Runtime.getRuntime();
     try {
       ShortageScenario scenario = setUp.call();
       switch (resource) {
@@ -33,7 +34,8 @@ abstract class ShortageScenario {
       System.exit(0);
     } catch (Throwable e) {
       e.printStackTrace();
-      System.exit(1);
+    } finally {
+      runtime.halt(1); // Even if there was no heap to print the failure.
     }
   }
 
