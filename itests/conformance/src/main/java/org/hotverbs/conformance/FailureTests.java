@@ -81,15 +81,16 @@ public abstract class FailureTests extends OperationTests {
   @Test
   void aForgedLengthReachesNothingBeyondTheRegion() {
     needs(Feature.READ);
-    byte[] forged = there.context().allocate(4096, Access.REMOTE_READ).descriptor().toBytes();
-    ByteBuffer.wrap(forged).putLong(1, 8192);
+    int length = 64 << 10; // Whole pages on any host, since some devices open them in full.
+    byte[] forged = there.context().allocate(length, Access.REMOTE_READ).descriptor().toBytes();
+    ByteBuffer.wrap(forged).putLong(1, 2L * length);
     RemoteRegion target;
     try {
       target = here.context().importRegion(RegionDescriptor.fromBytes(forged));
     } catch (IllegalArgumentException refusedEvenEarlier) {
       return;
     }
-    here.post(new SendBatch().read(1, here.memory(), 0, 2, target, 4095));
+    here.post(new SendBatch().read(1, here.memory(), 0, 2, target, length - 1));
     here.expect(1, Status.REMOTE_ACCESS_ERROR);
   }
 
