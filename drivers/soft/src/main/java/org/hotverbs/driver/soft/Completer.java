@@ -53,6 +53,7 @@ final class Completer {
       failOldest(qp, Status.RETRIES_EXCEEDED);
       return false;
     }
+    RingWriter.distrust(qp);
     Windows.halve(qp);
     Windows.narrowToProbe(qp);
     goBack(qp);
@@ -99,11 +100,14 @@ final class Completer {
       failOldest(qp, Status.BAD_RESPONSE);
       return;
     }
+    if (!read) {
+      store(state.root(), Root.SCRATCH, packet.atomicOperand());
+    }
     if (!regions.scatter(
         qp,
         work + Work.SEND_SEGMENTS,
         offset,
-        read ? packet.dataAddress() : packet.nativeAtomicResult(),
+        read ? packet.dataAddress() : state.root() + Root.SCRATCH,
         length)) {
       failOldest(qp, Status.LOCAL_PROTECTION_ERROR);
       return;

@@ -3,8 +3,6 @@ package org.hotverbs.driver.soft;
 import static org.hotverbs.driver.soft.Words.load;
 import static org.hotverbs.driver.soft.Words.store;
 
-import java.nio.ByteBuffer;
-
 /**
  * RoCE's congestion control. A switch marks packets, their receiver sends a notification, and the
  * sender slows down. A notification may be lost, so those that are owed need not survive a swap.
@@ -14,7 +12,6 @@ final class Congestion {
   private static final long INTERVAL_NANOS = 50_000;
 
   private static final int MAX_OWED = 16;
-  private static final int BACKWARD_CONGESTION = 1 << 30;
 
   private final DeviceState state;
   private final QueuePairs queuePairs;
@@ -52,13 +49,7 @@ final class Congestion {
     while (owedCount > 0 && outbox.hasRoom()) {
       long qp = queuePairs.find(owed[--owedCount]);
       if (qp != 0 && load(qp, Qp.STATE) == Qp.CONNECTED) {
-        ByteBuffer packet = outbox.begin(qp, Packet.OP_CONGESTION, 0, false, 0);
-        int start = packet.position() - Packet.BTH_BYTES;
-        packet
-            .putInt(start, packet.getInt(start) & ~Packet.MIGRATED)
-            .putInt(start + 4, packet.getInt(start + 4) | BACKWARD_CONGESTION)
-            .putLong(0)
-            .putLong(0);
+        outbox.begin(qp, Packet.OP_CONGESTION, 0, false, 0).putLong(0).putLong(0);
         outbox.finish(qp);
         state.count(Counter.CNPS_SENT);
       }

@@ -20,7 +20,11 @@ enum Counter {
   SENT_BYTES,
   RECEIVED_BYTES,
   CNPS_SENT,
-  CNPS_RECEIVED;
+  CNPS_RECEIVED,
+  SHM_SENT_PACKETS,
+  SHM_RECEIVED_PACKETS,
+  SHM_ERRORS,
+  SHM_FALLBACKS;
 
   int field() {
     return Root.COUNTERS + ordinal() * Long.BYTES;

@@ -2,6 +2,7 @@ package org.hotverbs.driver.soft;
 
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.PollWaiter;
@@ -48,10 +49,11 @@ final class Engine {
   private static final long STANDING_BY = Long.MAX_VALUE;
 
   final Transport transport;
+  final Attachments attachments;
   private final DeviceState state;
   private final Holdings buffers;
   private final Transmitter transmitter;
-  private final Inbox inbox;
+  private final Intake intake;
   private final EcnOption ecn;
   private final Alarm alarm;
   private final PollWaiter sleep;
@@ -66,20 +68,26 @@ final class Engine {
   private volatile long sleepsUntil = AWAKE;
   private volatile @Nullable Throwable failure;
   private long lastTraffic;
+  private boolean fallbackLogged;
+
+  /** Whether the progress thread has received in its last step, and not slept since. */
+  private boolean busy;
 
   /**
    * The queue whose next poll can leave the socket alone, as its thread is about to sleep on it.
    */
   private volatile long aboutToSleep;
 
-  Engine(DeviceState state, String device) {
+  Engine(DeviceState state, String device, BooleanSupplier sharesMemory) {
     this.state = state;
     buffers = Holdings.create();
     try {
-      transmitter = new Transmitter(state, buffers, () -> serving);
+      Signals signals = new Signals(state, buffers);
+      attachments = new Attachments(state, signals, sharesMemory, why -> noteFallback(device, why));
+      transmitter = new Transmitter(state, buffers, signals, () -> serving);
       transport = transmitter.transport;
       ecn = new EcnOption(state, buffers);
-      inbox = new Inbox(state, transport, ecn, () -> serving);
+      intake = new Intake(state, transport, attachments, ecn, () -> serving);
       alarm = new Alarm(buffers);
       sleep = new PollWaiter();
       buffers.keep(sleep);
@@ -223,8 +231,8 @@ final class Engine {
         }
         pollers.armed();
         transport.completions.arm(cq, wakeup);
-        if (transport.schedule.hasWork()) {
-          transport.completions.wake(cq); // The caller is to poll on until all is sent.
+        if (transport.schedule.hasWork() || !intake.prepareToSleep()) {
+          transport.completions.wake(cq); // The caller is to poll on until all is done.
         }
         if (standBy()) {
           // In a burst the alarm is left running: one vain wake-up at its end is cheaper.
@@ -252,6 +260,7 @@ final class Engine {
       synchronized (lock) {
         long now = System.nanoTime();
         waiter.end(now);
+        intake.expectDatagram();
         putOffTakeOver(now);
       }
     } finally {
@@ -305,7 +314,7 @@ final class Engine {
     }
     try {
       synchronized (lock) {
-        if (serving && inbox.isReady()) {
+        if (serving && intake.isReady()) {
           pollStep(cq, now);
         }
       }
@@ -361,7 +370,7 @@ final class Engine {
   private void pollStep(long cq, long now) {
     pollers.setAtWork(pollers.wereSteady());
     boolean owed = transport.schedule.hasWork();
-    boolean received = inbox.deliver(now);
+    boolean received = intake.deliver(now);
     if (waiter.polled(cq, now)) {
       putOffTakeOver(now);
     }
@@ -387,7 +396,11 @@ final class Engine {
       return;
     }
     long earliest = transport.schedule.timers.earliest();
-    if (until != STANDING_BY) {
+    if (intake.tookSignal()
+        && (until != STANDING_BY || waiter.isAsleep())
+        && !intake.prepareToSleep()) {
+      rouse();
+    } else if (until != STANDING_BY) {
       if (transport.schedule.hasWork() || earliest < until || pollers.areSteady(now)) {
         rouse();
       }
@@ -449,7 +462,7 @@ final class Engine {
     users.incrementAndGet();
     try {
       synchronized (lock) {
-        if (serving && inbox.isReady()) {
+        if (serving && intake.isReady()) {
           nanos = progressStep();
         }
       }
@@ -470,7 +483,11 @@ final class Engine {
   /** Returns how long the thread may sleep unless a packet comes, or {@link #STANDING_BY}. */
   private long progressStep() {
     long now = System.nanoTime();
-    if (inbox.deliver(now)) {
+    if (!busy) {
+      intake.expectDatagram();
+    }
+    busy = intake.deliver(now);
+    if (busy) {
       lastTraffic = now;
     }
     transmitter.transmit(now);
@@ -478,10 +495,14 @@ final class Engine {
         Math.min(
             transport.schedule.timers.earliest(),
             now + (now - lastTraffic < LINGER_NANOS ? LINGER_NANOS : IDLE_NANOS));
-    if (until <= now || transport.schedule.hasWork()) {
+    boolean waiterIsAway = !waiter.isAsleep() && waiter.isAway(now);
+    if (until <= now
+        || transport.schedule.hasWork()
+        || (!waiterIsAway && !intake.prepareToSleep())) {
       return 0;
     }
-    if (waiter.isAsleep() || waiter.isAway(now)) {
+    busy = false;
+    if (waiter.isAsleep() || waiterIsAway) {
       alarm.ignoreSocket();
       alarm.set(standByUntil(), now);
       sleepsUntil = STANDING_BY;
@@ -493,6 +514,14 @@ final class Engine {
     }
     sleepsUntil = until;
     return until - now;
+  }
+
+  /** Has the first cause logged, by a thread that holds no lock. The rest are only counted. */
+  private void noteFallback(String device, String why) {
+    if (!fallbackLogged) {
+      fallbackLogged = true;
+      transport.wakeups.push(() -> Threads.warn(LOG, device + " " + why, null));
+    }
   }
 
   /** A step broke off half-way, so the state cannot be trusted any more. */

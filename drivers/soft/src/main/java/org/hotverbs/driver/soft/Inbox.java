@@ -6,6 +6,7 @@ import static org.hotverbs.driver.soft.Words.store;
 
 import java.nio.ByteOrder;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntConsumer;
 import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.Raw;
 import org.jspecify.annotations.Nullable;
@@ -25,25 +26,33 @@ final class Inbox {
   private static final int DATA = 2048;
   private static final int DATA_BYTES = MAX_TRAINS * MAX_TRAIN_BYTES;
 
-  private record View(long inbox, Messages messages, Packet packet) {}
+  private record View(long inbox, Messages messages, Datagram datagram) {}
 
   private final DeviceState state;
   private final Transport transport;
   private final BooleanSupplier serving;
   private final EcnOption ecn;
+  private final IntConsumer signalled;
   private final Endpoint source = new Endpoint();
   private @Nullable View view;
   private boolean streaming;
+  private long emptyAt = Long.MIN_VALUE;
+  private long packetsAt = System.nanoTime();
 
   /** A bit for each train that has met congestion. */
   private int markedTrains;
 
-  Inbox(DeviceState state, Transport transport, EcnOption ecn, BooleanSupplier serving) {
+  Inbox(
+      DeviceState state,
+      Transport transport,
+      EcnOption ecn,
+      BooleanSupplier serving,
+      IntConsumer signalled) {
     this.ecn = ecn;
     this.state = state;
     this.transport = transport;
     this.serving = serving;
-    transport.heardUpTo(Long.MIN_VALUE);
+    this.signalled = signalled;
   }
 
   static long create(Holdings holdings) {
@@ -65,6 +74,16 @@ final class Inbox {
     } catch (OutOfMemoryError e) {
       return false;
     }
+  }
+
+  /** Returns when all that had arrived was last seen to be received. */
+  long emptyAt() {
+    return emptyAt;
+  }
+
+  /** Returns when the last packet came that was no signal. */
+  long packetsAt() {
+    return packetsAt;
   }
 
   /** Delivers a batch of what has arrived; returns false if nothing had. */
@@ -97,7 +116,7 @@ final class Inbox {
             ? (int) Libc.RECVMMSG.call(state.socket(), messages.header(0), MAX_TRAINS, 0, 0, 0)
             : receiveOne(messages);
     if (trains < asked) {
-      transport.heardUpTo(now);
+      emptyAt = now;
     }
     streaming = trains > 0;
     markedTrains = 0;
@@ -120,6 +139,12 @@ final class Inbox {
   private boolean deliverTrain(View current, int train, long now) {
     Messages messages = current.messages;
     int bytes = messages.receivedLength(train);
+    if (bytes == Signals.BYTES) {
+      messages.expectOptions(train);
+      signalled.accept(Raw.getByte(current.inbox + DATA + (long) train * MAX_TRAIN_BYTES));
+      return true;
+    }
+    packetsAt = now;
     int packetBytes = messages.receivedOption(train) > 0 ? messages.receivedOption(train) : bytes;
     int position = (int) load(current.inbox, NEXT_PACKET);
     source.readFrom(messages.name(train));
@@ -130,7 +155,7 @@ final class Inbox {
       }
       int offset = position * packetBytes;
       transport.receive(
-          current.packet,
+          current.datagram,
           train * MAX_TRAIN_BYTES + offset,
           Math.min(packetBytes, bytes - offset),
           source,
@@ -152,7 +177,7 @@ final class Inbox {
           new View(
               inbox,
               new Messages(inbox + MESSAGES, MAX_TRAINS),
-              new Packet(Raw.view(inbox + DATA, DATA_BYTES).order(ByteOrder.BIG_ENDIAN)));
+              new Datagram(Raw.view(inbox + DATA, DATA_BYTES).order(ByteOrder.BIG_ENDIAN)));
     }
     return view;
   }

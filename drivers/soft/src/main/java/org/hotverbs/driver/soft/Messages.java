@@ -80,6 +80,17 @@ final class Messages {
     Raw.putInt(option + OPTION_VALUE, value);
   }
 
+  /** Makes a message one for a connected socket. */
+  void dropName(int message) {
+    store(header(message), NAME, 0);
+    store(header(message), NAME_LENGTH, 0);
+  }
+
+  /** Makes room for one descriptor and no more, so that a peer cannot slip in a second. */
+  void expectDescriptor(int message) {
+    store(header(message), CONTROL_LENGTH, OPTION_VALUE + Integer.BYTES);
+  }
+
   boolean hasOptions(int message) {
     return load(header(message), CONTROL_LENGTH) != 0;
   }

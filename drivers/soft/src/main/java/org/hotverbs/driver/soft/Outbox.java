@@ -1,5 +1,6 @@
 package org.hotverbs.driver.soft;
 
+import static org.hotverbs.driver.soft.Words.increase;
 import static org.hotverbs.driver.soft.Words.load;
 
 import java.nio.ByteBuffer;
@@ -7,8 +8,9 @@ import java.util.function.BooleanSupplier;
 import org.hotverbs.ffi.Raw;
 
 /**
- * The packets of one step, on their way to the socket. Neighbours of one size and destination form
- * a train, which crosses the network stack once and is then split by the kernel or the NIC.
+ * The packets of one step, on their way to a shared ring or to the socket. There, neighbours of one
+ * size and destination form a train, which crosses the network stack once and is then split by the
+ * kernel or the NIC.
  */
 final class Outbox {
   /** A step has two shares, so that neither requests nor responses can crowd the others out. */
@@ -36,7 +38,7 @@ final class Outbox {
 
   private final DeviceState state;
   private final BooleanSupplier serving;
-  private final ByteBuffer buffer;
+  private final RingWriter rings;
   private final long address;
   private final InvariantCrc crc;
   private final Train[] trains = new Train[MAX_TRAINS];
@@ -45,6 +47,12 @@ final class Outbox {
   private int trainCount;
   private int end;
   private int dataBytes;
+
+  // The packet that is being written.
+  private long start;
+  private long cursor;
+  private boolean shared;
+
   private int packetsLeft;
   private int dataBytesLeft;
 
@@ -53,10 +61,10 @@ final class Outbox {
    *
    * @param serving turns false when a pause is waiting, which cuts the step short
    */
-  Outbox(DeviceState state, ByteBuffer buffer, BooleanSupplier serving) {
+  Outbox(DeviceState state, ByteBuffer buffer, RingWriter rings, BooleanSupplier serving) {
     this.serving = serving;
     this.state = state;
-    this.buffer = buffer;
+    this.rings = rings;
     address = Raw.addressOf(buffer);
     crc = new InvariantCrc(buffer.duplicate());
     for (int i = 0; i < trains.length; i++) {
@@ -77,38 +85,64 @@ final class Outbox {
     return packetsLeft > 1 && dataBytesLeft > length;
   }
 
-  /** Starts a packet, in place of any that was not finished; returns where further headers go. */
-  ByteBuffer begin(long qp, int opcode, long psn, boolean requestAck, int length) {
+  /** Starts a packet, in place of any that was not finished. Further headers can be put next. */
+  Outbox begin(long qp, int opcode, long psn, boolean requestAck, int length) {
+    long ring = load(qp, Qp.OUTBOUND_RING);
+    long inRing = ring == 0 ? 0 : rings.reserve(ring, MAX_HEADER_BYTES + length, trainCount == 0);
+    boolean notifies = opcode == Packet.OP_CONGESTION;
+    shared = inRing != 0;
+    start = shared ? inRing : address + end;
+    cursor = start;
     dataBytes = length;
-    return buffer
-        .position(end)
-        .putInt(
+    return putInt(
             opcode << Packet.OPCODE_SHIFT
-                | Packet.MIGRATED
+                | (notifies ? 0 : Packet.MIGRATED)
                 | (-length & 3) << Packet.PAD_SHIFT
                 | Packet.DEFAULT_PARTITION)
-        .putInt((int) load(qp, Qp.PEER_NUMBER))
+        .putInt((int) load(qp, Qp.PEER_NUMBER) | (notifies ? Packet.BACKWARD_CONGESTION : 0))
         .putInt(((int) psn & Psn.MASK) | (requestAck ? Packet.ACK_REQUEST : 0));
+  }
+
+  Outbox putInt(int value) {
+    Raw.putInt(cursor, Integer.reverseBytes(value));
+    cursor += Integer.BYTES;
+    return this;
+  }
+
+  Outbox putLong(long value) {
+    Raw.putLong(cursor, Long.reverseBytes(value));
+    cursor += Long.BYTES;
+    return this;
   }
 
   /** Returns where the data goes, once all headers are written. */
   long dataAddress() {
-    return address + buffer.position();
+    return cursor;
   }
 
   void finish(long qp) {
-    int dataEnd = buffer.position() + dataBytes;
-    buffer.putInt(dataEnd, 0);
-    int length = dataEnd + (-dataBytes & 3) + Packet.ICRC_BYTES - end;
+    Raw.putInt(cursor + dataBytes, 0);
+    int length = (int) (cursor - start) + dataBytes + (-dataBytes & 3);
+    if (shared) {
+      rings.commit(length);
+      state.count(Counter.SENT_PACKETS);
+      state.count(Counter.SHM_SENT_PACKETS);
+      increase(state.root(), Counter.SENT_BYTES.field(), length);
+    } else {
+      addToTrain(qp, length + Packet.ICRC_BYTES);
+    }
+    // One more packet is let in, so that it can ask for an acknowledgement.
+    packetsLeft = serving.getAsBoolean() ? packetsLeft - 1 : Math.min(packetsLeft - 1, 1);
+    dataBytesLeft -= dataBytes;
+  }
+
+  private void addToTrain(long qp, int length) {
     Train train = trainFor(qp, length);
     // Linux numbers a train's packets from 0, if the socket is unconnected and never fragments.
     crc.seal(end, length, from.setToDevice(state), train.to, train.packets);
     train.packets++;
     train.bytes += length;
     end += length;
-    // One more packet is let in, so that it can ask for an acknowledgement.
-    packetsLeft = serving.getAsBoolean() ? packetsLeft - 1 : Math.min(packetsLeft - 1, 1);
-    dataBytesLeft -= dataBytes;
   }
 
   int trainCount() {

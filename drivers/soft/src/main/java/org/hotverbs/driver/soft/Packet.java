@@ -1,10 +1,12 @@
 package org.hotverbs.driver.soft;
 
-import java.nio.ByteBuffer;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.rdma.Completions;
 
-/** The wire format, and a reusable view of one received packet. */
+/**
+ * The wire format, and a reusable view of one received packet. It reads each header once, as a peer
+ * may still be changing a packet in shared memory.
+ */
 final class Packet {
   // Kinds.
   static final int UNSUPPORTED = 0;
@@ -40,6 +42,7 @@ final class Packet {
   static final int MIGRATED = 1 << 22;
   static final int PAD_SHIFT = 20;
   static final int DEFAULT_PARTITION = 0xffff;
+  static final int BACKWARD_CONGESTION = 1 << 30;
   static final int ACK_REQUEST = 1 << 31;
   private static final int VERSION_AND_PARTITION = 0xf7fff;
 
@@ -88,22 +91,19 @@ final class Packet {
     ATOMIC | ONLY
   };
 
-  private final ByteBuffer bytes;
-  private final long address;
-  private final InvariantCrc crc;
-  private int start;
-  private int totalBytes;
   private int opcode;
   private int traits;
-  private int headerBytes;
+  private int queuePairWord;
+  private int sequenceWord;
+  private long dataAddress;
   private int dataBytes;
-
-  /** Makes a view of packets in a direct, big-endian buffer. */
-  Packet(ByteBuffer bytes) {
-    this.bytes = bytes;
-    address = Raw.addressOf(bytes);
-    crc = new InvariantCrc(bytes);
-  }
+  private long remoteAddress;
+  private int remoteKey;
+  private int remoteLength;
+  private long operand;
+  private long expected;
+  private int syndrome;
+  private long immediate;
 
   static int dataOpcode(boolean write, boolean first, boolean last, boolean immediate) {
     int base = write ? OP_WRITE_FIRST : OP_SEND_FIRST;
@@ -117,34 +117,59 @@ final class Packet {
     return last ? OP_READ_RESPONSE_LAST : OP_READ_RESPONSE_MIDDLE;
   }
 
-  /** Turns to a packet; returns false if it is malformed, and then nothing else may be asked. */
-  boolean parse(int offset, int length) {
-    if (length < BTH_BYTES + ICRC_BYTES || length > MAX_BYTES || length % 4 != 0) {
+  /**
+   * Turns to a packet, whose length leaves out any CRC. Returns false if it is malformed, and then
+   * nothing else may be asked.
+   */
+  boolean parse(long address, int length) {
+    if (length < BTH_BYTES || length > MAX_BYTES - ICRC_BYTES || length % 4 != 0) {
       return false;
     }
-    int word = bytes.getInt(offset);
-    start = offset;
-    totalBytes = length;
+    int word = intAt(address);
     opcode = word >>> OPCODE_SHIFT;
     if ((opcode > OP_LAST_RELIABLE && opcode != OP_CONGESTION)
         || (word & VERSION_AND_PARTITION) != (DEFAULT_PARTITION & VERSION_AND_PARTITION)) {
       return false;
     }
     traits = opcode < TRAITS.length ? TRAITS[opcode] : UNSUPPORTED | DATA;
-    headerBytes =
+    int headerBytes =
         BTH_BYTES
             + (has(RETH) ? RETH_BYTES : 0)
             + (has(IMMEDIATE) ? IMMEDIATE_BYTES : 0)
             + (has(AETH) ? AETH_BYTES : 0)
             + (kind() == ATOMIC ? ATOMIC_ETH_BYTES : 0)
             + (kind() == ATOMIC_RESPONSE ? Long.BYTES : 0);
-    dataBytes = length - headerBytes - ICRC_BYTES - ((word >>> PAD_SHIFT) & 3);
-    return has(DATA) ? dataBytes >= 0 : dataBytes == 0;
+    dataAddress = address + headerBytes;
+    dataBytes = length - headerBytes - ((word >>> PAD_SHIFT) & 3);
+    if (has(DATA) ? dataBytes < 0 : dataBytes != 0) {
+      return false;
+    }
+    queuePairWord = intAt(address + 4);
+    sequenceWord = intAt(address + 8);
+    immediate = Completions.NO_IMMEDIATE;
+    if (headerBytes > BTH_BYTES) {
+      readExtensions(address + BTH_BYTES);
+    }
+    return true;
   }
 
-  /** Checks the invariant CRC, given the packet's place in the train that it came in. */
-  boolean isIntact(Endpoint from, Endpoint to, int position) {
-    return crc.verify(start, totalBytes, from, to, position);
+  private void readExtensions(long at) {
+    if (has(AETH)) {
+      syndrome = intAt(at) >>> 24;
+      operand = kind() == ATOMIC_RESPONSE ? longAt(at + AETH_BYTES) : 0;
+    } else if (has(RETH) || kind() == ATOMIC) {
+      remoteAddress = longAt(at);
+      remoteKey = intAt(at + 8);
+      if (kind() == ATOMIC) {
+        operand = longAt(at + 12);
+        expected = longAt(at + 20);
+      } else {
+        remoteLength = intAt(at + 12);
+      }
+    }
+    if (has(IMMEDIATE)) {
+      immediate = Integer.toUnsignedLong(intAt(dataAddress - IMMEDIATE_BYTES));
+    }
   }
 
   int opcode() {
@@ -172,65 +197,63 @@ final class Packet {
   }
 
   int queuePair() {
-    return bytes.getInt(start + 4) & Psn.MASK;
+    return queuePairWord & Psn.MASK;
   }
 
   int psn() {
-    return bytes.getInt(start + 8) & Psn.MASK;
+    return sequenceWord & Psn.MASK;
   }
 
   boolean requestsAck() {
-    return (bytes.getInt(start + 8) & ACK_REQUEST) != 0;
+    return (sequenceWord & ACK_REQUEST) != 0;
   }
 
   long remoteAddress() {
-    return bytes.getLong(start + BTH_BYTES);
+    return remoteAddress;
   }
 
   long remoteKey() {
-    return unsigned(BTH_BYTES + 8);
+    return Integer.toUnsignedLong(remoteKey);
   }
 
   long remoteLength() {
-    return unsigned(BTH_BYTES + 12);
+    return Integer.toUnsignedLong(remoteLength);
   }
 
+  /** Returns what an atomic adds or swaps in, or in its response what the word was. */
   long atomicOperand() {
-    return bytes.getLong(start + BTH_BYTES + 12);
+    return operand;
   }
 
   long atomicExpected() {
-    return bytes.getLong(start + BTH_BYTES + 20);
+    return expected;
   }
 
   int syndrome() {
-    return Byte.toUnsignedInt(bytes.get(start + BTH_BYTES));
+    return syndrome;
   }
 
   long immediate() {
-    return hasImmediate() ? unsigned(headerBytes - IMMEDIATE_BYTES) : Completions.NO_IMMEDIATE;
+    return immediate;
   }
 
   long dataAddress() {
-    return address + start + headerBytes;
+    return dataAddress;
   }
 
   int dataBytes() {
     return dataBytes;
   }
 
-  /** Turns an atomic's result to native byte order where it lies, and returns its address. */
-  long nativeAtomicResult() {
-    int at = start + BTH_BYTES + AETH_BYTES;
-    Raw.putLong(address + at, bytes.getLong(at));
-    return address + at;
-  }
-
   private boolean has(int trait) {
     return (traits & trait) != 0;
   }
 
-  private long unsigned(int offset) {
-    return Integer.toUnsignedLong(bytes.getInt(start + offset));
+  private static int intAt(long address) {
+    return Integer.reverseBytes(Raw.getInt(address));
+  }
+
+  private static long longAt(long address) {
+    return Long.reverseBytes(Raw.getLong(address));
   }
 }

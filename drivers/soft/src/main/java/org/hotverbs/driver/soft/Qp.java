@@ -34,6 +34,9 @@ final class Qp {
   /** Notifications are ignored until all before this is acknowledged. */
   static final int SLOWED_SEQUENCE = 96;
 
+  /** The {@link Attachment} of the ring to its peer, or 0. */
+  static final int OUTBOUND_RING = 104;
+
   // Set on connecting.
   static final int STATE = 128;
   static final int FIRST_PSN = 136;

@@ -4,7 +4,6 @@ import static org.hotverbs.driver.soft.Words.increase;
 import static org.hotverbs.driver.soft.Words.load;
 import static org.hotverbs.driver.soft.Words.store;
 
-import java.nio.ByteBuffer;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.rdma.Status;
 
@@ -156,7 +155,7 @@ final class Replier {
       return;
     }
     boolean last = length == rest;
-    ByteBuffer headers =
+    Outbox headers =
         outbox.begin(qp, Packet.readResponseOpcode(position == 0, last), psn, false, length);
     if (position == 0 || last) {
       putAeth(headers, qp, Syndrome.ACK);
@@ -203,7 +202,7 @@ final class Replier {
     }
   }
 
-  private static ByteBuffer putAeth(ByteBuffer headers, long qp, int syndrome) {
+  private static Outbox putAeth(Outbox headers, long qp, int syndrome) {
     return headers.putInt(syndrome << 24 | ((int) load(qp, Qp.MESSAGES) & Psn.MASK));
   }
 }

@@ -4,7 +4,6 @@ import static org.hotverbs.driver.soft.Words.increase;
 import static org.hotverbs.driver.soft.Words.load;
 import static org.hotverbs.driver.soft.Words.store;
 
-import java.nio.ByteBuffer;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.SendBatch;
@@ -108,7 +107,7 @@ final class Requester {
             || (position + 1) % ACK_EVERY_PACKETS == 0
             || windows.closesWith(qp, length)
             || !outbox.hasRoomAfter(length);
-    ByteBuffer headers =
+    Outbox headers =
         outbox.begin(
             qp,
             Packet.dataOpcode(write, position == 0, last, immediate),
@@ -169,7 +168,7 @@ final class Requester {
     return packets;
   }
 
-  private static ByteBuffer putRemote(ByteBuffer headers, long work, long offset) {
+  private static Outbox putRemote(Outbox headers, long work, long offset) {
     return headers
         .putLong(load(work, Work.REMOTE_ADDRESS) + offset)
         .putInt((int) load(work, Work.REMOTE_KEY));

@@ -31,6 +31,7 @@ final class Responder {
       }
     } else if (ahead < 0) {
       state.count(Counter.DUPLICATE_REQUESTS);
+      RingWriter.distrust(qp); // The first answer may lie unread in the ring.
       answerAgain(qp, packet, -ahead);
     } else if (packet.kind() == Packet.UNSUPPORTED || !continuesMessage(qp, packet)) {
       replier.refuse(qp, Refusal.INVALID);

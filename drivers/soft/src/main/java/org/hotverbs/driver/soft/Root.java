@@ -34,7 +34,15 @@ final class Root {
   static final int RESPONDERS = 192;
   static final int FAILURES = 208;
   static final int INBOX = 224;
+  // Two lists of Attachment records, and the Unix socket that takes offers plus one.
+  static final int INBOUND_RINGS = 232;
+  static final int OUTBOUND_RINGS = 240;
+  static final int LISTENER = 248;
   static final int COUNTERS = 256;
+
+  /** Holds a value on its way into registered memory. */
+  static final int SCRATCH = 504;
+
   static final int TIMER_HEAP = 512;
   // Each of these tables has a cursor and then its slots.
   static final int QUEUE_PAIRS = TIMER_HEAP + Limits.QUEUE_PAIRS * Long.BYTES;

@@ -3,22 +3,29 @@ package org.hotverbs.driver.soft;
 import java.lang.invoke.MethodHandles;
 import java.security.SecureRandom;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.spi.Driver;
 import org.hotverbs.spi.Session;
+import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
+import org.osgi.service.component.annotations.Modified;
 
-/** Reliable-connection RoCEv2 over a UDP socket, for the devices that an operator adds. */
-@Component
+/** Reliable-connection RoCEv2 over a UDP socket, or through shared memory on one host. */
+@Component(service = Driver.class, immediate = true, configurationPid = "hotverbs")
 public final class SoftDriver implements Driver {
+  private static final String SHM_SETTING = "hotverbs.shm";
   private static final int SOCKET_BUFFER_BYTES = 4 << 20;
 
   /** The classes that making a session does not load, and that its first packets would wait for. */
   private static final List<Class<?>> DATA_PATH =
       List.of(
           Words.class,
-          Packet.class,
+          Datagram.class,
+          Attachment.class,
+          SharedRing.class,
           Ring.class,
           Reply.class,
           WorkRings.class,
@@ -29,7 +36,41 @@ public final class SoftDriver implements Driver {
 
   private final SecureRandom random = new SecureRandom();
 
-  public SoftDriver() {}
+  private volatile boolean sharesMemory;
+
+  /** Takes its setting from the system properties. */
+  public SoftDriver() {
+    this(Map.of());
+  }
+
+  public SoftDriver(Map<String, ?> configuration) {
+    sharesMemory = readSetting(configuration);
+  }
+
+  @Activate
+  @Modified
+  void configure(Map<String, Object> properties) {
+    sharesMemory = readSetting(properties);
+  }
+
+  /** A bad value must not cost the application its device, so it is only logged. */
+  private static boolean readSetting(Map<String, ?> configuration) {
+    String value =
+        Objects.toString(configuration.get(SHM_SETTING), System.getProperty(SHM_SETTING, ""))
+            .strip();
+    boolean on = value.isEmpty() || value.equalsIgnoreCase("true");
+    if (!on && !value.equalsIgnoreCase("false")) {
+      System.getLogger(SoftDriver.class.getName())
+          .log(
+              System.Logger.Level.WARNING,
+              "bad setting "
+                  + SHM_SETTING
+                  + "="
+                  + value
+                  + ": give true or false; it counts as false");
+    }
+    return on;
+  }
 
   @Override
   public String name() {
@@ -58,6 +99,6 @@ public final class SoftDriver implements Driver {
     } catch (IllegalAccessException e) {
       throw new LinkageError("a class of the driver's own package is out of reach", e);
     }
-    return new SoftSession(device, random, SOCKET_BUFFER_BYTES);
+    return new SoftSession(device, random, SOCKET_BUFFER_BYTES, () -> sharesMemory);
   }
 }

@@ -11,6 +11,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
 import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.Raw;
@@ -69,11 +70,15 @@ final class SoftSession implements Session {
   private final Engine engine;
   private final Transport transport;
 
-  SoftSession(DeviceInfo device, RandomGenerator random, int socketBufferBytes) {
+  SoftSession(
+      DeviceInfo device,
+      RandomGenerator random,
+      int socketBufferBytes,
+      BooleanSupplier sharesMemory) {
     this.device = device;
     this.random = random;
     this.socketBufferBytes = socketBufferBytes;
-    engine = new Engine(state, device.name());
+    engine = new Engine(state, device.name(), sharesMemory);
     transport = engine.transport;
   }
 
@@ -226,7 +231,11 @@ final class SoftSession implements Session {
 
   @Override
   public long createQueuePair(long context, QueuePairSpec spec) {
-    return engine.call(() -> transport.queuePairs.create(context, spec, random));
+    return engine.call(
+        () -> {
+          engine.attachments.listen();
+          return transport.queuePairs.create(context, spec, random);
+        });
   }
 
   @Override
@@ -242,7 +251,11 @@ final class SoftSession implements Session {
   @Override
   public void connect(long queuePair, QueueAddress peer, ConnectOptions options, int serviceLevel) {
     VerbsEndpoint endpoint = VerbsEndpoint.from(peer);
-    engine.execute(() -> transport.queuePairs.connect(queuePair, endpoint, options, serviceLevel));
+    engine.execute(
+        () -> {
+          transport.queuePairs.connect(queuePair, endpoint, options, serviceLevel);
+          engine.attachments.join(queuePair);
+        });
   }
 
   @Override
@@ -265,12 +278,20 @@ final class SoftSession implements Session {
 
   @Override
   public void reset(long queuePair) {
-    engine.execute(() -> transport.queuePairs.reset(queuePair, random));
+    engine.execute(
+        () -> {
+          engine.attachments.leave(queuePair);
+          transport.queuePairs.reset(queuePair, random);
+        });
   }
 
   @Override
   public void destroyQueuePair(long queuePair) {
-    engine.execute(() -> transport.queuePairs.destroy(queuePair));
+    engine.execute(
+        () -> {
+          engine.attachments.leave(queuePair);
+          transport.queuePairs.destroy(queuePair);
+        });
   }
 
   @Override

@@ -21,16 +21,19 @@ final class Transmitter {
   final Transport transport;
   private final DeviceState state;
   private final Outbox outbox;
+  private final RingWriter rings;
 
   private final Messages outgoing;
 
   /** Takes its buffers, which hold nothing between steps, from the session's own holdings. */
-  Transmitter(DeviceState state, Holdings buffers, BooleanSupplier serving) {
+  Transmitter(DeviceState state, Holdings buffers, Signals signals, BooleanSupplier serving) {
     this.state = state;
+    rings = new RingWriter(ring -> signals.send(ring, Signals.WAKE));
     outbox =
         new Outbox(
             state,
             Raw.view(buffers.allocate(Outbox.BYTES), Outbox.BYTES).order(ByteOrder.BIG_ENDIAN),
+            rings,
             serving);
     transport = new Transport(state, outbox);
     outgoing = new Messages(buffers.allocate(Messages.bytes(Outbox.MAX_TRAINS)), Outbox.MAX_TRAINS);
@@ -44,6 +47,13 @@ final class Transmitter {
 
   /** Sends the outbox. What the kernel refuses is lost, and is repaired like any other loss. */
   void flush() {
+    rings.flush();
+    if (outbox.trainCount() > 0) {
+      sendTrains();
+    }
+  }
+
+  private void sendTrains() {
     int trains = outbox.trainCount();
     for (int i = 0; i < trains; i++) {
       describe(i, outbox.train(i));

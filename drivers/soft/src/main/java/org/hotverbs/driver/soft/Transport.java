@@ -45,12 +45,12 @@ final class Transport {
   /**
    * Takes any bytes that anybody sent.
    *
-   * @param packet a view of the buffer that holds them
+   * @param datagram a view of the buffer that holds them
    * @param position the packet's place in the train that it came in
    * @param marked whether a switch has marked it as having met congestion
    */
   void receive(
-      Packet packet,
+      Datagram datagram,
       int offset,
       int length,
       Endpoint source,
@@ -58,28 +58,50 @@ final class Transport {
       boolean marked,
       long now) {
     state.count(Counter.RECEIVED_PACKETS);
-    if (!packet.parse(offset, length)) {
-      state.count(Counter.MALFORMED_PACKETS);
+    Packet packet = datagram.packet;
+    long qp = addressee(datagram.parse(offset, length), packet, source);
+    if (qp == 0) {
+      return;
+    } else if (!datagram.isIntact(source, local.setToDevice(state), position)) {
+      state.count(Counter.ICRC_ERRORS);
       return;
     }
-    long qp = queuePairs.find(packet.queuePair());
-    if (qp == 0 || load(qp, Qp.STATE) != Qp.CONNECTED) {
+    if (marked && packet.kind() != Packet.ACKNOWLEDGE && packet.opcode() != Packet.OP_CONGESTION) {
+      congestion.onMarkedPacket(qp, now);
+    }
+    dispatch(qp, packet, now);
+  }
+
+  /** Takes any bytes that a peer has put into its ring. The caller counts them. */
+  void receiveShared(Packet packet, long address, int length, Endpoint source, long now) {
+    long qp = addressee(packet.parse(address, length), packet, source);
+    if (qp != 0) {
+      dispatch(qp, packet, now);
+    }
+  }
+
+  /** Returns the queue pair that may have a packet, or else counts why there is none. */
+  private long addressee(boolean wellFormed, Packet packet, Endpoint source) {
+    long qp = wellFormed ? queuePairs.find(packet.queuePair()) : 0;
+    if (!wellFormed) {
+      state.count(Counter.MALFORMED_PACKETS);
+    } else if (qp == 0 || load(qp, Qp.STATE) != Qp.CONNECTED) {
       state.count(Counter.UNKNOWN_QUEUE_PACKETS);
     } else if (!source.isPeerOf(qp)) {
       state.count(Counter.WRONG_SOURCE_PACKETS);
-    } else if (!packet.isIntact(source, local.setToDevice(state), position)) {
-      state.count(Counter.ICRC_ERRORS);
-    } else if (packet.opcode() == Packet.OP_CONGESTION) {
-      congestion.onNotification(qp);
     } else {
-      if (marked && packet.kind() != Packet.ACKNOWLEDGE) {
-        congestion.onMarkedPacket(qp, now);
-      }
-      if (packet.isRequest()) {
-        responder.onRequest(qp, packet);
-      } else {
-        completer.onResponse(qp, packet, now);
-      }
+      return qp;
+    }
+    return 0;
+  }
+
+  private void dispatch(long qp, Packet packet, long now) {
+    if (packet.opcode() == Packet.OP_CONGESTION) {
+      congestion.onNotification(qp);
+    } else if (packet.isRequest()) {
+      responder.onRequest(qp, packet);
+    } else {
+      completer.onResponse(qp, packet, now);
     }
   }
 

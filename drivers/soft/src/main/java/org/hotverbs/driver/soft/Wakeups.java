@@ -57,7 +57,8 @@ final class Wakeups {
     return true;
   }
 
-  private void push(@Nullable Runnable wakeup) {
+  /** Has any task run once the lock is let go. */
+  void push(@Nullable Runnable wakeup) {
     synchronized (dueLock) {
       int count = dueCount;
       if (count == due.length) {

@@ -15,6 +15,9 @@ final class Windows {
   /** The kernel charges a socket for a packet's bookkeeping, and rounds its data up. */
   private static final int PACKET_OVERHEAD = 1024;
 
+  /** A record's headers, and those of its acknowledgement. */
+  private static final int RECORD_OVERHEAD = 72;
+
   private final DeviceState state;
 
   Windows(DeviceState state) {
@@ -42,7 +45,7 @@ final class Windows {
 
   /** Says whether one more packet of this length closes either window. */
   boolean closesWith(long qp, int length) {
-    long cost = cost(1, length);
+    long cost = cost(qp, 1, length);
     return underWay(qp) + 1 >= load(qp, Qp.WINDOW)
         || load(qp, Qp.CHARGED) + cost >= queueShare()
         || load(state.root(), Root.CHARGED) + cost >= load(state.root(), Root.WINDOW);
@@ -51,7 +54,7 @@ final class Windows {
   void charge(long qp, int packets, int length) {
     // Probes after a timeout are free, or dead peers would hold the window against live ones.
     if (load(qp, Qp.RETRIES) == 0) {
-      adjust(qp, cost(packets, length));
+      adjust(qp, cost(qp, packets, length));
     }
   }
 
@@ -97,8 +100,14 @@ final class Windows {
     return load(state.root(), Root.WINDOW) * 3 / 4;
   }
 
-  private static long cost(int packets, int length) {
-    return (long) packets * PACKET_OVERHEAD + 2L * length;
+  /** A ring has its own window, so its packets take their share of the device's. */
+  private long cost(long qp, int packets, int length) {
+    return RingWriter.carries(qp)
+        ? 1
+            + ((long) packets * RECORD_OVERHEAD + length)
+                * load(state.root(), Root.WINDOW)
+                / SharedRing.WINDOW_BYTES
+        : (long) packets * PACKET_OVERHEAD + 2L * length;
   }
 
   private void adjust(long qp, long amount) {

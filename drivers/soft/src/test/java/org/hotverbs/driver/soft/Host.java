@@ -64,7 +64,7 @@ final class Host implements AutoCloseable, CompletionSink {
 
   Host(String address, RandomGenerator random, int socketBuffer) {
     DeviceInfo wanted = device(address, "0");
-    session = new SoftSession(wanted, random, socketBuffer);
+    session = new SoftSession(wanted, random, socketBuffer, () -> true);
     session.open();
     session.resume();
     device = session.describe(wanted);

@@ -53,9 +53,9 @@ public final class PacketFuzzer implements AutoCloseable, CompletionSink {
   private final Random random = new Random(1);
   private final Holdings holdings = Holdings.create();
   private final DeviceState state = new DeviceState();
-  private final Outbox outbox = new Outbox(state, OUT, () -> true);
+  private final Outbox outbox = new Outbox(state, OUT, new RingWriter(ring -> {}), () -> true);
   private final Transport transport = new Transport(state, outbox);
-  private final Packet packet = new Packet(IN);
+  private final Datagram packet = new Datagram(IN);
   private final InvariantCrc crc = new InvariantCrc(IN);
   private final Endpoint self = new Endpoint();
   private final Requests requests = new Requests(1, 2);
