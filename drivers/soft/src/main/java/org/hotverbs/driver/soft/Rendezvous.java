@@ -121,16 +121,22 @@ final class Rendezvous {
               "memfd_create",
               SYSCALL.system(SYS_MEMFD_CREATE, name.address(), MFD_CLOEXEC_AND_SEALING));
     }
-    try (Scratch memory = new Scratch(Messages.bytes(1) + Endpoint.SOCKADDR_BYTES)) {
+    try {
       Errno.check("ftruncate", FTRUNCATE.system(file, SharedRing.BYTES, 0));
       Errno.check("fcntl(F_ADD_SEALS)", FCNTL.system(file, F_ADD_SEALS, SEAL_SIZE_AND_SEALS));
+      sendFile(connection, file, own);
+      return map(holdings, file);
+    } finally {
+      CLOSE.call(file);
+    }
+  }
+
+  static void sendFile(int connection, int file, Endpoint own) {
+    try (Scratch memory = new Scratch(Messages.bytes(1) + Endpoint.SOCKADDR_BYTES)) {
       Messages message = offerIn(memory);
       own.writeTo(bodyIn(memory), 0);
       message.addOption(0, Libc.SOL_SOCKET, SCM_RIGHTS, file, Integer.BYTES);
       Errno.check("sendmsg", SENDMSG.system(connection, message.header(0), MSG_NOSIGNAL));
-      return map(holdings, file);
-    } finally {
-      CLOSE.call(file);
     }
   }
 

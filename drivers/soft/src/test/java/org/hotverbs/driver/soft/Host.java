@@ -12,6 +12,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Random;
 import java.util.Set;
@@ -54,17 +55,31 @@ final class Host implements AutoCloseable, CompletionSink {
   final long context;
   final long cq;
   Session session;
+  private final boolean sharesMemory;
   private final Requests requests = new Requests(1, 3);
   private final ArrayDeque<Done> done = new ArrayDeque<>();
   private final List<ByteBuffer> keptAlive = new ArrayList<>();
 
   Host() {
-    this("127.0.0.1", new SecureRandom(), 4 << 20);
+    this(false);
   }
 
-  Host(String address, RandomGenerator random, int socketBuffer) {
-    DeviceInfo wanted = device(address, "0");
-    session = new SoftSession(wanted, random, socketBuffer, () -> true);
+  Host(boolean sharesMemory) {
+    this("127.0.0.1", new SecureRandom(), 4 << 20, sharesMemory);
+  }
+
+  /** Opens one that shares memory, on a given port. */
+  Host(int port) {
+    this(device("127.0.0.1", Integer.toString(port)), new SecureRandom(), 4 << 20, true);
+  }
+
+  Host(String address, RandomGenerator random, int socketBuffer, boolean sharesMemory) {
+    this(device(address, "0"), random, socketBuffer, sharesMemory);
+  }
+
+  private Host(DeviceInfo wanted, RandomGenerator random, int socketBuffer, boolean sharesMemory) {
+    this.sharesMemory = sharesMemory;
+    session = new SoftSession(wanted, random, socketBuffer, () -> sharesMemory);
     session.open();
     session.resume();
     device = session.describe(wanted);
@@ -192,7 +207,7 @@ final class Host implements AutoCloseable, CompletionSink {
   }
 
   void swap() {
-    Session next = new SoftDriver().newSession(device);
+    Session next = new SoftDriver(Map.of("hotverbs.shm", sharesMemory)).newSession(device);
     next.restore(session.snapshot());
     session.pause();
     next.restore(Snapshot.fromBytes(session.snapshot().toBytes()));

@@ -11,7 +11,11 @@ class SoftConformanceTest extends DriverConformance {
   protected DeviceManager startManager() {
     return DeviceManager.open(
         Settings.of(Map.of(Settings.SOFTWARE_DEVICES, "soft0=127.0.0.1:0,soft1=127.0.0.1:0")),
-        List.of(new SoftDriver()));
+        List.of(driver()));
+  }
+
+  SoftDriver driver() {
+    return new SoftDriver();
   }
 
   @Override

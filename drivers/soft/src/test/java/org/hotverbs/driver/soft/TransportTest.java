@@ -44,10 +44,14 @@ class TransportTest {
   private static final int SLOT = 72 * 1024;
   private static final int ROUND = 12;
 
-  private Host a = new Host();
-  private Host b = new Host();
+  Host a = new Host(sharesMemory());
+  Host b = new Host(sharesMemory());
   private long qa;
   private long qb;
+
+  boolean sharesMemory() {
+    return false;
+  }
 
   @AfterEach
   void close() {
@@ -57,11 +61,11 @@ class TransportTest {
 
   private void replaceHosts(String address, RandomGenerator random, int socketBuffer) {
     close();
-    a = new Host(address, random, socketBuffer);
-    b = new Host(address, random, socketBuffer);
+    a = new Host(address, random, socketBuffer, sharesMemory());
+    b = new Host(address, random, socketBuffer, sharesMemory());
   }
 
-  private void connect(ConnectOptions options) {
+  void connect(ConnectOptions options) {
     connect(b.port(), a.port(), options);
   }
 
@@ -73,7 +77,7 @@ class TransportTest {
   }
 
   /** Posts rounds of random requests, and checks every byte, result and completion. */
-  private void exchange(long seed, int rounds, Runnable midRound) {
+  void exchange(long seed, int rounds, Runnable midRound) {
     Random random = new Random(seed);
     Memory here = a.memory(ROUND * SLOT);
     Memory there = b.memory(ROUND * SLOT);
@@ -280,10 +284,15 @@ class TransportTest {
     int framing = Packet.BTH_BYTES + Packet.ICRC_BYTES;
     int remoteAddressHeader = 16;
     int ackHeader = 4;
-    assertEquals(data + 3 * framing + remoteAddressHeader, a.counter("sent_bytes"));
+    assertEquals(data + 3 * framing + remoteAddressHeader, a.counter("sent_bytes") + crcsSaved(a));
     assertEquals(a.counter("sent_bytes"), b.counter("received_bytes"));
-    assertEquals(b.counter("sent_packets") * (framing + ackHeader), b.counter("sent_bytes"));
+    assertEquals(
+        b.counter("sent_packets") * (framing + ackHeader), b.counter("sent_bytes") + crcsSaved(b));
     await().until(() -> a.counter("received_bytes") == b.counter("sent_bytes"));
+  }
+
+  private static long crcsSaved(Host host) {
+    return host.counter("shm_sent_packets") * Packet.ICRC_BYTES;
   }
 
   @Test
@@ -300,7 +309,7 @@ class TransportTest {
     long overdue = System.nanoTime() + 550_000_000;
     try (DatagramSocket noise = new DatagramSocket(0, InetAddress.getLoopbackAddress())) {
       for (int i = 0; i < 40; i++) {
-        noise.send(new DatagramPacket(new byte[1], 1, noise.getLocalAddress(), a.port()));
+        noise.send(new DatagramPacket(new byte[2], 2, noise.getLocalAddress(), a.port()));
       }
     }
     b.session.resume();
