@@ -30,7 +30,7 @@ final class ChannelRows {
 
   private void addLatency() {
     for (String style : ChannelSuite.STYLES) {
-      latency("quiet", "channel." + style, "median", style.equals("blocking") ? atMost(1.1) : NONE);
+      latency("quiet", "channel." + style, "median", switch (style) { case "blocking" -> atMost(0.5); case "polling" -> atMost(0.25); default -> NONE; });
     }
     latency("quiet", "channel.blocking", "mean", NONE);
     rows.add(
@@ -49,6 +49,8 @@ final class ChannelRows {
     }
     latency("cold", "channel.blocking", "median", NONE);
     latency("cold", "channel.blocking", "mean", NONE);
+    latency("udp", "channel.blocking", "median", atMost(1.1));
+    latency("udp", "channel.polling", "median", NONE);
   }
 
   private void latency(String host, String subject, String statistic, Target target) {
@@ -57,6 +59,7 @@ final class ChannelRows {
         switch (host) {
           case "busy" -> " beside four busy processes";
           case "cold" -> " in a JVM's first second";
+          case "udp" -> " over UDP";
           default -> "";
         };
     rows.add(
@@ -76,9 +79,11 @@ final class ChannelRows {
       boolean judged = size == 64 << 10 || size == 1 << 20;
       for (String style : ChannelSuite.STYLES) {
         bandwidth(style, size, "raw", "raw writes", judged ? atLeast(0.85) : NONE);
-        bandwidth(style, size, "socket", "a blocking socket", NONE);
+        bandwidth(style, size, "socket", "a blocking socket", size == 1 << 20 ? atLeast(1.5) : NONE);
       }
     }
+    rows.add(new Row("Channel, blocking, 1 MiB messages over UDP, against a blocking socket", "MB/s",
+        "bandwidth.udp.channel." + (1 << 20), "bandwidth.udp.socket." + (1 << 20), Comparison.RATIO, NONE));
   }
 
   private void bandwidth(String style, int size, String baseline, String words, Target target) {

@@ -13,7 +13,7 @@ final class ChannelSuite {
   static final List<Integer> BANDWIDTH_SIZES = List.of(64, 8 << 10, 64 << 10, 1 << 20, 16 << 20);
 
   private static final List<String> PARTS =
-      List.of("latency", "bandwidth", "busy", "cold", "failover", "threads");
+      List.of("latency", "bandwidth", "busy", "cold", "udp", "failover", "threads");
   private static final int BUSY_PROCESSES = 4;
 
   // The first run of a kind waits for the compiler, as bench does by default.
@@ -34,7 +34,7 @@ final class ChannelSuite {
   void run(List<String> named) throws IOException {
     List<String> parts = named.isEmpty() ? PARTS : named;
     if (parts.contains("latency") || parts.contains("busy") || parts.contains("bandwidth")) {
-      try (Pair pair = new Pair()) {
+      try (Pair pair = new Pair(Map.of())) {
         if (parts.contains("latency") || parts.contains("busy")) {
           latency(pair); // It also warms the code up for the busy rows.
         }
@@ -49,6 +49,9 @@ final class ChannelSuite {
     if (parts.contains("cold")) {
       cold("socket");
       cold("channel");
+    }
+    if (parts.contains("udp")) {
+      overUdp();
     }
     ScaleSuite scale = new ScaleSuite(checkout, samples);
     if (parts.contains("failover")) {
@@ -91,18 +94,32 @@ final class ChannelSuite {
     }
   }
 
+  private void overUdp() throws IOException {
+    try (Pair pair = new Pair(Shell.overUdp())) {
+      for (String style : List.of("blocking", "polling")) {
+        pair.latency("udp.socket." + style, "socket lat --style " + style, FIRST);
+        pair.latency("udp.channel." + style, "channel lat --style " + style, FIRST);
+      }
+      pair.bandwidth("udp.socket", "socket bw", 1 << 20, LATER);
+      pair.bandwidth("udp.channel", "channel bw", 1 << 20, FIRST);
+    }
+  }
+
   private void cold(String subject) throws IOException {
-    try (Pair pair = new Pair()) {
+    try (Pair pair = new Pair(Map.of())) {
       pair.latency("cold." + subject + ".blocking", subject + " lat", COLD);
     }
   }
 
   /** A client and a server in new JVMs. */
   private final class Pair implements AutoCloseable {
-    private final Shell server = new Shell(List.of(), checkout, Map.of());
-    private final Shell client = new Shell(List.of(), checkout, Map.of());
+    private final Shell server;
+    private final Shell client;
 
-    Pair() throws IOException {}
+    Pair(Map<String, String> environment) throws IOException {
+      server = new Shell(List.of(), checkout, environment);
+      client = new Shell(List.of(), checkout, environment);
+    }
 
     void latency(String name, String test, String timing) throws IOException {
       String json = bench(test + " -s 64", timing);

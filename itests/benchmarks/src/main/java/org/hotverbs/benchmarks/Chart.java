@@ -24,21 +24,20 @@ final class Chart {
   private static final List<Panel> PANELS =
       List.of(
           new Panel(
-              "64 KiB bandwidth, MB/s (more is better)",
-              "soft.bandwidth",
-              List.of(
-                  new Peer("UCX tag_bw, TCP", "ucx.tag_bw"),
-                  new Peer("UCX ucp_put_bw, TCP", "ucx.put_bw"))),
+              "64-byte latency, µs (less is better)",
+              "shm.latency",
+              List.of(new Peer("UCX tag_lat", "ucx.shm.tag_lat"), new Peer("Aeron IPC", "aeron.latency"))),
           new Panel(
               "64-byte messages a second (more is better)",
-              "soft.rate",
-              List.of(new Peer("UCX tag_bw, TCP", "ucx.tag_rate"))),
+              "shm.rate",
+              List.of(new Peer("UCX tag_bw", "ucx.shm.tag_rate"), new Peer("Aeron IPC", "aeron.rate"))),
           new Panel(
-              "64-byte latency, µs (less is better)",
-              "soft.latency",
+              "64 KiB bandwidth, MB/s (more is better)",
+              "shm.bandwidth",
               List.of(
-                  new Peer("UCX tag_lat, TCP", "ucx.tag_lat"),
-                  new Peer("libfabric rxd, UDP (mean)", "fi_pingpong"))));
+                  new Peer("UCX tag_bw", "ucx.shm.tag_bw"),
+                  new Peer("UCX ucp_put_bw", "ucx.shm.put_bw"),
+                  new Peer("Aeron IPC", "aeron.bandwidth"))));
 
   private final StringBuilder body = new StringBuilder();
   private int y;
@@ -93,7 +92,7 @@ final class Chart {
     add(
         "<text x='16' y='%d' font-size='12' fill='#495057'>%s</text>",
         y,
-        "Two processes on loopback. Bars are medians and lines ranges. Each peer ran in turn with the JDK above it.");
+        "Two processes, shared memory. Bars are medians and lines ranges. Each peer ran in turn with the JDK above it.");
     return String.format(
         Locale.ROOT,
         "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif' font-size='14' fill='#212529'>\n<rect width='100%%' height='100%%' fill='#fff'/>\n%s</svg>\n",

@@ -19,9 +19,6 @@ public final class Runner {
   static final int PORT = 18777;
 
   private static final Pattern SAMPLE = Pattern.compile("sample (\\S+) (\\S+)");
-  private static final Map<String, String> UCX_OVER_TCP =
-      Map.of("UCX_TLS", "tcp", "UCX_NET_DEVICES", "lo");
-  private static final String FI_PINGPONG = "fi_pingpong -p udp;ofi_rxd -e rdm -S 64 -I 30000";
 
   // Under emulation the JIT compilers run for minutes, and the guest would put both ends on the
   // other core.
@@ -29,9 +26,6 @@ public final class Runner {
   private static final String ON_SECOND_CORE = "taskset -c 1";
 
   private static final int PERFTEST_ATTEMPTS = 20;
-  private static final int UCX_MEDIAN_LATENCY = 1;
-  private static final int UCX_BANDWIDTH = 5;
-  private static final int UCX_MESSAGE_RATE = 7;
 
   private final Path checkout;
   private final Path work;
@@ -58,7 +52,8 @@ public final class Runner {
           runner.probe("scaling", "");
           runner.probe("memory", "-Xint -XX:+UseSerialGC -XX:MarkSweepDeadRatio=0 -XX:-UseTLAB");
         }
-        case "soft" -> runner.soft();
+        case "shm" -> new SoftSuite(runner.checkout, runner.work, runner::record).sharedMemory();
+ case "soft" -> new SoftSuite(runner.checkout, runner.work, runner::record).udp();
         case "channels" ->
             new ChannelSuite(runner.checkout, runner::record)
                 .run(List.of(arguments).subList(3, arguments.length));
@@ -108,35 +103,6 @@ public final class Runner {
     }
   }
 
-  private void soft() throws IOException {
-    try (Shell server = new Shell(List.of(), checkout, Map.of());
-        Shell client = new Shell(List.of(), checkout, Map.of())) {
-      String latency = client.bench(server, "send lat -s 64", "-n 50000", "");
-      record("soft.latency", Shell.field(latency, "medianMicros"));
-      record("soft.latency.mean", 1e6 / Shell.field(latency, "messagesPerSecond"));
-      record("soft.latency.p99", Shell.field(latency, "p99Micros"));
-      record("udp.latency", program("udp"));
-      record("ucx.tag_lat", ucx("tag_lat -s 64 -n 50000", UCX_MEDIAN_LATENCY));
-      record(
-          "fi_pingpong",
-          Child.number(
-              pair(Map.of(), FI_PINGPONG + " -B " + PORT, FI_PINGPONG + " -P " + PORT),
-              "(\\S+)\\s+\\S+\\s*\\z"));
-
-      record(
-          "soft.rate",
-          Shell.field(
-              client.bench(server, "send bw -s 64", "-n 1000000", ""), "messagesPerSecond"));
-      record("ucx.tag_rate", ucx("tag_bw -s 64 -n 100000", UCX_MESSAGE_RATE));
-
-      record(
-          "soft.bandwidth",
-          Shell.field(client.bench(server, "write bw", "-n 30000", ""), "megabytesPerSecond"));
-      record("ucx.put_bw", ucx("ucp_put_bw -s 65536 -n 10000 -w 2000", UCX_BANDWIDTH));
-      record("ucx.tag_bw", ucx("tag_bw -s 65536 -n 15000 -w 2000", UCX_BANDWIDTH));
-    }
-  }
-
   /**
    * One pair of JVMs serves all rounds, since starting and warming one takes a minute under
    * emulation.
@@ -177,15 +143,8 @@ public final class Runner {
     return Child.number(output, "^ *(?:[\\d.]+\\s+){" + column + "}([\\d.]+)");
   }
 
-  private static double ucx(String test, int column) throws IOException {
-    String program = "ucx_perftest -p " + PORT;
-    return Child.number(
-        pair(UCX_OVER_TCP, program, program + " -f -v -t " + test),
-        "^(?:[\\d.]+,){" + column + "}([\\d.]+)");
-  }
-
   /** Runs a peer's server and client, and returns the client's output. */
-  private static String pair(Map<String, String> environment, String serverLine, String clientLine)
+  static String pair(Map<String, String> environment, String serverLine, String clientLine)
       throws IOException {
     try (Child server = new Child(environment, words(serverLine))) {
       server.awaitListener(PORT);

@@ -29,6 +29,11 @@ final class Shell implements AutoCloseable {
     child = new Child(all, command);
   }
 
+  /** Returns the environment that keeps software devices off shared memory. */
+  static Map<String, String> overUdp() {
+    return Map.of("JAVA_OPTS", System.getenv().getOrDefault("JAVA_OPTS", "") + " -Dhotverbs.shm=false");
+  }
+
   String run(String command) throws IOException {
     child.type(command + "\necho " + MARK);
     return child.readUntil(MARK);

@@ -51,7 +51,7 @@ class ReportTest {
   @Test
   void barsAreToScale() throws Exception {
     String svg =
-        Chart.draw(new Samples(List.of("25\tsoft.rate\t1234567", "25\tucx.tag_rate\t308641.75")))
+        Chart.draw(new Samples(List.of("25\tshm.rate\t1234567", "25\tucx.shm.tag_rate\t308641.75")))
             .orElseThrow();
     NodeList bars =
         DocumentBuilderFactory.newInstance()

@@ -1,0 +1,120 @@
+package org.hotverbs.benchmarks;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** Takes one round of the software device's samples, on either wire, in turn with its peers'. */
+final class SoftSuite {
+  private static final Map<String, String> UCX_OVER_TCP =
+      Map.of("UCX_TLS", "tcp", "UCX_NET_DEVICES", "lo");
+  private static final String FI_PINGPONG = "fi_pingpong -p udp;ofi_rxd -e rdm -S 64 -I 30000";
+  private static final int UCX_MEDIAN_LATENCY = 1;
+  private static final int UCX_BANDWIDTH = 5;
+  private static final int UCX_MESSAGE_RATE = 7;
+
+  private final Path checkout;
+  private final Path work;
+  private final Samples.Recorder samples;
+
+  SoftSuite(Path checkout, Path work, Samples.Recorder samples) {
+    this.checkout = checkout;
+    this.work = work;
+    this.samples = samples;
+  }
+
+  /** Everybody with their defaults, which on one host means shared memory. */
+  void sharedMemory() throws IOException {
+    Map<String, String> defaults = Map.of();
+    try (Shell server = new Shell(List.of(), checkout, defaults);
+        Shell client = new Shell(List.of(), checkout, defaults)) {
+      latency("shm", client.bench(server, "send lat -s 64", "-n 500000", ""));
+      samples.record("ucx.shm.tag_lat", ucx(defaults, "tag_lat -s 64 -n 500000", UCX_MEDIAN_LATENCY));
+      rate("shm", client.bench(server, "send bw -s 64", "-n 5000000", ""));
+      samples.record("ucx.shm.tag_rate", ucx(defaults, "tag_bw -s 64 -n 5000000", UCX_MESSAGE_RATE));
+      bandwidth("shm", client.bench(server, "write bw", "-n 100000", ""));
+      samples.record("ucx.shm.put_bw", ucx(defaults, "ucp_put_bw -s 65536 -n 100000", UCX_BANDWIDTH));
+      samples.record("ucx.shm.tag_bw", ucx(defaults, "tag_bw -s 65536 -n 100000", UCX_BANDWIDTH));
+    }
+    aeron();
+  }
+
+  /** Everybody held to the network stack. */
+  void udp() throws IOException {
+    try (Shell server = new Shell(List.of(), checkout, Shell.overUdp());
+        Shell client = new Shell(List.of(), checkout, Shell.overUdp())) {
+      latency("soft", client.bench(server, "send lat -s 64", "-n 50000", ""));
+      try (Child bare = new Child(Map.of(), List.of(work.resolve("udp").toString()))) {
+        samples.record("udp.latency", Double.parseDouble(bare.finish()));
+      }
+      samples.record("ucx.tag_lat", ucx(UCX_OVER_TCP, "tag_lat -s 64 -n 50000", UCX_MEDIAN_LATENCY));
+      samples.record(
+          "fi_pingpong",
+          Child.number(
+              Runner.pair(
+                  Map.of(), FI_PINGPONG + " -B " + Runner.PORT, FI_PINGPONG + " -P " + Runner.PORT),
+              "(\\S+)\\s+\\S+\\s*\\z"));
+      rate("soft", client.bench(server, "send bw -s 64", "-n 1000000", ""));
+      samples.record("ucx.tag_rate", ucx(UCX_OVER_TCP, "tag_bw -s 64 -n 100000", UCX_MESSAGE_RATE));
+      bandwidth("soft", client.bench(server, "write bw", "-n 30000", ""));
+      samples.record(
+          "ucx.put_bw", ucx(UCX_OVER_TCP, "ucp_put_bw -s 65536 -n 10000 -w 2000", UCX_BANDWIDTH));
+      samples.record(
+          "ucx.tag_bw", ucx(UCX_OVER_TCP, "tag_bw -s 65536 -n 15000 -w 2000", UCX_BANDWIDTH));
+    }
+  }
+
+  private void latency(String wire, String json) throws IOException {
+    samples.record(wire + ".latency", Shell.field(json, "medianMicros"));
+    samples.record(wire + ".latency.mean", 1e6 / Shell.field(json, "messagesPerSecond"));
+    samples.record(wire + ".latency.p99", Shell.field(json, "p99Micros"));
+  }
+
+  private void rate(String wire, String json) throws IOException {
+    samples.record(wire + ".rate", Shell.field(json, "messagesPerSecond"));
+  }
+
+  private void bandwidth(String wire, String json) throws IOException {
+    samples.record(wire + ".bandwidth", Shell.field(json, "megabytesPerSecond"));
+  }
+
+  private void aeron() throws IOException {
+    try (Child server = aeronPeer("server")) {
+      String[] words = server.readUntil(" ready").strip().split("\\s+", -1);
+      try (Child client = aeronPeer("client", words[words.length - 2])) {
+        String output = client.finish();
+        for (String figure : List.of("latency", "rate", "bandwidth")) {
+          samples.record("aeron." + figure, Child.number(output, "^" + figure + " (\\S+)"));
+        }
+      }
+    }
+  }
+
+  private Child aeronPeer(String... arguments) throws IOException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                System.getProperty("java.home") + "/bin/java",
+                "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
+                "--add-opens=java.base/java.util.zip=ALL-UNNAMED",
+                "-cp",
+                System.getProperty("java.class.path")
+                    + ":"
+                    + Files.readString(work.resolve("aeron-classpath")),
+                "org.hotverbs.benchmarks.AeronPeer"));
+    command.addAll(List.of(arguments));
+    return new Child(Map.of(), command, Duration.ofMinutes(5));
+  }
+
+  private static double ucx(Map<String, String> environment, String test, int column)
+      throws IOException {
+    String program = "ucx_perftest -p " + Runner.PORT;
+    return Child.number(
+        Runner.pair(environment, program, program + " -f -v -t " + test),
+        "^(?:[\\d.]+,){" + column + "}([\\d.]+)");
+  }
+}
