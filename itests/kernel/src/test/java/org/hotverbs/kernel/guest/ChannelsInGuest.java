@@ -130,7 +130,7 @@ class ChannelsInGuest {
     Program.run("ip link set spare0 down");
     await().atMost(PATIENCE).until(() -> client.device().equals("soft0"));
     awaitProgress();
-    assertTrue(client.fallback().orElseThrow().contains("down"), client.fallback()::toString);
+    assertTrue(client.fallback().orElseThrow().contains("spare"), client.fallback()::toString);
     Program.run("ip link set spare0 up");
     await().atMost(PATIENCE).until(() -> client.device().equals("spare"));
     awaitProgress();

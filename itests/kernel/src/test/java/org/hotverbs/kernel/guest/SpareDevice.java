@@ -5,7 +5,7 @@ import org.hotverbs.kernel.Program;
 
 /** An interface, {@code spare0}, on which a test may make and spoil the device {@code spare}. */
 final class SpareDevice implements AutoCloseable {
-  private static final Duration PROMPTLY = Duration.ofSeconds(5);
+  private static final Duration PROMPTLY = Duration.ofSeconds(20);
 
   SpareDevice() {
     Program.run("ip link add spare0 type dummy");

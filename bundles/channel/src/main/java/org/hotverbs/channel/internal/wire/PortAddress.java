@@ -1,6 +1,7 @@
 package org.hotverbs.channel.internal.wire;
 
 import java.net.InetAddress;
+import org.hotverbs.rdma.device.GidAddress;
 
 /** A port of a device and its address, through which a channel can leave a host. */
 public record PortAddress(String device, int port, Fabric fabric, InetAddress address) {
@@ -24,6 +25,7 @@ public record PortAddress(String device, int port, Fabric fabric, InetAddress ad
 
   @Override
   public String toString() {
-    return device + " (" + address.getHostAddress() + ")";
+    GidAddress gid = GidAddress.of(address);
+    return device + " (" + (gid.isIpv4() ? address.getHostAddress() : gid) + ")";
   }
 }
