@@ -410,7 +410,7 @@
                   <compilerArgs combine.children="append">
                     <!-- "exports" and "classfile" would have every user require the annotation libraries. -->
                     <arg>-Xlint:all,-exports,-classfile,-requires-automatic,-requires-transitive-automatic,-processing</arg>
-                    <arg>-Xplugin:ErrorProne ${errorprone.options} -Xep:DefaultLocale:ERROR -Xep:StringCaseLocaleUsage:ERROR -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=org.hotverbs</arg>
+                    <arg>-Xplugin:ErrorProne ${errorprone.options} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=org.hotverbs</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

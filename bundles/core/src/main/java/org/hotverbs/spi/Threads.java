@@ -66,6 +66,7 @@ public final class Threads {
    * Logs a warning, and never throws: logging needs heap and descriptors, which may be what has run
    * out.
    */
+  @SuppressWarnings("ReachabilityFenceUsage") // It keeps the compiler from dropping an allocation.
   public static void warn(System.Logger logger, String message, @Nullable Throwable thrown) {
     try {
       if (!hasWarned) {

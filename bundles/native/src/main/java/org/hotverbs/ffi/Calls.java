@@ -20,7 +20,7 @@ public enum Calls {
 
   // JNA's own classes tell the cause only the first time, so the outcome is kept.
   private static @Nullable Linker jnaLinker;
-  private static @Nullable RdmaException jnaFailure;
+  private static @Nullable String jnaFailure;
 
   public static Calls inUse() {
     return FOREIGN_LINKER != null ? FOREIGN : JNA;
@@ -50,13 +50,13 @@ public enum Calls {
 
   private static synchronized Linker loadJna() {
     if (jnaFailure != null) {
-      throw new RdmaException(jnaFailure.kind(), jnaFailure.getMessage(), jnaFailure.getCause());
+      throw new RdmaException(RdmaException.Kind.UNAVAILABLE, jnaFailure);
     }
     if (jnaLinker == null) {
       try {
         jnaLinker = JnaLoader.load();
       } catch (RdmaException e) {
-        jnaFailure = e;
+        jnaFailure = e.getMessage();
         throw e;
       }
     }

@@ -50,7 +50,9 @@ final class JnaLoader {
     }
   }
 
-  /** Asks a class that every JNA has, since a newer jar further down the path would add the rest. */
+  /**
+   * Asks a class that every JNA has, since a newer jar further down the path would add the rest.
+   */
   private static boolean takesSymbolProviders() {
     Class<?> library = find("Library");
     return library != null

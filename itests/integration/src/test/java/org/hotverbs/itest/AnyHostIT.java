@@ -142,7 +142,8 @@ class AnyHostIT {
     Program old = open(TARGET.resolve("old-jna/jna.jar") + ":" + STARTER);
     Program none = open(WITHOUT_JNA);
     if (NEEDS_JNA) {
-      assertRefused("JNA 5\\.12\\.1.* from .*old-jna/jna.jar is too old: .*5\\.13\\.0 or later.*", old);
+      assertRefused(
+          "JNA 5\\.12\\.1.* from .*old-jna/jna.jar is too old: .*5\\.13\\.0 or later.*", old);
       assertRefused("JNA is missing: add .*", none);
     } else {
       assertOpens(old);
