@@ -14,7 +14,7 @@ public record Outcome(String name, String result, double seconds, String detail)
     return new Outcome(
         Objects.requireNonNull(fields.get("name")),
         Objects.requireNonNull(fields.get("result")),
-        Long.parseLong(fields.get("nanos")) / 1_000_000 / 1e3,
+        Math.round(Long.parseLong(fields.get("nanos")) / 1e6) / 1e3,
         Objects.requireNonNull(fields.get("detail")));
   }
 }
