@@ -19,6 +19,7 @@ abstract class ShortageScenario {
 
   abstract void useEverything() throws Exception;
 
+  @SuppressWarnings("CatchAndPrintStackTrace") // The test reads it, and logging may be broken.
   static void runAndExit(String resource, Callable<ShortageScenario> setUp) {
     Runtime runtime = Runtime.getRuntime();
     try {
