@@ -19,7 +19,9 @@ abstract class ShortageScenario {
 
   abstract void useEverything() throws Exception;
 
+  @SuppressWarnings("CatchAndPrintStackTrace") // The test reads it, and logging may be broken.
   static void runAndExit(String resource, Callable<ShortageScenario> setUp) {
+    Runtime runtime = Runtime.getRuntime();
     try {
       ShortageScenario scenario = setUp.call();
       switch (resource) {
@@ -33,7 +35,8 @@ abstract class ShortageScenario {
       System.exit(0);
     } catch (Throwable e) {
       e.printStackTrace();
-      System.exit(1);
+    } finally {
+      runtime.halt(1); // Even if there was no heap to print the failure.
     }
   }
 
