@@ -50,12 +50,19 @@ public final class ConnectOptions {
     return trafficClass;
   }
 
-  /** Returns InfiniBand's service level, which picks the virtual lane; 0 unless set. */
+  /**
+   * Returns the service level, which picks InfiniBand's virtual lane or URMA's priority. Unless
+   * set, it is 0, which leaves the choice to {@link QueuePair#setServiceLevel} or to RDMA CM's
+   * route.
+   */
   public int serviceLevel() {
     return serviceLevel;
   }
 
-  /** Returns the IP hop limit; 64 unless set. */
+  /**
+   * Returns the hop limit; 64 unless set. The kernel's RoCE devices take the route's instead, and a
+   * warning says so.
+   */
   public int hopLimit() {
     return hopLimit;
   }

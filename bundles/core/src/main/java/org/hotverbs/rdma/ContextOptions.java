@@ -86,7 +86,8 @@ public final class ContextOptions {
 
     /**
      * Picks the InfiniBand partition by its P_Key, whose membership bit is ignored. Unless set, it
-     * is the first of which the port is a full member. Ethernet has only the default, 0xffff.
+     * is the first of which the port is a full member. Any other kind of port has only the default,
+     * 0xffff, and refuses the rest.
      */
     public Builder partitionKey(int key) {
       partitionKey = OptionalInt.of(Bounds.within("partitionKey", key, 1, 0xffff));

@@ -25,6 +25,20 @@ public interface ControlPath {
    */
   long openContext(int port, Gid source);
 
+  /**
+   * Opens a context in the InfiniBand partition with this P_Key, whose membership bit is ignored.
+   * Unless overridden, it refuses all but the default partition.
+   */
+  default long openContext(int port, Gid source, int partitionKey) {
+    if ((partitionKey & 0x7fff) != 0x7fff) {
+      throw new RdmaException(
+          RdmaException.Kind.UNSUPPORTED,
+          "the driver serves only the default partition; leave the key unset: partitionKey=0x"
+              + Integer.toHexString(partitionKey));
+    }
+    return openContext(port, source);
+  }
+
   void closeContext(long context);
 
   /** Creates a completion queue. The manager never lets more than its capacity be outstanding. */
@@ -54,6 +68,7 @@ public interface ControlPath {
   /**
    * Connects an unconnected queue pair.
    *
+   * @param serviceLevel that of the options, or if they have none, that of the queue pair
    * @throws IllegalArgumentException if the peer's address, which nobody has checked, is unusable
    */
   void connect(long queuePair, QueueAddress peer, ConnectOptions options, int serviceLevel);
@@ -69,6 +84,14 @@ public interface ControlPath {
    * complete.
    */
   void halt(long queuePair);
+
+  /**
+   * Follows {@link #halt} once the completion queues have been drained, for a device that would
+   * otherwise go on flushing into them. Returns true to have them drained once more.
+   */
+  default boolean finishHalt(long queuePair) {
+    return false;
+  }
 
   /** Makes a halted queue pair empty and unconnected, with the same number. */
   void reset(long queuePair);

@@ -2,7 +2,10 @@ package org.hotverbs.spi;
 
 import org.osgi.annotation.versioning.ProviderType;
 
-/** Takes events during {@link Session#drainEvents}. */
+/**
+ * Takes events during {@link Session#drainEvents}, and during later {@link ControlPath} calls of
+ * that session.
+ */
 @ProviderType
 public interface EventSink {
   /** Reports that a port's state, MTU or addresses may have changed. The manager looks. */

@@ -35,8 +35,11 @@ final class CompletionQueues {
       Raw.putLong(queue + Cq.IBV_CHANNEL, device.holdings.hold(verbs.destroyCompChannel, channel));
       int descriptor = descriptor(channel);
       device.holdings.watch(descriptor);
-      // A halted queue pair's flushes may arrive after the manager has stopped counting them.
-      long entries = Math.min(2L * capacity, device.attribute(IbvDeviceAttr.MAX_CQE));
+      // Soft-RoCE gets room for the flushes that Transitions.finishHalt prevents on a NIC.
+      long entries =
+          Vendors.isSoftRoce(device)
+              ? Math.min(2L * capacity, device.attribute(IbvDeviceAttr.MAX_CQE))
+              : capacity;
       // Descriptors are handed out in order, which spreads the queues over the interrupt vectors.
       int vector =
           descriptor % Math.max(1, Raw.getInt(device.context + IbvContext.NUM_COMP_VECTORS));
@@ -45,7 +48,7 @@ final class CompletionQueues {
         throw Errno.failure(
             "ibv_create_cq",
             (int) cq,
-            "capacity=" + capacity + "; try a smaller queue, or raise ulimit -l");
+            "capacity=" + capacity + Memlock.advice((int) cq) + "; a smaller queue may fit");
       }
       Raw.putLong(queue + Cq.IBV_CQ, device.holdings.hold(verbs.destroyCq, cq));
       return queue;
@@ -76,9 +79,9 @@ final class CompletionQueues {
       throw new RdmaException(RdmaException.Kind.FAILED, "ibv_poll_cq failed: result=" + count);
     }
     if (count == 1) { // Entering a loop costs as much as one round of it.
-      deliver(wc, sink);
+      deliver(device, wc, sink);
     } else {
-      deliverAll(wc, count, sink);
+      deliverAll(device, wc, count, sink);
     }
     return count;
   }
@@ -109,14 +112,14 @@ final class CompletionQueues {
         : DataPath.NO_DESCRIPTOR;
   }
 
-  private static void deliverAll(long first, int count, CompletionSink sink) {
+  private static void deliverAll(OpenDevice device, long first, int count, CompletionSink sink) {
     long wc = first;
     for (int left = count; left > 0; ) {
       int run = sentRun(wc, left);
       if (run > 1) {
         sink.sentRun(Raw.getLong(wc + IbvWc.WR_ID), run);
       } else {
-        deliver(wc, sink);
+        deliver(device, wc, sink);
         run = 1;
       }
       left -= run;
@@ -139,24 +142,28 @@ final class CompletionQueues {
     return run;
   }
 
-  private static void deliver(long wc, CompletionSink sink) {
+  private static void deliver(OpenDevice device, long wc, CompletionSink sink) {
     long token = Raw.getLong(wc + IbvWc.WR_ID);
     int status = Raw.getInt(wc + IbvWc.STATUS);
     int opcode = Raw.getInt(wc + IbvWc.OPCODE);
     if (status != Ibv.WC_SUCCESS) {
-      sink.failed(token, Raw.getInt(wc + IbvWc.QP_NUM), statusOf(status));
+      sink.failed(token, queuePairOf(device, wc), statusOf(status));
     } else if ((opcode & Ibv.WC_RECV) == 0) {
       sink.sent(token);
     } else {
       sink.received(
           token,
-          Raw.getInt(wc + IbvWc.QP_NUM),
+          queuePairOf(device, wc),
           opcode == Ibv.WC_RECV_RDMA_WITH_IMM ? Opcode.RECEIVE_WRITE : Opcode.RECEIVE,
           Raw.getInt(wc + IbvWc.BYTE_LEN),
           (Raw.getInt(wc + IbvWc.WC_FLAGS) & Ibv.WC_WITH_IMM) == 0
               ? Completions.NO_IMMEDIATE
               : Integer.toUnsignedLong(Integer.reverseBytes(Raw.getInt(wc + IbvWc.IMM_DATA))));
     }
+  }
+
+  private static int queuePairOf(OpenDevice device, long wc) {
+    return device.numbers.toManagers(Raw.getInt(wc + IbvWc.QP_NUM));
   }
 
   private static Status statusOf(int status) {

@@ -53,7 +53,8 @@ final class ConnectionEvents {
         if (event.type() == Cma.CM_EVENT_CONNECT_REQUEST) {
           device.holdings.hold(cm.destroyId, event.id());
         }
-        if (event.type() == Cma.CM_EVENT_ADDR_RESOLVED) {
+        if (event.type() == Cma.CM_EVENT_ADDR_RESOLVED
+            || event.type() == Cma.CM_EVENT_CONNECT_REQUEST) {
           cm.contexts.note(Raw.getLong(event.id() + RdmaCmId.VERBS));
         }
         return event;
@@ -82,8 +83,7 @@ final class ConnectionEvents {
     switch (event.type()) {
       case Cma.CM_EVENT_ADDR_RESOLVED -> resolveRoute(device, cm, id, sink);
       case Cma.CM_EVENT_ROUTE_RESOLVED -> sink.resolved(id);
-      case Cma.CM_EVENT_CONNECT_REQUEST ->
-          sink.requested(event.listener(), id, event.privateData().array());
+      case Cma.CM_EVENT_CONNECT_REQUEST -> reportRequest(device, cm, event, sink);
       case Cma.CM_EVENT_CONNECT_RESPONSE -> sink.accepted(id, event.privateData().array());
       case Cma.CM_EVENT_ESTABLISHED -> sink.established(id);
       case Cma.CM_EVENT_REJECTED -> reportRejection(event, sink);
@@ -100,6 +100,21 @@ final class ConnectionEvents {
           sink.ended(id, Kind.DEVICE_LOST, "the device is being removed");
       default -> {}
     }
+  }
+
+  /** A listener on a wildcard hears every device, but its context's queue pairs serve one port. */
+  private static void reportRequest(
+      OpenDevice device, Librdmacm cm, Event event, ConnectionSink sink) {
+    if (ConnectionIds.isOnItsPort(device, event.id())) {
+      sink.requested(event.listener(), event.id(), event.privateData().array());
+      return;
+    }
+    ConnectionIds ids = new ConnectionIds(device, cm);
+    String address = ids.localAddress(event.id()).getAddress().getHostAddress();
+    ids.destroy(event.id());
+    device.warnOnce(
+        "rejecting RDMA CM requests that reach a wildcard listener by another device or port; to serve several, listen at each one's own address: address="
+            + address);
   }
 
   private static void resolveRoute(OpenDevice device, Librdmacm cm, long id, ConnectionSink sink) {

@@ -48,7 +48,8 @@ final class ConnectionIds implements ConnectionControl {
             "choose an address of the device's interface, and a free port: address=" + local);
         cm.contexts.note(Raw.getLong(id + RdmaCmId.VERBS));
       }
-      if (!isOnItsPort(device, id)) {
+      // A wildcard ties the id to no port, so each request is checked instead.
+      if (!local.getAddress().isAnyLocalAddress() && !isOnItsPort(device, id)) {
         throw new IllegalArgumentException(
             "the address is not one of this context's port; open the context on deviceFor(address): address="
                 + local);
@@ -219,7 +220,7 @@ final class ConnectionIds implements ConnectionControl {
       Raw.putByte(param + RdmaConnParam.RNR_RETRY_COUNT, options.rnrRetries());
       Raw.putByte(
           param + RdmaConnParam.SRQ, Raw.getLong(QueuePairs.qp(pair) + IbvQp.SRQ) == 0 ? 0 : 1);
-      Raw.putInt(param + RdmaConnParam.QP_NUM, QueuePairs.number(pair));
+      Raw.putInt(param + RdmaConnParam.QP_NUM, QueuePairs.wireNumber(pair));
       Errno.check(call, function.system(id, param, 0));
     }
   }

@@ -21,7 +21,10 @@ final class Domains {
 
   private Domains() {}
 
-  static long create(OpenDevice device, int port, Gid source) {
+  static long create(OpenDevice device, int port, Gid source, int partitionKey) {
+    if (partitionKey != Partitions.ANY) {
+      Partitions.indexOf(device, port, Port.query(device, port), partitionKey);
+    }
     long domain = device.holdings.allocate(Domain.BYTES);
     long pd = device.verbs.allocPd.create(device.context, 0, 0);
     if (pd < 0) {
@@ -31,11 +34,11 @@ final class Domains {
     Raw.putLong(domain + Domain.IBV_PD, device.holdings.hold(device.verbs.deallocPd, pd));
     Raw.putLong(domain + Domain.GID_PREFIX, source.address().prefix());
     Raw.putLong(domain + Domain.GID_INTERFACE, source.address().interfaceId());
-    Raw.putInt(
-        domain + Domain.GID_KIND,
+    int kind =
         source.type() == null
             ? ANY_KIND
-            : Gid.ROCE_V2.equals(source.type()) ? ROCE_V2 : INFINIBAND_OR_ROCE_V1);
+            : Gid.ROCE_V2.equals(source.type()) ? ROCE_V2 : INFINIBAND_OR_ROCE_V1;
+    Raw.putInt(domain + Domain.GID_KIND, partitionKey << Short.SIZE | kind);
     Raw.putInt(domain + Domain.GID_INDEX_HINT, source.index());
     Raw.putInt(domain + Domain.PORT, port);
     return domain;
@@ -52,6 +55,10 @@ final class Domains {
 
   static int port(long domain) {
     return Raw.getInt(domain + Domain.PORT);
+  }
+
+  static int partitionKey(long domain) {
+    return Raw.getInt(domain + Domain.GID_KIND) >>> Short.SIZE;
   }
 
   static GidAddress address(long domain) {
@@ -90,7 +97,7 @@ final class Domains {
         != 0) {
       return false;
     }
-    int wanted = Raw.getInt(domain + Domain.GID_KIND);
+    int wanted = (short) Raw.getInt(domain + Domain.GID_KIND);
     int kind =
         Raw.getInt(entry + IbvGidEntry.GID_TYPE) == Ibv.GID_TYPE_ROCE_V2
             ? ROCE_V2

@@ -8,12 +8,15 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.hotverbs.ffi.CallSite;
 import org.hotverbs.ffi.Errno;
+import org.hotverbs.ffi.Scratch;
 import org.hotverbs.ffi.SharedLibrary;
 import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
 
 /** The functions that libibverbs exports. Those of the data path are in {@link OpenDevice}. */
 final class Libibverbs {
+  static final String DESTROY_AFTER_REMOVAL = "RDMAV_ALLOW_DISASSOC_DESTROY";
+
   private static final Pattern FILE_VERSION =
       Pattern.compile("/libibverbs\\.so\\.(\\d{1,3})\\.(\\d{1,2})\\.(\\d{1,3})");
   private static final int OLDEST_VERSION = 0x01_0b_20; // 1.11.32
@@ -28,6 +31,7 @@ final class Libibverbs {
   final CallSite queryDevice;
   final CallSite queryPort;
   final CallSite queryGid;
+  final CallSite queryPkey;
   final CallSite getAsyncEvent;
   final CallSite ackAsyncEvent;
   final CallSite allocPd;
@@ -56,6 +60,7 @@ final class Libibverbs {
     queryDevice = library.function("ibv_query_device");
     queryPort = library.function("ibv_query_port");
     queryGid = library.function("_ibv_query_gid_ex");
+    queryPkey = library.function("ibv_query_pkey");
     getAsyncEvent = library.function("ibv_get_async_event");
     ackAsyncEvent = library.function("ibv_ack_async_event");
     allocPd = library.function("ibv_alloc_pd");
@@ -80,8 +85,21 @@ final class Libibverbs {
   static synchronized Libibverbs system() {
     if (system == null) {
       system = load("libibverbs.so.1");
+      allowDestroyAfterRemoval();
     }
     return system;
+  }
+
+  /**
+   * Without this, the library frees nothing once a NIC is gone. It reads the variable at its first
+   * list of devices. In return, no event may be read while its queue is destroyed, which the
+   * manager's locks ensure.
+   */
+  private static void allowDestroyAfterRemoval() {
+    try (Scratch name = Scratch.of(DESTROY_AFTER_REMOVAL);
+        Scratch value = Scratch.of("1")) {
+      SharedLibrary.libc().function("setenv").call(name.address(), value.address(), 0);
+    }
   }
 
   static Libibverbs load(String file) {

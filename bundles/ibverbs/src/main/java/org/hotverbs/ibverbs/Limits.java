@@ -17,6 +17,12 @@ final class Limits {
   private static final int MOST_INLINE_TRIED = 1024;
   private static final int MOST_READS = 128;
 
+  /** More than any device's work request holds. */
+  private static final int IMPOSSIBLE_INLINE = 1 << 16;
+
+  /** For a port that reports 0. Linux's mana did so, and has since stated this size. */
+  private static final int UNSTATED_MESSAGE_BYTES = 16 << 20;
+
   private Limits() {}
 
   static void measure(OpenDevice device) {
@@ -27,7 +33,8 @@ final class Limits {
         Byte.toUnsignedInt(Raw.getByte(root + Root.ATTRIBUTES + IbvDeviceAttr.PHYS_PORT_CNT));
     long message = Integer.MAX_VALUE;
     for (int port = 1; port <= ports; port++) {
-      message = Math.min(message, Port.query(device, port).maxMessageBytes());
+      long stated = Port.query(device, port).maxMessageBytes();
+      message = Math.min(message, stated == 0 ? UNSTATED_MESSAGE_BYTES : stated);
     }
     Raw.putInt(root + Root.MAX_MESSAGE, (int) message);
     Raw.putInt(root + Root.MAX_INLINE, findInlineLimit(device));
@@ -92,7 +99,8 @@ final class Limits {
             Errno.checkPointer(
                 "ibv_create_cq", verbs.createCq.create(device.context, 2, 0, 0, 0, 0)));
     int works = 0;
-    int fails = MOST_INLINE_TRIED + 1;
+    // A provider that takes any size does not look at it, and copies nothing during a post.
+    int fails = takesInline(verbs, pd, cq, IMPOSSIBLE_INLINE) ? 1 : MOST_INLINE_TRIED + 1;
     while (fails - works > 1) {
       int bytes = (works + fails) / 2;
       if (takesInline(verbs, pd, cq, bytes)) {

@@ -1,21 +1,29 @@
 package org.hotverbs.ibverbs;
 
+import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.Set;
 import org.hotverbs.ffi.CallSite;
+import org.hotverbs.ffi.Errno;
 import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.ibverbs.Records.Root;
 import org.hotverbs.ibverbs.abi.IbvContext;
+import org.hotverbs.ibverbs.abi.IbvDevice;
 import org.hotverbs.ibverbs.abi.IbvDeviceAttr;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.device.DeviceInfo;
 
 /** A session's view of an open device. The state itself is off-heap, owned by the holdings. */
 final class OpenDevice {
+  private static final System.Logger LOG = System.getLogger(OpenDevice.class.getName());
+
   final Libibverbs verbs;
   final Holdings holdings;
   final long root;
   final long context;
+  final QueuePairNumbers numbers = new QueuePairNumbers();
 
   // The provider's own functions, which verbs.h calls from inline code.
   final CallSite postSend;
@@ -23,6 +31,8 @@ final class OpenDevice {
   final CallSite postSrqRecv;
   final CallSite pollCq;
   final CallSite reqNotifyCq;
+
+  private final Set<String> warnings = new HashSet<>();
 
   private OpenDevice(Libibverbs verbs, Holdings holdings, long root) {
     this.verbs = verbs;
@@ -86,7 +96,22 @@ final class OpenDevice {
 
   /** Destroys a held object; does nothing for 0, so that half-made records can be torn down. */
   void destroy(String call, CallSite destructor, long object) {
-    Libibverbs.checkUnlessGone(call, holdings.release(destructor, object));
+    int result = holdings.release(destructor, object);
+    if (Math.abs(result) == Errno.EIO) {
+      warnOnce(
+          "the device is gone, and libibverbs does not free its queues; start the program with "
+              + Libibverbs.DESTROY_AFTER_REMOVAL
+              + "=1 in its environment");
+    }
+    Libibverbs.checkUnlessGone(call, result);
+  }
+
+  /** Logs what would otherwise be repeated for every queue. Only the control path calls it. */
+  void warnOnce(String message) {
+    if (warnings.add(message)) {
+      String name = Raw.getString(Raw.getLong(context + IbvContext.DEVICE) + IbvDevice.NAME);
+      LOG.log(Level.WARNING, name + ": " + message);
+    }
   }
 
   private static RdmaException damaged(String field, long value) {

@@ -17,6 +17,7 @@ record Port(
     int lid,
     int mtu,
     int gidSlots,
+    int pkeySlots,
     long maxMessageBytes) {
   private static final int SMALLEST_MTU = 256;
 
@@ -34,6 +35,7 @@ record Port(
           ethernet ? 0 : Short.toUnsignedInt(Raw.getShort(port + IbvPortAttr.LID)),
           SMALLEST_MTU << (mtuCode - Ibv.MTU_256),
           Raw.getInt(port + IbvPortAttr.GID_TBL_LEN),
+          Short.toUnsignedInt(Raw.getShort(port + IbvPortAttr.PKEY_TBL_LEN)),
           Integer.toUnsignedLong(Raw.getInt(port + IbvPortAttr.MAX_MSG_SZ)));
     }
   }

@@ -1,8 +1,9 @@
 package org.hotverbs.ibverbs;
 
 /**
- * Offsets in the off-heap records that handles point to. They pass from driver to driver, so any
- * change here needs a new {@link VerbsSession#SNAPSHOT_VERSION}.
+ * Offsets in the off-heap records that handles point to. They pass from driver to driver, so a
+ * change here needs a new {@link VerbsSession#SNAPSHOT_VERSION}, unless it only uses bytes that
+ * earlier drivers leave at 0 and never read.
  */
 final class Records {
   static final int CACHE_LINE = 64;
@@ -21,6 +22,9 @@ final class Records {
     static final int MAX_MESSAGE = 36;
     static final int API_VERSION = 40;
 
+    /** 1 once a queue pair on a shared receive queue has a {@link Pair#FIRST_QP}. */
+    static final int RENUMBERED = 44;
+
     /** The {@code rdma_event_channel}, or 0 until RDMA CM is used. */
     static final int CM_CHANNEL = 48;
 
@@ -35,7 +39,10 @@ final class Records {
     static final int IBV_PD = 0;
     static final int GID_PREFIX = 8;
     static final int GID_INTERFACE = 16;
+
+    /** The low half is the kind. The high half is the P_Key that was asked for, or 0. */
     static final int GID_KIND = 24;
+
     static final int GID_INDEX_HINT = 28;
     static final int PORT = 32;
     static final int BYTES = 36;
@@ -79,6 +86,12 @@ final class Records {
     static final int PSN = 40;
     static final int LID = 44;
     static final int MTU = 48;
+
+    /** Where in this record the {@code struct ibv_qp_init_attr} is, or 0 if it was not kept. */
+    static final int SHAPE_OFFSET = 52;
+
+    /** The first {@code ibv_qp} if another has replaced it, or else 0. */
+    static final int FIRST_QP = 56;
 
     /** A {@link WorkQueue}, in place so that a post need not wait for its address. */
     static final int SEND_QUEUE = CACHE_LINE;

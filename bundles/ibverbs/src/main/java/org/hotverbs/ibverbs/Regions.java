@@ -3,8 +3,6 @@ package org.hotverbs.ibverbs;
 import java.util.Set;
 import org.hotverbs.ffi.Errno;
 import org.hotverbs.ffi.Raw;
-import org.hotverbs.ffi.Scratch;
-import org.hotverbs.ffi.SharedLibrary;
 import org.hotverbs.ibverbs.abi.Ibv;
 import org.hotverbs.ibverbs.abi.IbvMr;
 import org.hotverbs.rdma.Access;
@@ -14,8 +12,6 @@ import org.hotverbs.spi.Registration;
 
 /** Registered memory. A region's handle is its {@code ibv_mr}, or 0 if it is empty. */
 final class Regions {
-  private static final int RLIMIT_MEMLOCK = 8;
-  private static final long UNLIMITED = -1;
   private static final int EFAULT = 14;
 
   private Regions() {}
@@ -31,17 +27,16 @@ final class Regions {
       // The kernel pins no empty range, and no device checks the key of an empty request.
       return new Registration(0, address, 0);
     }
+    // Linux's mana has refused this right, which no peer could use anyway.
+    boolean atomics = access.contains(Access.REMOTE_ATOMIC) && Limits.hasAtomics(device);
     int flags =
         (writable ? Ibv.ACCESS_LOCAL_WRITE : 0)
             | (access.contains(Access.REMOTE_READ) ? Ibv.ACCESS_REMOTE_READ : 0)
             | (access.contains(Access.REMOTE_WRITE) ? Ibv.ACCESS_REMOTE_WRITE : 0)
-            | (access.contains(Access.REMOTE_ATOMIC) ? Ibv.ACCESS_REMOTE_ATOMIC : 0);
+            | (atomics ? Ibv.ACCESS_REMOTE_ATOMIC : 0);
     long mr = device.verbs.regMr.create(Domains.pd(domain), address, length, flags, 0, 0);
     if (mr < 0) {
-      throw Errno.failure(
-          "ibv_reg_mr",
-          (int) mr,
-          "length=" + length + " memlock=" + memlockLimit() + advice((int) -mr));
+      throw Errno.failure("ibv_reg_mr", (int) mr, "length=" + length + advice((int) -mr));
     }
     device.holdings.hold(device.verbs.deregMr, mr);
     return new Registration(mr, address, Integer.toUnsignedLong(Raw.getInt(mr + IbvMr.LKEY)));
@@ -59,23 +54,8 @@ final class Regions {
   }
 
   private static String advice(int errno) {
-    return switch (errno) {
-      case Errno.ENOMEM, Errno.EPERM ->
-          "; all registered memory counts against that limit: raise it with ulimit -l, LimitMEMLOCK= (systemd) or --ulimit memlock= (containers)";
-      case EFAULT ->
-          "; the range must be mapped memory that the kernel can pin, which a shared mapping of a file may not be (on Linux 6.1, not even a read-only one): map it with MapMode.PRIVATE, or copy it to a direct buffer";
-      default -> "";
-    };
-  }
-
-  private static String memlockLimit() {
-    try (Scratch limits = new Scratch(2 * Long.BYTES)) {
-      if (SharedLibrary.libc().function("getrlimit").system(RLIMIT_MEMLOCK, limits.address(), 0)
-          < 0) {
-        return "unknown";
-      }
-      long bytes = Raw.getLong(limits.address());
-      return bytes == UNLIMITED ? "unlimited" : Long.toString(bytes);
-    }
+    return errno == EFAULT
+        ? "; the range must be mapped memory that the kernel can pin, which a shared mapping of a file may not be (on Linux 6.1, not even a read-only one): map it with MapMode.PRIVATE, or copy it to a direct buffer"
+        : Memlock.advice(errno);
   }
 }

@@ -12,6 +12,8 @@ import org.hotverbs.rdma.device.GidAddress;
  */
 record Route(boolean global, int mtu, int readDepth) {
   private static final int ROCE_UDP_PORT = 4791;
+  // What irdma reports on Ethernet, and a peer in C passes on.
+  private static final int PLACEHOLDER_LID = 1;
   private static final int FIRST_MULTICAST_LID = 0xc000;
   private static final GidAddress NO_GID = new GidAddress(0, 0);
 
@@ -68,7 +70,7 @@ record Route(boolean global, int mtu, int readDepth) {
           "a RoCE peer needs a GID; give ibv_rc_pingpong and its like an index with -g: gid="
               + peer.gid());
     }
-    if (peer.lid() != 0 && peer.lid() != ROCE_UDP_PORT) {
+    if (peer.lid() > PLACEHOLDER_LID && peer.lid() != ROCE_UDP_PORT) {
       throw new IllegalArgumentException(
           "a RoCE port reaches neither an InfiniBand peer nor a software device on a UDP port other than 4791: lid="
               + peer.lid());

@@ -25,7 +25,8 @@ final class SharedReceiveQueues {
                 + depth
                 + " maxSegments="
                 + maxSegments
-                + "; try a smaller queue, or raise ulimit -l");
+                + Memlock.advice((int) srq)
+                + "; a smaller queue may fit");
       }
       Raw.putLong(queue + WorkQueue.TARGET, device.holdings.hold(device.verbs.destroySrq, srq));
       return queue;

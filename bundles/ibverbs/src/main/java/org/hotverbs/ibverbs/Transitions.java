@@ -6,6 +6,7 @@ import org.hotverbs.ffi.Raw;
 import org.hotverbs.ffi.Scratch;
 import org.hotverbs.ibverbs.Records.Pair;
 import org.hotverbs.ibverbs.abi.Ibv;
+import org.hotverbs.ibverbs.abi.IbvQp;
 import org.hotverbs.ibverbs.abi.IbvQpAttr;
 import org.hotverbs.ibverbs.abi.IbvQpInitAttr;
 import org.hotverbs.rdma.ConnectOptions;
@@ -38,28 +39,41 @@ final class Transitions {
 
   /** Lets a new or reset queue pair take receives, and fixes its address. */
   static void initialize(OpenDevice device, long pair) {
-    int portNumber = Domains.port(Raw.getLong(pair + Pair.DOMAIN));
+    Libibverbs.check("ibv_modify_qp to INIT", tryInitialize(device, pair));
+  }
+
+  private static int tryInitialize(OpenDevice device, long pair) {
+    long domain = Raw.getLong(pair + Pair.DOMAIN);
+    int portNumber = Domains.port(domain);
     Port port = Port.query(device, portNumber);
     try (Scratch scratch = new Scratch(IbvQpAttr.SIZEOF)) {
       long attr = scratch.address();
       Raw.putByte(attr + IbvQpAttr.PORT_NUM, portNumber);
+      Raw.putShort(
+          attr + IbvQpAttr.PKEY_INDEX,
+          Partitions.indexOf(device, portNumber, port, Domains.partitionKey(domain)));
       // Each region's own rights decide what a peer may do.
       Raw.putInt(
           attr + IbvQpAttr.QP_ACCESS_FLAGS,
           Ibv.ACCESS_REMOTE_READ
               | Ibv.ACCESS_REMOTE_WRITE
               | (Limits.hasAtomics(device) ? Ibv.ACCESS_REMOTE_ATOMIC : 0));
-      Libibverbs.check("ibv_modify_qp to INIT", modify(device, pair, attr, Ibv.QPS_INIT, TO_INIT));
+      int errno = modify(device, pair, attr, Ibv.QPS_INIT, TO_INIT);
+      if (errno != 0) {
+        return errno;
+      }
     }
+    AsyncEvents.setReachedLastWqe(QueuePairs.qp(pair), false);
     Raw.putInt(pair + Pair.PSN, RANDOM.nextInt(PSN_LIMIT));
     Raw.putInt(pair + Pair.LID, port.lid());
     Raw.putInt(pair + Pair.MTU, port.mtu());
+    return 0;
   }
 
   static VerbsEndpoint endpoint(OpenDevice device, long pair) {
     return new VerbsEndpoint(
         Raw.getInt(pair + Pair.LID),
-        QueuePairs.number(pair),
+        QueuePairs.wireNumber(pair),
         Raw.getInt(pair + Pair.PSN),
         Domains.address(Raw.getLong(pair + Pair.DOMAIN)),
         Raw.getInt(pair + Pair.MTU),
@@ -117,15 +131,23 @@ final class Transitions {
             "ibv_modify_qp to RTS", errno, "reset the queue pair before connecting it again");
       }
     }
+    IgnoredOptions.report(device, QueuePairs.qp(pair), port, options);
   }
 
   /** Connects a queue pair on the path that RDMA CM has agreed with the peer. */
   static ReadDepths connectAsTold(
       OpenDevice device, Librdmacm cm, long id, long pair, ConnectOptions options) {
+    long domain = Raw.getLong(pair + Pair.DOMAIN);
+    Port port = Port.query(device, Domains.port(domain));
     try (Scratch scratch = new Scratch(IbvQpAttr.SIZEOF + Integer.BYTES)) {
       long attr = scratch.address();
       // For the partition key. The rights stay as they are.
       int mask = ask(cm, id, attr, Ibv.QPS_INIT) & ~Ibv.QP_ACCESS_FLAGS;
+      Partitions.requireAt(
+          device,
+          Domains.port(domain),
+          Short.toUnsignedInt(Raw.getShort(attr + IbvQpAttr.PKEY_INDEX)),
+          Domains.partitionKey(domain));
       Libibverbs.check("ibv_modify_qp to INIT", modify(device, pair, attr, Ibv.QPS_INIT, mask));
 
       mask = ask(cm, id, attr, Ibv.QPS_RTR);
@@ -138,6 +160,9 @@ final class Transitions {
       Raw.putByte(attr + IbvQpAttr.AH_ATTR__GRH__HOP_LIMIT, options.hopLimit());
       if (options.trafficClass() != 0) {
         Raw.putByte(attr + IbvQpAttr.AH_ATTR__GRH__TRAFFIC_CLASS, options.trafficClass());
+      }
+      if (options.serviceLevel() != 0) {
+        Raw.putByte(attr + IbvQpAttr.AH_ATTR__SL, options.serviceLevel());
       }
       Libibverbs.check("ibv_modify_qp to RTR", modify(device, pair, attr, Ibv.QPS_RTR, mask));
 
@@ -152,6 +177,7 @@ final class Transitions {
       Raw.putByte(attr + IbvQpAttr.RETRY_CNT, options.retries());
       Raw.putByte(attr + IbvQpAttr.RNR_RETRY, options.rnrRetries());
       Libibverbs.check("ibv_modify_qp to RTS", modify(device, pair, attr, Ibv.QPS_RTS, mask));
+      IgnoredOptions.report(device, QueuePairs.qp(pair), port, options);
       return new ReadDepths(started, served);
     }
   }
@@ -163,20 +189,50 @@ final class Transitions {
     return Raw.getInt(attr + IbvQpAttr.SIZEOF);
   }
 
-  static void halt(OpenDevice device, long pair, Quirks quirks) {
-    if (state(device, QueuePairs.qp(pair)) == Ibv.QPS_RESET) {
+  static void halt(OpenDevice device, long pair, Quirks quirks, AsyncEvents events) {
+    int before = lastState(pair);
+    if (before == Ibv.QPS_RESET) {
       return;
     }
-    Libibverbs.checkUnlessGone("ibv_modify_qp to ERR", enter(device, pair, Ibv.QPS_ERR));
+    int errno = enter(device, pair, Ibv.QPS_ERR);
+    Libibverbs.checkUnlessGone("ibv_modify_qp to ERR", errno);
     // A reset would drop a shared receive that is half filled, where the error state completes it.
-    if (quirks.stopsOnlyOnReset() && Raw.getLong(pair + Pair.RECEIVE_QUEUE) != 0) {
-      Libibverbs.checkUnlessGone("ibv_modify_qp to RESET", enter(device, pair, Ibv.QPS_RESET));
+    if (!QueuePairs.sharesReceives(pair)) {
+      if (quirks.stopsOnlyOnReset()) {
+        Libibverbs.checkUnlessGone("ibv_modify_qp to RESET", enter(device, pair, Ibv.QPS_RESET));
+      }
+    } else if (errno == 0 && before != Ibv.QPS_INIT && !Vendors.isSoftRoce(device)) {
+      events.awaitLastWqe(device, QueuePairs.qp(pair));
     }
+  }
+
+  /**
+   * Ends a halted queue pair's flushes, for which its completion queues have no room. Not sooner,
+   * since providers remove a queue pair's completions when it is reset. Returns false if it did
+   * nothing.
+   */
+  static boolean finishHalt(OpenDevice device, long pair) {
+    if (lastState(pair) != Ibv.QPS_ERR || Vendors.isSoftRoce(device)) {
+      return false;
+    }
+    Libibverbs.checkUnlessGone("ibv_modify_qp to RESET", enter(device, pair, Ibv.QPS_RESET));
+    return true;
   }
 
   static void reset(OpenDevice device, long pair) {
     Libibverbs.check("ibv_modify_qp to RESET", enter(device, pair, Ibv.QPS_RESET));
-    initialize(device, pair);
+    int errno = tryInitialize(device, pair);
+    // irdma takes RESET for the error state, which it never leaves.
+    if (Math.abs(errno) == Errno.EINVAL) {
+      QueuePairs.replace(device, pair);
+      errno = tryInitialize(device, pair);
+    }
+    Libibverbs.check("ibv_modify_qp to INIT", errno);
+  }
+
+  /** Returns the state that the library last set or saw, since mana cannot be asked for it. */
+  private static int lastState(long pair) {
+    return Raw.getInt(QueuePairs.qp(pair) + IbvQp.STATE);
   }
 
   /** Asks the device for the state of an {@code ibv_qp}; no answer counts as the error state. */

@@ -28,8 +28,8 @@ import org.hotverbs.spi.Snapshot;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serves one device through libibverbs. It has no thread and no state of its own, and the device
- * works on while no driver is there, so there is nothing to pause or resume.
+ * Serves one device through libibverbs. It has no thread, and the device works on while no driver
+ * is there, so there is nothing to pause.
  */
 final class VerbsSession implements Session {
   static final String SNAPSHOT_FORMAT = "ibverbs";
@@ -42,12 +42,13 @@ final class VerbsSession implements Session {
           Snapshot.class,
           WorkQueues.class,
           CompletionQueues.class,
-          AsyncEvents.class);
+          QueuePairNumbers.class);
 
   private final Libibverbs verbs;
   private final DeviceInfo info;
   private final Quirks quirks;
   private final long guid;
+  private final AsyncEvents events = new AsyncEvents();
 
   // Set before the manager opens its gates, which publishes it to the data path's threads.
   private @Nullable OpenDevice device;
@@ -77,7 +78,9 @@ final class VerbsSession implements Session {
   }
 
   @Override
-  public void resume() {}
+  public void resume() {
+    device().numbers.refresh(device());
+  }
 
   @Override
   public void pause() {}
@@ -115,12 +118,17 @@ final class VerbsSession implements Session {
 
   @Override
   public void drainEvents(EventSink sink, Runnable wakeup) {
-    AsyncEvents.drain(device(), sink, wakeup);
+    events.drain(device(), sink, wakeup);
   }
 
   @Override
   public long openContext(int port, Gid source) {
-    return Domains.create(device(), port, source);
+    return openContext(port, source, Partitions.ANY);
+  }
+
+  @Override
+  public long openContext(int port, Gid source, int partitionKey) {
+    return Domains.create(device(), port, source, partitionKey);
   }
 
   @Override
@@ -172,7 +180,12 @@ final class VerbsSession implements Session {
 
   @Override
   public void halt(long queuePair) {
-    Transitions.halt(device(), queuePair, quirks);
+    Transitions.halt(device(), queuePair, quirks, events);
+  }
+
+  @Override
+  public boolean finishHalt(long queuePair) {
+    return Transitions.finishHalt(device(), queuePair);
   }
 
   @Override

@@ -14,8 +14,8 @@ class RouteTest {
   private static final GidAddress IPV4 = new GidAddress(0, 0xffff0a000001L);
   private static final GidAddress LINK_LOCAL = new GidAddress(0xfe80L << 48, 1);
   private static final GidAddress NONE = new GidAddress(0, 0);
-  private static final Port ROCE = new Port(true, false, 0, 1024, 16, 1 << 30);
-  private static final Port INFINIBAND = new Port(false, false, 7, 4096, 16, 1 << 30);
+  private static final Port ROCE = new Port(true, false, 0, 1024, 16, 1, 1 << 30);
+  private static final Port INFINIBAND = new Port(false, false, 7, 4096, 16, 1, 1 << 30);
   private static final ConnectOptions DEFAULTS = ConnectOptions.builder().build();
 
   @Test
@@ -45,7 +45,7 @@ class RouteTest {
             .global());
     assertTrue(
         route(
-                new Port(false, true, 7, 4096, 16, 1),
+                new Port(false, true, 7, 4096, 16, 1, 1),
                 LINK_LOCAL,
                 peer(9, LINK_LOCAL, 4096, 16),
                 DEFAULTS)

@@ -11,8 +11,9 @@ import org.osgi.annotation.versioning.ProviderType;
  * Connects a context's queue pairs through RDMA CM, in its TCP port space. Thread-safe.
  *
  * <p>The queue pairs are ordinary ones, and take receives before they are connected. Of {@link
- * ConnectOptions}, all but the MTU apply: that and the service level come from the kernel's route.
- * Private data arrives padded with zeros to its limit, so it must tell its own length.
+ * ConnectOptions}, all but the MTU apply: that comes from the kernel's route, as does a service
+ * level that is not set. Private data arrives padded with zeros to its limit, so it must tell its
+ * own length.
  */
 @ProviderType
 public interface ConnectionManager {
@@ -47,7 +48,9 @@ public interface ConnectionManager {
       throws InterruptedException;
 
   /**
-   * Listens at an IP address of the context's port.
+   * Listens at an IP address of the context's port, or with a wildcard at all of them. A wildcard
+   * takes the port number on every device, and rejects requests that come by another device or
+   * port.
    *
    * @param local port 0 takes a free one
    * @param backlog how many requests may wait to be taken; further ones are rejected

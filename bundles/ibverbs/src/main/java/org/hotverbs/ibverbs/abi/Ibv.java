@@ -81,6 +81,7 @@ public final class Ibv {
   public static final int EVENT_PKEY_CHANGE = 12;
   public static final int EVENT_SM_CHANGE = 13;
   public static final int EVENT_SRQ_ERR = 14;
+  public static final int EVENT_QP_LAST_WQE_REACHED = 16;
   public static final int EVENT_CLIENT_REREGISTER = 17;
   public static final int EVENT_GID_CHANGE = 18;
 

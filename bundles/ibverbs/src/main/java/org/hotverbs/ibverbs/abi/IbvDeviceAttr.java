@@ -4,6 +4,7 @@ package org.hotverbs.ibverbs.abi;
 public final class IbvDeviceAttr {
   public static final int SIZEOF = 232;
 
+  public static final int VENDOR_ID = 96;
   public static final int MAX_QP_WR = 112;
   public static final int MAX_SGE = 120;
   public static final int MAX_SGE_RD = 124;

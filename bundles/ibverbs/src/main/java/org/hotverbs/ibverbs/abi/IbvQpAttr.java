@@ -18,6 +18,7 @@ public final class IbvQpAttr {
   public static final int AH_ATTR__SL = 82;
   public static final int AH_ATTR__IS_GLOBAL = 85;
   public static final int AH_ATTR__PORT_NUM = 86;
+  public static final int PKEY_INDEX = 120;
   public static final int MAX_RD_ATOMIC = 126;
   public static final int MAX_DEST_RD_ATOMIC = 127;
   public static final int MIN_RNR_TIMER = 128;

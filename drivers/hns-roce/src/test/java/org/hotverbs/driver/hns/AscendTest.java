@@ -20,6 +20,7 @@ import org.hotverbs.conformance.End;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.rdma.CompletionQueue;
+import org.hotverbs.rdma.ContextOptions;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.QueuePairOptions;
 import org.hotverbs.rdma.RdmaException;
@@ -193,6 +194,20 @@ class AscendTest {
             .mapToObj(i -> words(npu.latestQueue().buffer().address() + 64 * i, 1))
             .toList());
     assertEquals(rung + 1, standIn.call("doorbells"));
+  }
+
+  @Test
+  void aServiceLevelOrPartitionThatItLacksIsRefused() {
+    here.queuePair().reset();
+    assertThrows(
+        IllegalArgumentException.class,
+        () ->
+            here.queuePair()
+                .connect(there.queuePair().address(), End.patient().serviceLevel(8).build()));
+    ContextOptions partition = ContextOptions.builder().partitionKey(0x8001).build();
+    assertEquals(
+        RdmaException.Kind.UNSUPPORTED,
+        assertThrows(RdmaException.class, () -> here.context().device().open(partition)).kind());
   }
 
   @Test

@@ -195,6 +195,28 @@ class UrmaTest {
   }
 
   @Test
+  void theOptionsServiceLevelWinsOverTheQueuePairs() {
+    here.queuePair().reset();
+    here.queuePair().setServiceLevel(9);
+    here.queuePair().connect(there.queuePair().address(), End.patient().serviceLevel(4).build());
+    assertEquals(4, standIn.read(Counter.LAST_PRIORITY));
+  }
+
+  @Test
+  void onlyTheDefaultPartitionIsServed() {
+    for (ContextOptions.Builder options :
+        List.of(
+            ContextOptions.builder(),
+            ContextOptions.builder().urma(UrmaOptions.of(Direction.DEVICE_TO_DEVICE)))) {
+      device.open(options.partitionKey(0xffff).build()).close();
+      RdmaException refusal =
+          assertThrows(
+              RdmaException.class, () -> device.open(options.partitionKey(0x8001).build()));
+      assertTrue(refusal.getMessage().contains("partitionKey=0x8001"), refusal.getMessage());
+    }
+  }
+
+  @Test
   void aWrongTokenValueReachesNothing() {
     byte[] guessed = there.memory().descriptor().toBytes();
     guessed[17] ^= 1;

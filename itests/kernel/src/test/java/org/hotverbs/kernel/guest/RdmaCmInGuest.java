@@ -37,6 +37,8 @@ import org.hotverbs.rdma.cm.ConnectionRequest;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * RDMA CM on the kernel's devices: we listen on rxe0, and the client is on rxe1 unless it is ours
@@ -188,6 +190,40 @@ class RdmaCmInGuest {
     link(server, client, listen(server, "10.77.0.1", 1));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"0.0.0.0", "::"})
+  void aWildcardTakesRequestsToItsPortAndRejectsThoseToAnother(String wildcard) throws Exception {
+    ConnectionListener any = listen(server, wildcard, 1);
+    assertTrue(any.address().getAddress().isAnyLocalAddress());
+    int port = any.address().getPort();
+    End stray = End.open(manager.device("rxe0"), 8);
+    assertInstanceOf(
+        RejectedException.class,
+        failureOf(dial(stray, new InetSocketAddress("10.77.0.2", port), NONE)));
+
+    InetSocketAddress own = new InetSocketAddress("10.77.0.1", port);
+    Future<Connection> dialled = dial(client, own, NONE);
+    Connection accepted =
+        any.next(PATIENCE).orElseThrow().accept(server.queuePair(), NONE, PATIENT, PATIENCE);
+    assertEquals(
+        List.of(own, dialled.get().localAddress()),
+        List.of(accepted.localAddress(), accepted.peerAddress()));
+    exchange(client, server);
+  }
+
+  @Test
+  void aDeleteReturnsAfterAWildcardHeardOfTheDevice() throws Exception {
+    int port = listen(server, "0.0.0.0", 1).address().getPort();
+    try (SpareDevice spare = new SpareDevice()) {
+      spare.plugIn();
+      End stray = End.open(bound("spare"), 8);
+      assertInstanceOf(
+          RejectedException.class,
+          failureOf(dial(stray, new InetSocketAddress("10.79.0.1", port), NONE)));
+      spare.unplug();
+    }
+  }
+
   @Test
   void wrongArgumentsAreRefused() {
     ConnectionManager cm = server.context().connectionManager();
@@ -195,7 +231,7 @@ class RdmaCmInGuest {
         List.<Executable>of(
             () -> cm.listen(new InetSocketAddress("10.77.0.2", 0), 1),
             () -> cm.listen(new InetSocketAddress("127.0.0.1", 0), 1),
-            () -> cm.listen(new InetSocketAddress(0), 1),
+            () -> cm.listen(InetSocketAddress.createUnresolved("nowhere", 0), 1),
             () -> cm.connect(client.queuePair(), listener.address(), PATIENCE),
             () -> cm.connect(server.queuePair(), new InetSocketAddress("::1", 9), PATIENCE),
             () ->
@@ -283,11 +319,15 @@ class RdmaCmInGuest {
   }
 
   private Future<Connection> dial(End from, ConnectionListener to, byte[] privateData) {
+    return dial(from, to.address(), privateData);
+  }
+
+  private Future<Connection> dial(End from, InetSocketAddress to, byte[] privateData) {
     return background.submit(
         () ->
             from.context()
                 .connectionManager()
-                .connect(from.queuePair(), to.address(), privateData, PATIENT, PATIENCE));
+                .connect(from.queuePair(), to, privateData, PATIENT, PATIENCE));
   }
 
   private Link link(End listening, End dialling, ConnectionListener at) throws Exception {

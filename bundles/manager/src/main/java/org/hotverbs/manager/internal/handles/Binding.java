@@ -3,6 +3,7 @@ package org.hotverbs.manager.internal.handles;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
@@ -23,6 +24,7 @@ import org.hotverbs.spi.Threads;
 /** A device from the moment a driver takes it until it is lost, with all that was opened on it. */
 public final class Binding {
   private static final System.Logger LOG = System.getLogger(Binding.class.getName());
+  private static final int DEFAULT_PARTITION = 0x7fff;
 
   /** What handles need from the life cycle. Any thread may call it. */
   public interface Supervisor {
@@ -183,10 +185,19 @@ public final class Binding {
 
   private long openContext(Session session, Source source, ContextOptions options) {
     UrmaOptions urma = options.urma().orElse(null);
+    OptionalInt partitionKey = options.partitionKey();
     if (urma == null) {
-      return session.openContext(source.port(), source.gid());
+      return partitionKey.isPresent()
+          ? session.openContext(source.port(), source.gid(), partitionKey.getAsInt())
+          : session.openContext(source.port(), source.gid());
     }
     require(Feature.URMA);
+    if ((partitionKey.orElse(DEFAULT_PARTITION) & DEFAULT_PARTITION) != DEFAULT_PARTITION) {
+      throw new RdmaException(
+          RdmaException.Kind.UNSUPPORTED,
+          "URMA has no partitions; leave the key unset: partitionKey=0x"
+              + Integer.toHexString(partitionKey.getAsInt()));
+    }
     if (urma.sharedSegment() != null) {
       require(Feature.NON_PINNED);
     }

@@ -47,7 +47,9 @@ final class ConnectionManagerHandle implements ConnectionManager {
 
   @Override
   public ConnectionListener listen(InetSocketAddress local, int backlog) {
-    requireHost(local);
+    if (local.isUnresolved()) {
+      throw new IllegalArgumentException("the host name is not resolved: address=" + local);
+    }
     if (backlog < 1) {
       throw new IllegalArgumentException("the backlog must be positive: backlog=" + backlog);
     }

@@ -49,7 +49,11 @@ final class ListenerHandle extends IdHandle implements ConnectionListener {
         context.create(
             session ->
                 ConnectionHandle.incoming(
-                    context, id, address, session.connections().peerAddress(id), privateData));
+                    context,
+                    id,
+                    session.connections().localAddress(id),
+                    session.connections().peerAddress(id),
+                    privateData));
     waiting.removeIf(older -> older.end() != null);
     if (waiting.offer(request)) {
       changed.raise();

@@ -133,7 +133,11 @@ final class QueuePairHandle extends Child implements QueuePair {
         session -> {
           requireFree();
           try {
-            session.connect(handle, peer, options, serviceLevel);
+            session.connect(
+                handle,
+                peer,
+                options,
+                options.serviceLevel() != 0 ? options.serviceLevel() : serviceLevel);
           } catch (RdmaException e) {
             throw new RdmaException(e.kind(), e.getMessage() + context.portTrouble(), e);
           } catch (IllegalArgumentException e) {
@@ -325,14 +329,25 @@ final class QueuePairHandle extends Child implements QueuePair {
   /** Stops the device, then takes what it did finish, so that only unknown outcomes are flushed. */
   private void halt(Session session) {
     context.binding.releasing("stopping a queue pair", () -> session.halt(handle));
-    completionQueues.forEach(
-        queue ->
-            context.binding.releasing("draining a completion queue", () -> queue.drain(session)));
+    drain(session);
+    context.binding.releasing(
+        "stopping a queue pair",
+        () -> {
+          if (session.finishHalt(handle)) {
+            drain(session);
+          }
+        });
     ConnectionHandle ended = connection;
     connection = null;
     if (ended != null) {
       ended.queuePairStopped(Objects.requireNonNullElse(failure, "the queue pair was closed"));
     }
+  }
+
+  private void drain(Session session) {
+    completionQueues.forEach(
+        queue ->
+            context.binding.releasing("draining a completion queue", () -> queue.drain(session)));
   }
 
   private void flush(Status status, String cause) {

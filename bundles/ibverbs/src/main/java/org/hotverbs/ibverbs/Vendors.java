@@ -1,0 +1,21 @@
+package org.hotverbs.ibverbs;
+
+import org.hotverbs.ibverbs.abi.IbvDeviceAttr;
+
+/** The differences that no call reveals, by the vendor that a device reports. */
+final class Vendors {
+  private static final int SOFT_ROCE = 0xffffff;
+  private static final int INTEL = 0x8086;
+
+  private Vendors() {}
+
+  /** Soft-RoCE pins no queue, and never says that a queue pair has taken its last receive. */
+  static boolean isSoftRoce(OpenDevice device) {
+    return device.attribute(IbvDeviceAttr.VENDOR_ID) == SOFT_ROCE;
+  }
+
+  /** Linux's irdma_modify_qp_roce takes the ACK timeout and the RNR timer, and uses neither. */
+  static boolean ignoresTimers(OpenDevice device) {
+    return device.attribute(IbvDeviceAttr.VENDOR_ID) == INTEL;
+  }
+}
