@@ -24,8 +24,8 @@ import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 
 /**
- * Runs, in the guest, every JUnit class of the package {@code guest} whose name ends in {@code
- * InGuest}, unless another guest has taken it.
+ * Runs, in the guest, every JUnit class of a package whose name ends in {@code InGuest}, unless
+ * another guest has taken it.
  */
 public final class GuestRunner implements TestExecutionListener {
   private final Path results;
@@ -38,16 +38,14 @@ public final class GuestRunner implements TestExecutionListener {
   }
 
   /**
-   * Takes the directory for results, and a pattern to be found in the names of the tests to run.
+   * Takes the directory for results, a pattern to be found in the names of the tests to run, and
+   * their package.
    */
   public static void main(String[] arguments) throws IOException {
     Pattern wanted = Pattern.compile(arguments[1]);
     Launcher launcher = LauncherFactory.create();
     TestPlan all =
-        launcher.discover(
-            request(
-                DiscoverySelectors.selectPackage(GuestRunner.class.getPackageName() + ".guest"),
-                wanted));
+        launcher.discover(request(DiscoverySelectors.selectPackage(arguments[2]), wanted));
     for (TestIdentifier engine : all.getRoots()) {
       for (TestIdentifier testClass : all.getChildren(engine)) {
         Path results = Path.of(arguments[0], testClass.getLegacyReportingName());

@@ -73,12 +73,15 @@ public final class Lab {
    * guest.
    */
   public static List<String> java(Class<?> main, String... arguments) {
+    return java(Path.of(System.getProperty("java.home")), main, arguments);
+  }
+
+  /** As {@link #java(Class, String...)}, with another JDK. */
+  public static List<String> java(Path home, Class<?> main, String... arguments) {
     List<String> line =
         new ArrayList<>(
             List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-ea",
-                "--enable-native-access=ALL-UNNAMED"));
+                home.resolve("bin/java").toString(), "-ea", "--enable-native-access=ALL-UNNAMED"));
     line.addAll(QUICK_JVM);
     line.addAll(
         List.of(

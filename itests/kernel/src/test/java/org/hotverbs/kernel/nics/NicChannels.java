@@ -1,0 +1,161 @@
+package org.hotverbs.kernel.nics;
+
+import static org.awaitility.Awaitility.await;
+import static org.hotverbs.conformance.End.PATIENCE;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import org.hotverbs.channel.Channel;
+import org.hotverbs.channel.ChannelOptions;
+import org.hotverbs.channel.Endpoint;
+import org.hotverbs.channel.Listener;
+import org.hotverbs.manager.DeviceManager;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Channels under each profile. Both ends are in this process, and share its memlock limit. */
+abstract class NicChannels {
+  private final Nic nic;
+  private final DeviceManager manager;
+  private final Endpoint endpoint;
+  private final Listener listener;
+
+  record Link(Channel client, Channel server) {}
+
+  NicChannels(Nic nic) {
+    this.nic = nic;
+    manager = nic.start();
+    endpoint =
+        Endpoint.open(
+            manager,
+            ChannelOptions.builder()
+                .timeout(PATIENCE)
+                .connectTimeout(PATIENCE)
+                .silenceTimeout(PATIENCE)
+                .devices(nic.device(0), nic.device(1))
+                .build());
+    listener = endpoint.listen(0);
+  }
+
+  @AfterEach
+  void nothingStaysPinned() {
+    try (manager) {
+      endpoint.close();
+    }
+    await().atMost(PATIENCE).until(() -> Shim.pinnedBytes() == 0);
+  }
+
+  @Test
+  void messagesOfEverySizeGoBothWaysAndThenTheEnd() throws Exception {
+    Link link = connect();
+    for (int size : new int[] {0, 1, 100, 8192, 8193, 300_000}) {
+      exchange(link, size);
+    }
+    link.client().shutdownOutput();
+    assertNull(link.server().receive(PATIENCE));
+    assertOnTheNic(link);
+  }
+
+  @Test
+  void channelsComeAndGoBesideOneThatStays() throws Exception {
+    Link lasting = connect();
+    for (int i = 0; i < 5; i++) {
+      Link brief = connect();
+      exchange(brief, 100);
+      brief.client().trySend(ByteBuffer.allocate(100));
+      brief.server().abort("the test is done with it");
+      brief.client().abort("the test is done with it");
+      exchange(lasting, 20_000);
+    }
+    assertOnTheNic(lasting);
+  }
+
+  @Test
+  void aChannelOutlivesTheRemovalOfItsNic() throws Exception {
+    Link link = connect();
+    exchange(link, 100);
+    assertEquals(nic.device(0), link.client().device());
+    Shim.remove();
+    await().atMost(PATIENCE).until(() -> link.client().failovers() > 0);
+    exchange(link, 20_000);
+  }
+
+  final Link connect() throws InterruptedException {
+    return new Link(endpoint.connect(listener.address()), listener.accept(PATIENCE));
+  }
+
+  final void assertOnTheNic(Link link) {
+    for (Channel end : List.of(link.client(), link.server())) {
+      assertEquals(nic.device(0), end.device());
+      assertEquals(0, end.failovers());
+    }
+  }
+
+  static void exchange(Link link, int size) throws Exception {
+    byte[] message = new byte[size];
+    new Random(size).nextBytes(message);
+    pass(link.client(), link.server(), message);
+    pass(link.server(), link.client(), message);
+  }
+
+  private static void pass(Channel from, Channel to, byte[] message) throws Exception {
+    CompletableFuture<Void> sent = from.sendAsync(ByteBuffer.wrap(message), PATIENCE);
+    assertEquals(ByteBuffer.wrap(message), to.receive(PATIENCE));
+    sent.get();
+  }
+
+  static class ConnectXInGuest extends NicChannels {
+    ConnectXInGuest() {
+      super(Nic.CONNECTX);
+    }
+
+    @Test
+    void aHundredChannelsRunOnTheNic() throws Exception {
+      List<Link> links = new ArrayList<>();
+      while (links.size() < 100) {
+        links.add(connect());
+      }
+      for (Link link : links) {
+        exchange(link, 100);
+      }
+      exchange(links.get(0), 20_000);
+      links.forEach(this::assertOnTheNic);
+      System.out.println("both ends of 100 channels pin " + Shim.pinnedBytes() / 1024 + " KiB");
+    }
+  }
+
+  static class InfiniBandInGuest extends NicChannels {
+    InfiniBandInGuest() {
+      super(Nic.CONNECTX_INFINIBAND);
+    }
+  }
+
+  static class IrdmaInGuest extends NicChannels {
+    IrdmaInGuest() {
+      super(Nic.IRDMA);
+    }
+  }
+
+  static class BnxtInGuest extends NicChannels {
+    BnxtInGuest() {
+      super(Nic.BNXT_RE);
+    }
+  }
+
+  static class ManaInGuest extends NicChannels {
+    ManaInGuest() {
+      super(Nic.MANA);
+    }
+  }
+
+  static class HnsInGuest extends NicChannels {
+    HnsInGuest() {
+      super(Nic.HNS);
+    }
+  }
+}
