@@ -24,6 +24,7 @@ final class Domains {
   static long create(OpenDevice device, int port, Gid source, int partitionKey) {
     if (partitionKey != Partitions.ANY) {
       Partitions.indexOf(device, port, Port.query(device, port), partitionKey);
+      device.leaveVersion1();
     }
     long domain = device.holdings.allocate(Domain.BYTES);
     long pd = device.verbs.allocPd.create(device.context, 0, 0);

@@ -85,6 +85,15 @@ final class OpenDevice {
     return ByteBuffer.allocate(2 * Long.BYTES).putLong(holdings.id()).putLong(root).array();
   }
 
+  /** Returns the oldest version that describes the records, so that a swap back stays possible. */
+  int snapshotVersion() {
+    return Raw.getByte(root + Root.NEEDS_VERSION_2) == 0 ? 1 : 2;
+  }
+
+  void leaveVersion1() {
+    Raw.putByte(root + Root.NEEDS_VERSION_2, 1);
+  }
+
   int eventDescriptor() {
     return Raw.getInt(context + IbvContext.ASYNC_FD);
   }

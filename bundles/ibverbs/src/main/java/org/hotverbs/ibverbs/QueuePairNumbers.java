@@ -24,7 +24,7 @@ final class QueuePairNumbers {
 
   /** Reads the numbers anew from the device's records. */
   void refresh(OpenDevice device) {
-    if (Raw.getInt(device.root + Root.RENUMBERED) != 0) {
+    if (Raw.getByte(device.root + Root.RENUMBERED) != 0) {
       replaced =
           QueuePairs.all(device)
               .filter(pair -> QueuePairs.wireNumber(pair) != QueuePairs.number(pair))

@@ -60,10 +60,11 @@ final class QueuePairs {
     boolean first = Raw.getLong(pair + Pair.FIRST_QP) == 0;
     if (first) {
       Raw.putLong(pair + Pair.FIRST_QP, old);
+      device.leaveVersion1();
     }
     // Only a shared queue's completions are told apart by their number.
     if (sharesReceives(pair)) {
-      Raw.putInt(device.root + Root.RENUMBERED, 1);
+      Raw.putByte(device.root + Root.RENUMBERED, 1);
       device.numbers.refresh(device);
     }
     if (!first) {

@@ -1,9 +1,9 @@
 package org.hotverbs.ibverbs;
 
 /**
- * Offsets in the off-heap records that handles point to. They pass from driver to driver, so a
- * change here needs a new {@link VerbsSession#SNAPSHOT_VERSION}, unless it only uses bytes that
- * earlier drivers leave at 0 and never read.
+ * Offsets in the off-heap records that handles point to. They pass from driver to driver, so any
+ * change here needs a new {@link VerbsSession#SNAPSHOT_VERSION}. What version 2 added is 0 in the
+ * records of version 1.
  */
 final class Records {
   static final int CACHE_LINE = 64;
@@ -22,8 +22,11 @@ final class Records {
     static final int MAX_MESSAGE = 36;
     static final int API_VERSION = 40;
 
-    /** 1 once a queue pair on a shared receive queue has a {@link Pair#FIRST_QP}. */
+    /** A byte: 1 once a queue pair on a shared receive queue has a {@link Pair#FIRST_QP}. */
     static final int RENUMBERED = 44;
+
+    /** A byte: 1 once a record holds what a driver of version 1 would misread. */
+    static final int NEEDS_VERSION_2 = 45;
 
     /** The {@code rdma_event_channel}, or 0 until RDMA CM is used. */
     static final int CM_CHANNEL = 48;

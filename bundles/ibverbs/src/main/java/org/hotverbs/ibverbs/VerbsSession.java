@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class VerbsSession implements Session {
   static final String SNAPSHOT_FORMAT = "ibverbs";
-  static final int SNAPSHOT_VERSION = 1;
+  static final int SNAPSHOT_VERSION = 2;
 
   // Loaded now, so that a swap's pause and the first calls after it find them ready.
   private static final List<Class<?>> NEEDED_IN_A_SWAP =
@@ -87,7 +87,7 @@ final class VerbsSession implements Session {
 
   @Override
   public Snapshot snapshot() {
-    return new Snapshot(SNAPSHOT_FORMAT, SNAPSHOT_VERSION, device().toBytes());
+    return new Snapshot(SNAPSHOT_FORMAT, device().snapshotVersion(), device().toBytes());
   }
 
   @Override

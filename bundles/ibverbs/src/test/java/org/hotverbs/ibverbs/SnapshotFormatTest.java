@@ -33,7 +33,7 @@ class SnapshotFormatTest {
   @Test
   void anotherFormatOrALaterVersionIsRefused() {
     assertRefused("format soft", new Snapshot("soft", 1, new byte[16]));
-    assertRefused("version 2", new Snapshot("ibverbs", 2, new byte[16]));
+    assertRefused("version 3", new Snapshot("ibverbs", 3, new byte[16]));
     assertRefused("length=0xf", new Snapshot("ibverbs", 1, new byte[15]));
   }
 

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.TestFactory;
  */
 class NicsIT {
   /** Each difference's own test, and the suites of one NIC. {@code .ci/long nics} runs them all. */
-  private static final String USUAL_TESTS = "Differences|FatalEvents|ConnectXInGuest";
+  private static final String USUAL_TESTS = "Differences|FatalEvents|Snapshots|ConnectXInGuest";
 
   @BeforeAll
   static void requireLab() {

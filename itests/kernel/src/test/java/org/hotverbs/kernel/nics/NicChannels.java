@@ -2,6 +2,7 @@ package org.hotverbs.kernel.nics;
 
 import static org.awaitility.Awaitility.await;
 import static org.hotverbs.conformance.End.PATIENCE;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 
@@ -105,7 +106,11 @@ abstract class NicChannels {
 
   private static void pass(Channel from, Channel to, byte[] message) throws Exception {
     CompletableFuture<Void> sent = from.sendAsync(ByteBuffer.wrap(message), PATIENCE);
-    assertEquals(ByteBuffer.wrap(message), to.receive(PATIENCE));
+    ByteBuffer received =
+        assertDoesNotThrow(
+            () -> to.receive(PATIENCE),
+            () -> "size=" + message.length + " sent=" + sent + " failovers=" + to.failovers());
+    assertEquals(ByteBuffer.wrap(message), received);
     sent.get();
   }
 

@@ -51,6 +51,11 @@ static size_t irdma_qp(const struct ibv_qp_cap *cap) {
   return 32 * (power_of_two(sends + 258) + power_of_two(receives + 1));
 }
 
+/* providers/irdma/uk.c, irdma_get_srqdepth; the last page is the shadow area */
+static size_t irdma_srq(const struct ibv_srq_attr *attr) {
+  return 32 * power_of_two(attr->max_wr * irdma_quanta(attr->max_sge, 0) + 1) + 4096;
+}
+
 /* providers/bnxt_re/verbs.c, bnxt_re_create_cq, bnxt_re_alloc_cqslab */
 static size_t bnxt_cq(int *entries) {
   *entries = power_of_two(*entries * 2 + 1) - 1;
@@ -61,6 +66,9 @@ static size_t bnxt_cq(int *entries) {
 static size_t bnxt_qp(const struct ibv_qp_cap *cap) {
   return 128 * (power_of_two(cap->max_send_wr + 129) + power_of_two(cap->max_recv_wr + 1));
 }
+
+/* providers/bnxt_re/verbs.c, bnxt_re_get_srqmem_size */
+static size_t bnxt_srq(const struct ibv_srq_attr *attr) { return 128 * power_of_two(attr->max_wr + 1); }
 
 /* providers/mana/cq.c, mana_create_cq */
 static size_t mana_cq(int *entries) {
@@ -90,9 +98,10 @@ static size_t hns_qp(const struct ibv_qp_cap *cap) {
   return sends * (64 + power_of_two(extended)) + receives * 16 * power_of_two(cap->max_recv_sge + 1);
 }
 
-/* Not from a source: a ring of segments with a header each. */
-static size_t plain_srq(const struct ibv_srq_attr *attr) {
-  return power_of_two(attr->max_wr + 1) * power_of_two(16 + attr->max_sge * 16);
+/* providers/hns/hns_roce_u_verbs.c, set_srq_param; alloc_srq_idx_que adds a ring of indices */
+static size_t hns_srq(const struct ibv_srq_attr *attr) {
+  size_t receives = power_of_two(attr->max_wr);
+  return aligned(receives * 16 * power_of_two(attr->max_sge + 1), 4096) + receives * 4;
 }
 
 /*
@@ -121,13 +130,13 @@ static const struct profile profiles[] = {
     /* hw/irdma/verbs.c, irdma_query_device, sets no atomics and no shared queues. */
     {.name = "IRDMA", IRDMA, .no_atomics = true, .no_srq = true},
     /* providers/irdma/umain.c, irdma_uctx_srq_ops. That the rest is as before is an assumption. */
-    {.name = "IRDMA_WITH_SRQ", IRDMA, .srq_bytes = plain_srq},
+    {.name = "IRDMA_WITH_SRQ", IRDMA, .srq_bytes = irdma_srq},
     {
         /* Its kernel driver raises LAST_WQE_REACHED only for a failure, so the profile never does. */
         .name = "BNXT_RE",
         .vendor = 0x14e4, .max_cqe = 1048575, .max_reads = 126, .max_message = 1 << 30, /* firmware */
         .max_sge = 6, .max_inline = 96, /* providers/bnxt_re/verbs.c, bnxt_re_get_sq_slots */
-        .cq_bytes = bnxt_cq, .qp_bytes = bnxt_qp, .srq_bytes = plain_srq,
+        .cq_bytes = bnxt_cq, .qp_bytes = bnxt_qp, .srq_bytes = bnxt_srq,
         .reset_cleans_cq = true, /* providers/bnxt_re/verbs.c, bnxt_re_modify_qp */
     },
     {
@@ -146,7 +155,7 @@ static const struct profile profiles[] = {
         .name = "HNS",
         .vendor = 0x19e5, .max_cqe = 4194304, .max_sge = 32, .max_reads = 128, /* firmware */
         .max_message = 1u << 31, .max_inline = 512,                            /* firmware */
-        .cq_bytes = hns_cq, .qp_bytes = hns_qp, .srq_bytes = plain_srq,
+        .cq_bytes = hns_cq, .qp_bytes = hns_qp, .srq_bytes = hns_srq,
         /* providers/hns/hns_roce_u_hw_v2.c, hns_roce_u_v2_modify_qp, which does not wait */
         .reset_cleans_cq = true, .flushes_late = true,
         .last_wqe_event = true, /* hw/hns/hns_roce_qp.c, HNS_ROCE_EVENT_TYPE_SRQ_LAST_WQE_REACH */
