@@ -2,7 +2,6 @@ package org.hotverbs.kernel.nics;
 
 import static org.awaitility.Awaitility.await;
 import static org.hotverbs.conformance.End.PATIENCE;
-import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 
@@ -15,6 +14,8 @@ import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.channel.Endpoint;
 import org.hotverbs.channel.Listener;
+import org.hotverbs.channel.Memory;
+import org.hotverbs.channel.Window;
 import org.hotverbs.manager.DeviceManager;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -54,11 +55,49 @@ abstract class NicChannels {
   @Test
   void messagesOfEverySizeGoBothWaysAndThenTheEnd() throws Exception {
     Link link = connect();
-    for (int size : new int[] {0, 1, 100, 8192, 8193, 300_000}) {
+    for (int size : new int[] {0, 1, 100, 8192, 8193, 100_000}) {
       exchange(link, size);
     }
     link.client().shutdownOutput();
     assertNull(link.server().receive(PATIENCE));
+    assertOnTheNic(link);
+  }
+
+  /** One way only: each end pins 2 MiB for each direction, and here they share one limit. */
+  @Test
+  void aMessageThatTakesSeveralReadsArrives() throws Exception {
+    Link link = connect();
+    pass(link.client(), link.server(), 600_000);
+    assertOnTheNic(link);
+  }
+
+  @Test
+  void aBurstThatOutrunsTheReceivesKeepsItsOrderThroughASwap() throws Exception {
+    Link link = connect();
+    int count = 200;
+    List<CompletableFuture<Void>> sends = new ArrayList<>();
+    for (int i = 0; i < count; i++) {
+      sends.add(link.client().sendAsync(message(4000 + i), PATIENCE));
+    }
+    for (int i = 0; i < count; i++) {
+      assertEquals(message(4000 + i), link.server().receive(PATIENCE));
+      if (i == count / 4) {
+        manager.swap(nic.device(0), manager.device(nic.device(0)).driver());
+      }
+    }
+    CompletableFuture.allOf(sends.toArray(CompletableFuture<?>[]::new)).get();
+    assertOnTheNic(link);
+  }
+
+  @Test
+  void aPeerReadsAWindow() throws Exception {
+    Link link = connect();
+    int size = 100_000;
+    Window window = link.client().offer(ByteBuffer.allocateDirect(size).put(message(size)).flip());
+    pass(link.client(), link.server(), 1); // The offer is known once a later message has come.
+    Memory into = endpoint.domain().allocate(size);
+    link.server().read(window.key(), 0, into, 0, size).get();
+    assertEquals(message(size), into.buffer());
     assertOnTheNic(link);
   }
 
@@ -97,21 +136,20 @@ abstract class NicChannels {
     }
   }
 
-  static void exchange(Link link, int size) throws Exception {
-    byte[] message = new byte[size];
-    new Random(size).nextBytes(message);
-    pass(link.client(), link.server(), message);
-    pass(link.server(), link.client(), message);
+  static void exchange(Link link, int size) throws InterruptedException {
+    pass(link.client(), link.server(), size);
+    pass(link.server(), link.client(), size);
   }
 
-  private static void pass(Channel from, Channel to, byte[] message) throws Exception {
-    CompletableFuture<Void> sent = from.sendAsync(ByteBuffer.wrap(message), PATIENCE);
-    ByteBuffer received =
-        assertDoesNotThrow(
-            () -> to.receive(PATIENCE),
-            () -> "size=" + message.length + " sent=" + sent + " failovers=" + to.failovers());
-    assertEquals(ByteBuffer.wrap(message), received);
-    sent.get();
+  private static void pass(Channel from, Channel to, int size) throws InterruptedException {
+    from.send(message(size), PATIENCE);
+    assertEquals(message(size), to.receive(PATIENCE));
+  }
+
+  private static ByteBuffer message(int size) {
+    byte[] bytes = new byte[size];
+    new Random(size).nextBytes(bytes);
+    return ByteBuffer.wrap(bytes);
   }
 
   static class ConnectXInGuest extends NicChannels {
