@@ -34,6 +34,7 @@ import org.hotverbs.rdma.cm.ConnectionListener;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** One test for each way in which a NIC is stricter than Soft-RoCE. */
@@ -207,10 +208,11 @@ class DifferencesInGuest extends Rig {
     exchange(here, there);
   }
 
-  @Test
-  void aProviderThatIgnoresInlineDataOffersNone() {
-    start(Nic.MANA);
-    assertEquals(0, near.capabilities().maxInlineBytes());
+  @ParameterizedTest
+  @CsvSource({"CONNECTX, 316", "HNS, 512", "MANA, 0"})
+  void theInlineLimitIsFoundWhetherMoreIsRefusedCutOrIgnored(Nic nic, int bytes) {
+    start(nic);
+    assertEquals(bytes, near.capabilities().maxInlineBytes());
   }
 
   @Test

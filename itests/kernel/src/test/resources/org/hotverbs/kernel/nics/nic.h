@@ -24,7 +24,7 @@ struct profile {
   size_t (*qp_bytes)(const struct ibv_qp_cap *cap);
   size_t (*srq_bytes)(const struct ibv_srq_attr *attr);
   bool reads_first_segment, ignores_inline, ignores_timers, refuses_atomic_access, no_query_qp;
-  bool reset_is_error, reset_cleans_cq, flushes_late, last_wqe_event;
+  bool reset_is_error, reset_cleans_cq, flushes_late, last_wqe_event, clamps_inline;
 };
 
 /* Memory that the kernel has pinned for a queue, and counts against RLIMIT_MEMLOCK. */

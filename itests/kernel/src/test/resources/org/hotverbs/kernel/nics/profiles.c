@@ -156,6 +156,7 @@ static const struct profile profiles[] = {
         .vendor = 0x19e5, .max_cqe = 4194304, .max_sge = 32, .max_reads = 128, /* firmware */
         .max_message = 1u << 31, .max_inline = 512,                            /* firmware */
         .cq_bytes = hns_cq, .qp_bytes = hns_qp, .srq_bytes = hns_srq,
+        .clamps_inline = true, /* providers/hns/hns_roce_u_verbs.c, get_max_inline_data */
         /* providers/hns/hns_roce_u_hw_v2.c, hns_roce_u_v2_modify_qp, which does not wait */
         .reset_cleans_cq = true, .flushes_late = true,
         .last_wqe_event = true, /* hw/hns/hns_roce_qp.c, HNS_ROCE_EVENT_TYPE_SRQ_LAST_WQE_REACH */

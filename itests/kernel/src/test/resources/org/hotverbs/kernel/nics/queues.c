@@ -73,6 +73,8 @@ struct ibv_qp *nic_ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *ini
   struct nic *nic = nic_of(pd->context);
   const struct profile *profile = nic->profile;
   if (nic->removed) return FAIL(EIO);
+  if (profile->clamps_inline && init->cap.max_inline_data > profile->max_inline)
+    init->cap.max_inline_data = profile->max_inline;
   struct ibv_qp_init_attr asked = *init;
   if (profile->ignores_inline) asked.cap.max_inline_data = 0;
   if (asked.cap.max_inline_data > profile->max_inline || (int)asked.cap.max_send_sge > profile->max_sge)
