@@ -4,6 +4,9 @@ module org.hotverbs.benchmarks {
   requires org.hotverbs.channel;
   requires org.hotverbs.ffi;
   requires java.management;
+  requires static io.aeron.client;
+  requires static io.aeron.driver;
+  requires static org.agrona;
   requires static org.jspecify;
   requires static osgi.core;
 }

@@ -1,5 +1,6 @@
 package org.hotverbs.spi;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.Set;
@@ -53,4 +54,13 @@ public interface Driver {
    * slow work here (load classes, look up symbols, start threads) so that none falls into a pause.
    */
   Session newSession(DeviceInfo device);
+
+  /**
+   * Describes devices that the driver can open at will and that nobody else uses. Before a swap to
+   * this driver, the manager runs traffic on each, so that the JVM has compiled the driver by then.
+   * That pays for a driver that does much of its work in Java.
+   */
+  default List<DeviceInfo> warmUpDevices() {
+    return List.of();
+  }
 }

@@ -9,6 +9,7 @@ import org.hotverbs.ffi.Raw;
 import org.hotverbs.ibverbs.Records.Pair;
 import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.ConnectOptions;
+import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.QueueAddress;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.RegionDescriptor;
@@ -23,6 +24,7 @@ import org.hotverbs.spi.EventSink;
 import org.hotverbs.spi.QueuePairSpec;
 import org.hotverbs.spi.Registration;
 import org.hotverbs.spi.Requests;
+import org.hotverbs.spi.SendStaging;
 import org.hotverbs.spi.Session;
 import org.hotverbs.spi.Snapshot;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * Serves one device through libibverbs. It has no thread, and the device works on while no driver
  * is there, so there is nothing to pause.
  */
-final class VerbsSession implements Session {
+final class VerbsSession implements Session, SendStaging {
   static final String SNAPSHOT_FORMAT = "ibverbs";
   static final int SNAPSHOT_VERSION = 2;
 
@@ -235,6 +237,38 @@ final class VerbsSession implements Session {
   @Override
   public int postSend(long queuePair, Requests requests) {
     return WorkQueues.postSends(device().postSend, queuePair + Pair.SEND_QUEUE, requests);
+  }
+
+  @Override
+  public void stageSend(
+      long queuePair,
+      int place,
+      long token,
+      Opcode opcode,
+      int flags,
+      int immediate,
+      long address,
+      int length,
+      long key,
+      long remoteAddress,
+      long remoteKey) {
+    WorkQueues.stageSend(
+        queuePair + Pair.SEND_QUEUE,
+        place,
+        token,
+        opcode,
+        flags,
+        immediate,
+        address,
+        length,
+        key,
+        remoteAddress,
+        remoteKey);
+  }
+
+  @Override
+  public int postStaged(long queuePair, int count) {
+    return WorkQueues.postStaged(device().postSend, queuePair + Pair.SEND_QUEUE, count);
   }
 
   @Override

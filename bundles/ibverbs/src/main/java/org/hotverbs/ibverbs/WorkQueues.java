@@ -16,6 +16,8 @@ import org.hotverbs.spi.Requests;
  * Writes a batch into its queue's own memory as a chain of work requests, and posts it in one call.
  */
 final class WorkQueues {
+  private static final int STAGED_BYTES = IbvSendWr.SIZEOF + IbvSge.SIZEOF;
+
   private WorkQueues() {}
 
   /** Returns the size of a record with room for the largest batch that the queue can take. */
@@ -24,29 +26,55 @@ final class WorkQueues {
         + Math.min(depth, Requests.MAX_BATCH) * (requestBytes + maxSegments * IbvSge.SIZEOF);
   }
 
-  static int postSends(CallSite post, long queue, Requests requests) {
-    int count = requests.size();
-    long first = queue + WorkQueue.REQUESTS;
-    if (count == 1) {
-      putSend(first, requests, 0);
-      Raw.putLong(first + IbvSendWr.NEXT, 0);
-    } else {
-      putSendChain(first, requests, count);
-    }
+  /** Writes a work request that has one segment, linked to the next place. */
+  static void stageSend(
+      long queue,
+      int place,
+      long token,
+      Opcode opcode,
+      int flags,
+      int immediate,
+      long address,
+      int length,
+      long key,
+      long remoteAddress,
+      long remoteKey) {
+    long wr = stagedRequest(queue, place);
+    long sge = wr + IbvSendWr.SIZEOF;
+    Raw.putLong(wr + IbvSendWr.WR_ID, token);
+    Raw.putLong(wr + IbvSendWr.NEXT, wr + STAGED_BYTES);
+    Raw.putLong(wr + IbvSendWr.SG_LIST, sge);
+    // Neighbouring fields share a store: the opcode, the immediate data and the lkey come second.
+    Raw.putLong(wr + IbvSendWr.NUM_SGE, pair(1, transferOpcode(opcode, flags)));
+    Raw.putLong(wr + IbvSendWr.SEND_FLAGS, pair(sendFlags(flags), Integer.reverseBytes(immediate)));
+    Raw.putLong(wr + IbvSendWr.WR__RDMA__REMOTE_ADDR, remoteAddress);
+    Raw.putInt(wr + IbvSendWr.WR__RDMA__RKEY, (int) remoteKey);
+    Raw.putLong(sge + IbvSge.ADDR, address);
+    Raw.putLong(sge + IbvSge.LENGTH, pair(length, (int) key));
+  }
+
+  static int postStaged(CallSite post, long queue, int count) {
+    Raw.putLong(stagedRequest(queue, count - 1) + IbvSendWr.NEXT, 0);
     return submit("ibv_post_send", post, queue, count, IbvSendWr.NEXT);
   }
 
-  /**
-   * A method of its own, so that a single request enters no loop, and the compiler does not spend
-   * the caller's whole allowance for inlining on two copies of {@link #putSend}.
-   */
-  private static void putSendChain(long first, Requests requests, int count) {
-    long wr = first;
+  private static long stagedRequest(long queue, int place) {
+    return queue + WorkQueue.REQUESTS + (long) place * STAGED_BYTES;
+  }
+
+  private static long pair(int first, int second) {
+    return Integer.toUnsignedLong(first) | (long) second << Integer.SIZE;
+  }
+
+  static int postSends(CallSite post, long queue, Requests requests) {
+    int count = requests.size();
+    long wr = queue + WorkQueue.REQUESTS;
     for (int i = 0; i < count; i++) {
       long next = putSend(wr, requests, i);
       Raw.putLong(wr + IbvSendWr.NEXT, i + 1 < count ? next : 0);
       wr = next;
     }
+    return submit("ibv_post_send", post, queue, count, IbvSendWr.NEXT);
   }
 
   /** Writes all but the link to the next request, and returns where that can go. */
@@ -119,12 +147,17 @@ final class WorkQueues {
     boolean immediate = (requests.flags(i) & SendBatch.IMMEDIATE) != 0;
     Raw.putInt(
         wr + IbvSendWr.IMM_DATA, immediate ? Integer.reverseBytes((int) requests.operand(i)) : 0);
-    if (opcode == Opcode.SEND) {
-      return immediate ? Ibv.WR_SEND_WITH_IMM : Ibv.WR_SEND;
-    }
     Raw.putLong(wr + IbvSendWr.WR__RDMA__REMOTE_ADDR, requests.remoteAddress(i));
     Raw.putInt(wr + IbvSendWr.WR__RDMA__RKEY, (int) requests.remoteKey(i));
-    if (opcode == Opcode.READ) {
+    return transferOpcode(opcode, requests.flags(i));
+  }
+
+  /** Returns the verbs opcode of a send, a write or a read. */
+  private static int transferOpcode(Opcode opcode, int flags) {
+    boolean immediate = (flags & SendBatch.IMMEDIATE) != 0;
+    if (opcode == Opcode.SEND) {
+      return immediate ? Ibv.WR_SEND_WITH_IMM : Ibv.WR_SEND;
+    } else if (opcode == Opcode.READ) {
       return Ibv.WR_RDMA_READ;
     }
     return immediate ? Ibv.WR_RDMA_WRITE_WITH_IMM : Ibv.WR_RDMA_WRITE;

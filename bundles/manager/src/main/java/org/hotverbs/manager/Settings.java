@@ -22,6 +22,7 @@ public final class Settings {
   public static final String SOFTWARE_DEVICES = "hotverbs.software.devices";
   public static final String GRACE_MILLIS = "hotverbs.grace.millis";
   public static final String MAX_PAUSE_MILLIS = "hotverbs.swap.max.pause.millis";
+  public static final String WARM_UP_MILLIS = "hotverbs.swap.warmup.millis";
   public static final String DRIVER_TIMEOUT_MILLIS = "hotverbs.driver.timeout.millis";
   public static final String RESCAN_MILLIS = "hotverbs.rescan.millis";
 
@@ -44,6 +45,7 @@ public final class Settings {
           SOFTWARE_DEVICES,
           GRACE_MILLIS,
           MAX_PAUSE_MILLIS,
+          WARM_UP_MILLIS,
           DRIVER_TIMEOUT_MILLIS,
           RESCAN_MILLIS,
           LENT_PORTS,
@@ -64,6 +66,7 @@ public final class Settings {
   private final Map<String, InetSocketAddress> softwareDevices;
   private final Duration grace;
   private final Duration maxPause;
+  private final Duration warmUp;
   private final Duration driverTimeout;
   private final Duration rescanInterval;
   private final String lentPorts;
@@ -82,6 +85,12 @@ public final class Settings {
     grace = read(values, GRACE_MILLIS, "10000", Settings::millis);
     // A peer with default timers gives up on a silent software device after about 540 ms.
     maxPause = read(values, MAX_PAUSE_MILLIS, "400", Settings::millis);
+    warmUp =
+        read(
+            values,
+            WARM_UP_MILLIS,
+            "2000",
+            text -> text.equals("0") ? Duration.ZERO : millis(text));
     driverTimeout = read(values, DRIVER_TIMEOUT_MILLIS, "20000", Settings::millis);
     rescanInterval = read(values, RESCAN_MILLIS, "5000", Settings::millis);
     lentPorts = read(values, LENT_PORTS, "any", LentPorts::parse).toString();
@@ -128,6 +137,11 @@ public final class Settings {
   /** Returns how long a swap may keep the gates closed before it gives up. */
   public Duration maxPause() {
     return maxPause;
+  }
+
+  /** Returns how long a swap runs traffic through a new driver before it hands the device over. */
+  public Duration warmUp() {
+    return warmUp;
   }
 
   /** Returns how long a driver may take to start, or to open or leave a device. */

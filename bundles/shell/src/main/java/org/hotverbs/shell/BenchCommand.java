@@ -38,6 +38,9 @@ final class BenchCommand extends RdmaCommand {
   private static final int DEFAULT_DEPTH = 128;
   private static final int MAX_DEPTH = 1 << 16;
   private static final int MODERATED_BYTES = 8192;
+  // As in perftest.
+  private static final int INLINE_SEND_BYTES = 236;
+  private static final int INLINE_WRITE_BYTES = 220;
   private static final int MAX_SECONDS = 3600;
 
   /** What carries the traffic. */
@@ -125,6 +128,13 @@ final class BenchCommand extends RdmaCommand {
   @Nullable Integer signalEvery;
 
   @Option(
+      names = {"-I", "--inline-size"},
+      paramLabel = "SIZE",
+      description =
+          "Sends and writes up to this size go inline. Default: 236 and 220 for lat, as far as the device can, and 0 for bw.")
+  @Nullable Integer inlineBytes;
+
+  @Option(
       names = {"-g", "--gid-idx"},
       paramLabel = "GID",
       description = "The index of the source address. Default: a routable RoCE v2 one.")
@@ -175,6 +185,9 @@ final class BenchCommand extends RdmaCommand {
     ContextOptions.Builder source = ContextOptions.builder();
     Optional.ofNullable(gid).ifPresent(source::gidIndex);
     RdmaDevice chosen = device.in(manager);
+    if (inlineBytes != null) {
+      within("--inline-size", inlineBytes, 0, chosen.capabilities().maxInlineBytes());
+    }
     try (RdmaContext context = chosen.open(source.build())) {
       Result result = play(new Bench(context, plan, connection.build()), schedule, output);
       report(chosen.name(), plan.size(), events ? "events" : "polling", result, output);
@@ -235,9 +248,9 @@ final class BenchCommand extends RdmaCommand {
   }
 
   private MessagePlan messagePlan(Subject subject, Plan.Measure how) {
-    if (shapesTheSendQueue() || gid != null || mtu != null || events) {
+    if (shapesTheSendQueue() || gid != null || mtu != null || inlineBytes != null || events) {
       throw new IllegalArgumentException(
-          "-t, -l, -Q, -g, -m and -e are for send, write, read and atomic, not " + operation);
+          "-t, -l, -Q, -I, -g, -m and -e are for send, write, read and atomic, not " + operation);
     }
     Style chosen = style == null ? Style.BLOCKING : choice(Style.values(), style);
     boolean socket = subject == Subject.SOCKET;
@@ -281,9 +294,21 @@ final class BenchCommand extends RdmaCommand {
                 signalEvery, bytes > MODERATED_BYTES ? 1 : Math.min(100, most)),
             1,
             most);
+    int inline = inlineBytes(what, latency);
     return latency
-        ? new Plan(what, how, bytes, 1, 1, 1, events)
-        : new Plan(what, how, bytes, depth, postList, every, events);
+        ? new Plan(what, how, bytes, 1, 1, 1, inline, events)
+        : new Plan(what, how, bytes, depth, postList, every, inline, events);
+  }
+
+  private int inlineBytes(Plan.Operation what, boolean latency) {
+    boolean send = what == Plan.Operation.SEND;
+    if (send || what == Plan.Operation.WRITE) {
+      int usual = send ? INLINE_SEND_BYTES : INLINE_WRITE_BYTES;
+      return Objects.requireNonNullElse(inlineBytes, latency ? usual : 0);
+    } else if (inlineBytes != null) {
+      throw new IllegalArgumentException("-I is for send and write, not " + operation);
+    }
+    return 0;
   }
 
   private static <T extends Enum<T>> T choice(T[] values, String word) {

@@ -80,6 +80,7 @@ final class SoakCommand extends RdmaCommand {
 
   static void report(SoakReport report, Output output) {
     SoakReport.Pauses pauses = report.pauses();
+    SoakReport.Recovery recovery = report.recovery();
     output.result(
         Documents.object(
             "device",
@@ -106,6 +107,16 @@ final class SoakCommand extends RdmaCommand {
                 pauses == null ? null : pauses.p99(),
                 "max",
                 pauses == null ? null : pauses.max()),
+            "recovery",
+            recovery == null
+                ? null
+                : Documents.object(
+                    "medianMillis",
+                    recovery.medianMillis(),
+                    "maxMillis",
+                    recovery.maxMillis(),
+                    "percentWhileLoading",
+                    recovery.percentWhileLoading()),
             "longestGapMicros",
             report.longestGapMicros(),
             "error",
@@ -131,6 +142,15 @@ final class SoakCommand extends RdmaCommand {
                     pauses.p50(),
                     pauses.p99(),
                     pauses.max()));
+          }
+          if (recovery != null) {
+            output.line(
+                String.format(
+                    Locale.ROOT,
+                    "The rate was %d%% while a driver was loaded, and back to 90%% after %,d ms at the median and %,d ms at most",
+                    recovery.percentWhileLoading(),
+                    recovery.medianMillis(),
+                    recovery.maxMillis()));
           }
           output.line(
               String.format(

@@ -56,6 +56,8 @@ class BenchTest {
   @ParameterizedTest
   @CsvSource({
     "send lat, 2, 600",
+    "send lat -I 0, 2, 600",
+    "write bw -s 300 -I 300, 300, 300",
     "write lat -s 64, 64, 600",
     "read lat, 2, 600",
     "atomic lat, 8, 600",
@@ -202,6 +204,9 @@ class BenchTest {
         "send lat -n 0",
         "atomic lat -s 4",
         "send bw -l 200",
+        "send bw -I 5000",
+        "read lat -I 8",
+        "channel lat -I 8",
         "send lat -t 4",
         "send bw -l 32 -Q 100",
         "send lat --listen 127.0.0.1",

@@ -13,8 +13,8 @@ import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
- * Aeron IPC with its defaults, between two processes that spin: {@code server} runs the media driver
- * and prints its folder, and {@code client FOLDER} prints three figures.
+ * Aeron IPC with its defaults, between two processes that spin: {@code server} runs the media
+ * driver and prints its folder, and {@code client FOLDER} prints three figures.
  */
 @SuppressWarnings("SystemOut")
 public final class AeronPeer {

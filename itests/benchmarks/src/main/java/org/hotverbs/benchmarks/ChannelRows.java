@@ -30,7 +30,15 @@ final class ChannelRows {
 
   private void addLatency() {
     for (String style : ChannelSuite.STYLES) {
-      latency("quiet", "channel." + style, "median", switch (style) { case "blocking" -> atMost(0.5); case "polling" -> atMost(0.25); default -> NONE; });
+      latency(
+          "quiet",
+          "channel." + style,
+          "median",
+          switch (style) {
+            case "blocking" -> atMost(0.5);
+            case "polling" -> atMost(0.25);
+            default -> NONE;
+          });
     }
     latency("quiet", "channel.blocking", "mean", NONE);
     rows.add(
@@ -79,11 +87,18 @@ final class ChannelRows {
       boolean judged = size == 64 << 10 || size == 1 << 20;
       for (String style : ChannelSuite.STYLES) {
         bandwidth(style, size, "raw", "raw writes", judged ? atLeast(0.85) : NONE);
-        bandwidth(style, size, "socket", "a blocking socket", size == 1 << 20 ? atLeast(1.5) : NONE);
+        bandwidth(
+            style, size, "socket", "a blocking socket", size == 1 << 20 ? atLeast(1.5) : NONE);
       }
     }
-    rows.add(new Row("Channel, blocking, 1 MiB messages over UDP, against a blocking socket", "MB/s",
-        "bandwidth.udp.channel." + (1 << 20), "bandwidth.udp.socket." + (1 << 20), Comparison.RATIO, NONE));
+    rows.add(
+        new Row(
+            "Channel, blocking, 1 MiB messages over UDP, against a blocking socket",
+            "MB/s",
+            "bandwidth.udp.channel." + (1 << 20),
+            "bandwidth.udp.socket." + (1 << 20),
+            Comparison.RATIO,
+            NONE));
   }
 
   private void bandwidth(String style, int size, String baseline, String words, Target target) {

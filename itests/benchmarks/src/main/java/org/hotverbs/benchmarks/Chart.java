@@ -26,11 +26,14 @@ final class Chart {
           new Panel(
               "64-byte latency, µs (less is better)",
               "shm.latency",
-              List.of(new Peer("UCX tag_lat", "ucx.shm.tag_lat"), new Peer("Aeron IPC", "aeron.latency"))),
+              List.of(
+                  new Peer("UCX tag_lat", "ucx.shm.tag_lat"),
+                  new Peer("Aeron IPC", "aeron.latency"))),
           new Panel(
               "64-byte messages a second (more is better)",
               "shm.rate",
-              List.of(new Peer("UCX tag_bw", "ucx.shm.tag_rate"), new Peer("Aeron IPC", "aeron.rate"))),
+              List.of(
+                  new Peer("UCX tag_bw", "ucx.shm.tag_rate"), new Peer("Aeron IPC", "aeron.rate"))),
           new Panel(
               "64 KiB bandwidth, MB/s (more is better)",
               "shm.bandwidth",

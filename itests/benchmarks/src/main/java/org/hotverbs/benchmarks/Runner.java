@@ -53,7 +53,8 @@ public final class Runner {
           runner.probe("memory", "-Xint -XX:+UseSerialGC -XX:MarkSweepDeadRatio=0 -XX:-UseTLAB");
         }
         case "shm" -> new SoftSuite(runner.checkout, runner.work, runner::record).sharedMemory();
- case "soft" -> new SoftSuite(runner.checkout, runner.work, runner::record).udp();
+        case "soft" -> new SoftSuite(runner.checkout, runner.work, runner::record).udp();
+        case "swap" -> new SwapSuite(runner.checkout, runner::record).run();
         case "channels" ->
             new ChannelSuite(runner.checkout, runner::record)
                 .run(List.of(arguments).subList(3, arguments.length));

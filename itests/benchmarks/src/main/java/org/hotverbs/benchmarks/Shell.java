@@ -31,7 +31,11 @@ final class Shell implements AutoCloseable {
 
   /** Returns the environment that keeps software devices off shared memory. */
   static Map<String, String> overUdp() {
-    return Map.of("JAVA_OPTS", System.getenv().getOrDefault("JAVA_OPTS", "") + " -Dhotverbs.shm=false");
+    return withJavaOption("-Dhotverbs.shm=false");
+  }
+
+  static Map<String, String> withJavaOption(String option) {
+    return Map.of("JAVA_OPTS", System.getenv().getOrDefault("JAVA_OPTS", "") + " " + option);
   }
 
   String run(String command) throws IOException {

@@ -33,11 +33,14 @@ final class SoftSuite {
     try (Shell server = new Shell(List.of(), checkout, defaults);
         Shell client = new Shell(List.of(), checkout, defaults)) {
       latency("shm", client.bench(server, "send lat -s 64", "-n 500000", ""));
-      samples.record("ucx.shm.tag_lat", ucx(defaults, "tag_lat -s 64 -n 500000", UCX_MEDIAN_LATENCY));
+      samples.record(
+          "ucx.shm.tag_lat", ucx(defaults, "tag_lat -s 64 -n 500000", UCX_MEDIAN_LATENCY));
       rate("shm", client.bench(server, "send bw -s 64", "-n 5000000", ""));
-      samples.record("ucx.shm.tag_rate", ucx(defaults, "tag_bw -s 64 -n 5000000", UCX_MESSAGE_RATE));
+      samples.record(
+          "ucx.shm.tag_rate", ucx(defaults, "tag_bw -s 64 -n 5000000", UCX_MESSAGE_RATE));
       bandwidth("shm", client.bench(server, "write bw", "-n 100000", ""));
-      samples.record("ucx.shm.put_bw", ucx(defaults, "ucp_put_bw -s 65536 -n 100000", UCX_BANDWIDTH));
+      samples.record(
+          "ucx.shm.put_bw", ucx(defaults, "ucp_put_bw -s 65536 -n 100000", UCX_BANDWIDTH));
       samples.record("ucx.shm.tag_bw", ucx(defaults, "tag_bw -s 65536 -n 100000", UCX_BANDWIDTH));
     }
     aeron();
@@ -51,7 +54,8 @@ final class SoftSuite {
       try (Child bare = new Child(Map.of(), List.of(work.resolve("udp").toString()))) {
         samples.record("udp.latency", Double.parseDouble(bare.finish()));
       }
-      samples.record("ucx.tag_lat", ucx(UCX_OVER_TCP, "tag_lat -s 64 -n 50000", UCX_MEDIAN_LATENCY));
+      samples.record(
+          "ucx.tag_lat", ucx(UCX_OVER_TCP, "tag_lat -s 64 -n 50000", UCX_MEDIAN_LATENCY));
       samples.record(
           "fi_pingpong",
           Child.number(

@@ -1,5 +1,6 @@
 package org.hotverbs.itest;
 
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -11,6 +12,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.hotverbs.conformance.Tier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -21,6 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** The released jars and today's, each as the client and as the server of the other. */
 class ReleasedVersionIT {
   private static final String RELEASE = "04fb962";
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
   private static final String TIER = "released version";
 
   /** Whose jars a process runs. */
@@ -97,6 +101,55 @@ class ReleasedVersionIT {
               folder.resolve("data").resolve(name), folder.resolve("in/data").resolve(name)),
           name);
     }
+  }
+
+  /** The soak's connections start on one driver's wire, and pass to the other and back. */
+  @ParameterizedTest
+  @CsvSource({"RELEASED, CURRENT", "CURRENT, RELEASED"})
+  void theSoftDriversReplaceEachOtherUnderTraffic(Version first, Version second) throws Exception {
+    Files.createDirectory(folder.resolve("etc"));
+    Files.writeString(folder.resolve("etc/hotverbs.cfg"), "hotverbs.swap.warmup.millis=0");
+    Program.Running daemon = hotverbs(Version.CURRENT, "--etc etc serve --state state");
+    await().atMost(PATIENCE).until(() -> Files.readString(daemon.err()).contains("serving on"));
+    attach("add peer0 127.0.0.1:0");
+    attach("swap soft0 " + softDriver(first));
+    Program.Running soak = attaching("soak -d soft0 --peer peer0 --seconds 600");
+    for (Version next : List.of(second, first)) {
+      awaitTraffic();
+      attach("swap soft0 " + softDriver(next));
+    }
+    awaitTraffic();
+    assertTrue(soak.process().isAlive(), Files.readString(soak.out()));
+    daemon.process().destroy();
+    Program report = soak.finish();
+    assertTrue(
+        report.out().contains("0 lost, 0 duplicated, 0 reordered, 0 corrupt")
+            && report.err().contains("interrupted"),
+        report::toString);
+  }
+
+  private static Path softDriver(Version version) {
+    return version.distribution().resolve("bundles/hotverbs-driver-soft.jar");
+  }
+
+  private void awaitTraffic() throws Exception {
+    long enough = packetsReceived() + 5000;
+    await().atMost(PATIENCE).until(() -> packetsReceived() > enough);
+  }
+
+  private long packetsReceived() throws Exception {
+    Matcher count =
+        Pattern.compile("\"received_packets\": (\\d+)").matcher(attach("devices soft0 --json"));
+    assertTrue(count.find());
+    return Long.parseLong(count.group(1));
+  }
+
+  private Program.Running attaching(String line) throws IOException {
+    return hotverbs(Version.CURRENT, "attach --socket state/socket " + line);
+  }
+
+  private String attach(String line) throws Exception {
+    return attaching(line).finish().succeeded().out();
   }
 
   /** A peer's last line also shows that it ran the jar that was meant. */

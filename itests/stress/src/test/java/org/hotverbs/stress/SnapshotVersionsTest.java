@@ -84,6 +84,8 @@ class SnapshotVersionsTest {
                     "Regions",
                     "CompletionRings",
                     "Inbox",
+                    "Attachment",
+                    "SharedRing",
                     "Messages",
                     "QpList",
                     "Syndrome",

@@ -39,6 +39,7 @@ final class End {
   private final MemoryRegion memory;
   private final ByteBuffer bytes;
   private final int inbound;
+  private final boolean inline;
   private final ReceiveBatch receives = new ReceiveBatch();
   private @Nullable RemoteRegion remote;
 
@@ -49,12 +50,16 @@ final class End {
         plan.operation() == Plan.Operation.SEND
             ? Math.min(RECEIVES, context.device().capabilities().maxQueueDepth())
             : 1;
+    inline =
+        plan.size()
+            <= Math.min(plan.inlineBytes(), context.device().capabilities().maxInlineBytes());
     completions = context.createCompletionQueue(plan.depth() + receiveDepth);
     queuePair =
         context.createQueuePair(
             QueuePairOptions.builder(completions)
                 .sendDepth(plan.depth())
                 .receiveDepth(receiveDepth)
+                .inlineBytes(inline ? plan.size() : 0)
                 .build());
     inbound = (plan.size() + PAGE_BYTES - 1) & -PAGE_BYTES;
     memory =
@@ -84,12 +89,13 @@ final class End {
   /** Adds the plan's request to a batch. */
   SendBatch add(SendBatch batch, long id) {
     RemoteRegion peer = Objects.requireNonNull(remote, "not connected");
-    return switch (plan.operation()) {
+    switch (plan.operation()) {
       case SEND -> batch.send(id, memory, 0, plan.size());
       case WRITE -> batch.write(id, memory, 0, plan.size(), peer, inbound);
       case READ -> batch.read(id, memory, inbound, plan.size(), peer, 0);
       case ATOMIC -> batch.fetchAndAdd(id, memory, 0, peer, inbound, 1);
-    };
+    }
+    return inline ? batch.inline() : batch;
   }
 
   /**

@@ -8,6 +8,7 @@ import java.util.Locale;
  * @param depth requests under way at once
  * @param postList requests in one post
  * @param signalEvery requests for each completion
+ * @param inlineBytes messages up to this size go inline, if the device can
  * @param events whether an end sleeps until a completion comes, rather than polls
  */
 public record Plan(
@@ -17,6 +18,7 @@ public record Plan(
     int depth,
     int postList,
     int signalEvery,
+    int inlineBytes,
     boolean events) {
   /** What a request does. */
   public enum Operation {

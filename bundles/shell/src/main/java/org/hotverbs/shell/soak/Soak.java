@@ -1,10 +1,12 @@
 package org.hotverbs.shell.soak;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.function.Consumer;
 import org.HdrHistogram.Histogram;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.SwapReport;
+import org.hotverbs.rdma.DeviceEvent;
 import org.hotverbs.rdma.RdmaContext;
 import org.hotverbs.rdma.RdmaDevice;
 import org.hotverbs.rdma.RdmaException;
@@ -42,6 +44,8 @@ public final class Soak {
   public SoakReport run(Duration least, int swaps, Consumer<SwapReport> onSwap)
       throws InterruptedException {
     Histogram pauses = new Histogram(3);
+    Histogram recoveries = new Histogram(3);
+    Histogram ratesWhileLoading = new Histogram(3);
     String error = null;
     Traffic traffic;
     try (RdmaContext here = device.open();
@@ -50,15 +54,24 @@ public final class Soak {
       Thread thread = Threads.daemon("soak", traffic);
       thread.start();
       long start = System.nanoTime();
+      Duration stretch = least.dividedBy(swaps + 1L);
       try {
-        for (int stretch = 1;
-            traffic.awaitProgress(
-                    start + least.dividedBy(swaps + 1L).multipliedBy(stretch).toNanos())
-                && stretch <= swaps;
-            stretch++) {
+        for (int number = 1;
+            traffic.awaitProgress(start + stretch.multipliedBy(number).toNanos())
+                && number <= swaps;
+            number++) {
+          long began = System.nanoTime();
           SwapReport swap = manager.swap(device.name(), device.driver());
           pauses.recordValue(swap.pause().toNanos() / 1000);
           onSwap.accept(swap);
+          if (stretch.toNanos() >= 2 * RateHistory.SPAN_NANOS) {
+            long handedOver = timeOfHandOver();
+            if (traffic.awaitProgress(handedOver + RateHistory.SPAN_NANOS)) {
+              RateHistory.Dip dip = traffic.history.dip(began, handedOver);
+              recoveries.recordValue(dip.recoveryMillis());
+              ratesWhileLoading.recordValue(dip.percentWhileLoading());
+            }
+          }
         }
       } catch (RdmaException e) {
         error = e.getMessage();
@@ -85,7 +98,24 @@ public final class Soak {
                 pauses.getValueAtPercentile(50),
                 pauses.getValueAtPercentile(99),
                 pauses.getMaxValue()),
+        recoveries.getTotalCount() == 0
+            ? null
+            : new SoakReport.Recovery(
+                recoveries.getValueAtPercentile(50),
+                recoveries.getMaxValue(),
+                ratesWhileLoading.getValueAtPercentile(50)),
         traffic.longestGapNanos / 1000,
         tally.error != null ? tally.error : error);
+  }
+
+  /** A swap returns only when the old driver is unloaded, so its event tells the time better. */
+  private long timeOfHandOver() {
+    Instant time =
+        manager.events().stream()
+            .filter(event -> event.kind() == DeviceEvent.Kind.SWAPPED)
+            .map(DeviceEvent::time)
+            .reduce((earlier, later) -> later)
+            .orElseGet(Instant::now);
+    return System.nanoTime() - Math.max(0, Duration.between(time, Instant.now()).toNanos());
   }
 }

@@ -22,6 +22,7 @@ final class Traffic implements Runnable {
   private static final Duration NAP = Duration.ofMillis(1);
 
   final Tally tally = new Tally();
+  final RateHistory history = new RateHistory(System.nanoTime());
   long longestGapNanos;
 
   private final Lane[] lanes;
@@ -121,6 +122,7 @@ final class Traffic implements Runnable {
         longestGapNanos = Math.max(longestGapNanos, now - lastProgress);
         lastProgress = now;
         completed = tally.completed;
+        history.record(now, tally.completed);
         idle = 0;
       } else if (++idle > POLLS_BEFORE_SLEEP && now - lastProgress > patienceNanos) {
         tally.fail("nothing completed for " + TimeUnit.NANOSECONDS.toSeconds(patienceNanos) + " s");

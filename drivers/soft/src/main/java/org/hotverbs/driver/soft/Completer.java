@@ -11,6 +11,8 @@ import org.hotverbs.rdma.Status;
 
 /** Retires requests as their answers come, and goes back to the first unanswered one on a loss. */
 final class Completer {
+  private static final long ANSWERED = -1;
+
   private final DeviceState state;
   private final Schedule schedule;
   private final Regions regions;
@@ -24,12 +26,14 @@ final class Completer {
   }
 
   void onResponse(long qp, Packet packet, long now) {
-    long unacked = load(qp, Qp.UNACKED_SEQUENCE);
-    long sequence = unacked + Psn.distance(unacked, packet.psn());
-    if (sequence < unacked || sequence >= load(qp, Qp.HIGHEST_SEQUENCE)) {
+    long sequence = unanswered(qp, packet.psn());
+    if (sequence == ANSWERED) {
       return;
     }
     boolean plain = packet.kind() == Packet.ACKNOWLEDGE;
+    if (plain) {
+      notePeerReadsCarriedAcks(qp, packet.senderReadsCarriedAcks());
+    }
     boolean positive = plain && (packet.syndrome() & Syndrome.TYPE_MASK) == Syndrome.TYPE_ACK;
     // Every response also acknowledges all that came before it.
     if (!acknowledgeBefore(qp, positive ? sequence + 1 : sequence, now)) {
@@ -39,6 +43,29 @@ final class Completer {
     } else if (!positive) {
       onNak(qp, packet.syndrome(), now);
     }
+  }
+
+  void onCarriedAck(long qp, int psn, long now) {
+    long sequence = unanswered(qp, psn);
+    if (sequence == ANSWERED) {
+      return;
+    }
+    notePeerReadsCarriedAcks(qp, true);
+    if (!acknowledgeBefore(qp, sequence + 1, now)) {
+      repairLoss(qp);
+    }
+  }
+
+  /** A peer that is swapped to an older driver drops such requests, which takes a retry to mend. */
+  private static void notePeerReadsCarriedAcks(long qp, boolean reads) {
+    store(qp, Qp.PEER_READS_CARRIED_ACKS, reads && load(qp, Qp.RETRY_LIMIT) > 0 ? 1 : 0);
+  }
+
+  /** Returns the sequence number of a packet that awaits its answer, or {@link #ANSWERED}. */
+  private static long unanswered(long qp, int psn) {
+    long unacked = load(qp, Qp.UNACKED_SEQUENCE);
+    long sequence = unacked + Psn.distance(unacked, psn);
+    return sequence >= unacked && sequence < load(qp, Qp.HIGHEST_SEQUENCE) ? sequence : ANSWERED;
   }
 
   /** Handles a deadline; returns true if the oldest packet should now be sent as a probe. */
@@ -54,6 +81,7 @@ final class Completer {
       return false;
     }
     RingWriter.distrust(qp);
+    notePeerReadsCarriedAcks(qp, false);
     Windows.halve(qp);
     Windows.narrowToProbe(qp);
     goBack(qp);

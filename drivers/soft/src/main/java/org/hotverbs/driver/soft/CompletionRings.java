@@ -95,7 +95,7 @@ final class CompletionRings {
 
   private void add(
       long cq, long qp, long work, Status status, Opcode opcode, long length, long immediate) {
-    long tail = Ring.tail(cq);
+    long tail = Ring.ownTail(cq);
     long entry = Ring.slot(cq, tail);
     store(entry, TOKEN, load(work, Work.TOKEN));
     Raw.putShort(entry + STATUS, status.ordinal());

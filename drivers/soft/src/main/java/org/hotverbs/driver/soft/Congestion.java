@@ -49,7 +49,7 @@ final class Congestion {
     while (owedCount > 0 && outbox.hasRoom()) {
       long qp = queuePairs.find(owed[--owedCount]);
       if (qp != 0 && load(qp, Qp.STATE) == Qp.CONNECTED) {
-        outbox.begin(qp, Packet.OP_CONGESTION, 0, false, 0).putLong(0).putLong(0);
+        outbox.begin(qp, Packet.OP_CONGESTION, 0, 0, 0).putLong(0).putLong(0);
         outbox.finish(qp);
         state.count(Counter.CNPS_SENT);
       }

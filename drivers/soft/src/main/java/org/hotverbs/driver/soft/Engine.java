@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class Engine {
   private static final System.Logger LOG = System.getLogger(Engine.class.getName());
 
-  /** How soon the progress thread notices that polling has stopped, or that a pause has ended. */
+  /** How soon the progress thread notices that a pause has ended. */
   private static final long NAP_NANOS = 500_000;
 
   private static final long GIVE_WAY_NANOS = 10_000;
@@ -269,29 +269,19 @@ final class Engine {
   }
 
   void afterPost(long qp) {
-    transport.schedule.doorbells.ring(qp);
-    // In a stream, the next poll sends many posts with one system call. The reads are only hints.
-    if (Windows.underWay(qp) >= STREAMING_PACKETS
-        && Windows.waiting(qp) != TRAIN_PACKETS
-        && (sleepsUntil == AWAKE || (sleepsUntil == STANDING_BY && waiter.awayFrom() != 0))
-        && pollers.wereSteady()) {
-      return;
-    }
-    if (!users.compareAndSet(0, 1)) {
-      return;
+    if (isStreaming(qp) || !users.compareAndSet(0, 1)) {
+      transport.schedule.doorbells.ring(qp);
+      // Only now is it certain that whoever is awake, or has the lock, will see the post.
+      if (isStreaming(qp) || !users.compareAndSet(0, 1)) {
+        return;
+      }
     }
     try {
       synchronized (lock) {
         if (serving) {
-          long now = System.nanoTime();
-          boolean steady = pollers.areSteady(now);
-          pollers.setAtWork(steady);
-          transmitter.transmit(now);
-          if (steady) {
-            pollers.workedUntil(System.nanoTime());
-          }
-          pollers.setAtWork(false);
-          handOver(now);
+          postStep(qp);
+        } else {
+          transport.schedule.doorbells.ring(qp);
         }
       }
     } catch (RuntimeException | Error e) {
@@ -299,6 +289,27 @@ final class Engine {
     } finally {
       leave();
     }
+  }
+
+  /** In a stream, the next poll sends many posts with one system call. The reads are only hints. */
+  private boolean isStreaming(long qp) {
+    return Windows.underWay(qp) >= STREAMING_PACKETS
+        && Windows.waiting(qp) != TRAIN_PACKETS
+        && (sleepsUntil == AWAKE || (sleepsUntil == STANDING_BY && waiter.awayFrom() != 0))
+        && pollers.wereSteady();
+  }
+
+  private void postStep(long qp) {
+    transport.schedule.senders.add(qp);
+    long now = System.nanoTime();
+    boolean steady = pollers.areSteady(now);
+    pollers.setAtWork(steady);
+    transmitter.transmit(now);
+    if (steady) {
+      pollers.workedUntil(System.nanoTime());
+    }
+    pollers.setAtWork(false);
+    handOver(now);
   }
 
   /** Takes a step on behalf of an empty completion queue. */
@@ -439,10 +450,11 @@ final class Engine {
     while (!detached) {
       try {
         boolean allRun = transport.wakeups.runDue();
-        if (!serving || pollers.areAtWork() || pollers.areSteady(System.nanoTime())) {
-          LockSupport.parkNanos(failure == null || !allRun ? NAP_NANOS : IDLE_NANOS);
-          // Nobody but detach may stop this thread, and a pending interrupt would make it spin.
-          Thread.interrupted();
+        long now = System.nanoTime();
+        if (!serving) {
+          nap(failure == null || !allRun ? NAP_NANOS : IDLE_NANOS);
+        } else if (pollers.areAtWork() || pollers.areSteady(now)) {
+          nap(pollers.napNanos(now));
         } else {
           serve();
         }
@@ -455,6 +467,12 @@ final class Engine {
     }
     // No step can start any more, so nothing uses the buffers.
     buffers.close();
+  }
+
+  private static void nap(long nanos) {
+    LockSupport.parkNanos(nanos);
+    // Nobody but detach may stop this thread, and a pending interrupt would make it spin.
+    Thread.interrupted();
   }
 
   private void serve() {

@@ -85,8 +85,12 @@ final class Outbox {
     return packetsLeft > 1 && dataBytesLeft > length;
   }
 
-  /** Starts a packet, in place of any that was not finished. Further headers can be put next. */
-  Outbox begin(long qp, int opcode, long psn, boolean requestAck, int length) {
+  /**
+   * Starts a packet, in place of any that was not finished. Further headers can be put next.
+   *
+   * @param psnFlags the bits beside the PSN, such as {@link Packet#ACK_REQUEST}
+   */
+  Outbox begin(long qp, int opcode, long psn, int psnFlags, int length) {
     long ring = load(qp, Qp.OUTBOUND_RING);
     long inRing = ring == 0 ? 0 : rings.reserve(ring, MAX_HEADER_BYTES + length, trainCount == 0);
     boolean notifies = opcode == Packet.OP_CONGESTION;
@@ -100,7 +104,7 @@ final class Outbox {
                 | (-length & 3) << Packet.PAD_SHIFT
                 | Packet.DEFAULT_PARTITION)
         .putInt((int) load(qp, Qp.PEER_NUMBER) | (notifies ? Packet.BACKWARD_CONGESTION : 0))
-        .putInt(((int) psn & Psn.MASK) | (requestAck ? Packet.ACK_REQUEST : 0));
+        .putInt(((int) psn & Psn.MASK) | psnFlags);
   }
 
   Outbox putInt(int value) {

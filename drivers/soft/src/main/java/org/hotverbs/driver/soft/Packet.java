@@ -36,6 +36,15 @@ final class Packet {
 
   static final int OP_CONGESTION = 0x81;
 
+  /**
+   * Added to the opcode of a send or a write, which puts it among InfiniBand's opcodes for
+   * manufacturers. One more word then follows the base header: the PSN that it acknowledges.
+   */
+  static final int CARRIES_ACK = 0xc0;
+
+  static final int CARRIED_ACK_BYTES = 4;
+  static final int NO_ACK = -1;
+
   // The base transport header, as three big-endian words.
   static final int BTH_BYTES = 12;
   static final int OPCODE_SHIFT = 24;
@@ -44,6 +53,10 @@ final class Packet {
   static final int DEFAULT_PARTITION = 0xffff;
   static final int BACKWARD_CONGESTION = 1 << 30;
   static final int ACK_REQUEST = 1 << 31;
+
+  /** A reserved bit beside the PSN, by which an ACK says that its sender reads carried ACKs. */
+  static final int READS_CARRIED_ACKS = 1 << 24;
+
   private static final int VERSION_AND_PARTITION = 0xf7fff;
 
   static final int ICRC_BYTES = 4;
@@ -103,6 +116,7 @@ final class Packet {
   private long operand;
   private long expected;
   private int syndrome;
+  private int carriedAck;
   private long immediate;
 
   static int dataOpcode(boolean write, boolean first, boolean last, boolean immediate) {
@@ -127,13 +141,18 @@ final class Packet {
     }
     int word = intAt(address);
     opcode = word >>> OPCODE_SHIFT;
+    int baseBytes = BTH_BYTES;
+    if (opcode >= CARRIES_ACK && opcode < CARRIES_ACK + OP_READ) {
+      opcode -= CARRIES_ACK;
+      baseBytes += CARRIED_ACK_BYTES;
+    }
     if ((opcode > OP_LAST_RELIABLE && opcode != OP_CONGESTION)
         || (word & VERSION_AND_PARTITION) != (DEFAULT_PARTITION & VERSION_AND_PARTITION)) {
       return false;
     }
     traits = opcode < TRAITS.length ? TRAITS[opcode] : UNSUPPORTED | DATA;
     int headerBytes =
-        BTH_BYTES
+        baseBytes
             + (has(RETH) ? RETH_BYTES : 0)
             + (has(IMMEDIATE) ? IMMEDIATE_BYTES : 0)
             + (has(AETH) ? AETH_BYTES : 0)
@@ -147,8 +166,9 @@ final class Packet {
     queuePairWord = intAt(address + 4);
     sequenceWord = intAt(address + 8);
     immediate = Completions.NO_IMMEDIATE;
-    if (headerBytes > BTH_BYTES) {
-      readExtensions(address + BTH_BYTES);
+    carriedAck = baseBytes > BTH_BYTES ? intAt(address + BTH_BYTES) & Psn.MASK : NO_ACK;
+    if (headerBytes > baseBytes) {
+      readExtensions(address + baseBytes);
     }
     return true;
   }
@@ -206,6 +226,15 @@ final class Packet {
 
   boolean requestsAck() {
     return (sequenceWord & ACK_REQUEST) != 0;
+  }
+
+  boolean senderReadsCarriedAcks() {
+    return (sequenceWord & READS_CARRIED_ACKS) != 0;
+  }
+
+  /** Returns the PSN that a request acknowledges, or {@link #NO_ACK}. */
+  int carriedAck() {
+    return carriedAck;
   }
 
   long remoteAddress() {

@@ -11,15 +11,21 @@ final class Pollers {
   private static final long MAX_GAP_NANOS = 200_000;
   private static final int STEADY_POLLS = 16;
 
+  private static final long SHORTEST_NAP_NANOS = 500_000;
+  private static final long LONGEST_NAP_NANOS = 4_000_000;
+  private static final int NAPS_IN_A_STREAK = 8;
+
   private final AtomicLong lastSeen = new AtomicLong();
   private final AtomicBoolean atWork = new AtomicBoolean();
   private int streak;
+  private long steadySince;
 
   void polled(long now) {
     if (now - lastSeen.get() > MAX_GAP_NANOS) {
       streak = 0;
     } else if (streak < STEADY_POLLS) {
       streak++;
+      steadySince = now;
     }
     lastSeen.setRelease(now);
   }
@@ -36,6 +42,15 @@ final class Pollers {
 
   boolean areSteady(long now) {
     return now - lastSeen.get() <= MAX_GAP_NANOS && wereSteady();
+  }
+
+  /**
+   * Returns how soon the progress thread should look whether polling has stopped. Each look may
+   * take a poller's core, and polling that has lasted is likely to go on.
+   */
+  long napNanos(long now) {
+    return Math.max(
+        SHORTEST_NAP_NANOS, Math.min(LONGEST_NAP_NANOS, (now - steadySince) / NAPS_IN_A_STREAK));
   }
 
   /** As {@link #areSteady} at the last poll, which needs no clock. */

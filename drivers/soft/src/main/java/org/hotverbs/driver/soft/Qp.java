@@ -37,6 +37,9 @@ final class Qp {
   /** The {@link Attachment} of the ring to its peer, or 0. */
   static final int OUTBOUND_RING = 104;
 
+  /** 1 while requests may carry ACKs: see {@link Packet#CARRIES_ACK}. */
+  static final int PEER_READS_CARRIED_ACKS = 112;
+
   // Set on connecting.
   static final int STATE = 128;
   static final int FIRST_PSN = 136;

@@ -39,6 +39,13 @@ final class Replier {
     return load(qp, Qp.REPLY_TAIL) - load(qp, Qp.REPLY_HEAD) < Reply.CAPACITY;
   }
 
+  /** Says whether an ACK is all that is owed, and a request may carry it. */
+  static boolean owesAckToCarry(long qp) {
+    return load(qp, Qp.OWED_SYNDROME) == Syndrome.ACK
+        && load(qp, Qp.PEER_READS_CARRIED_ACKS) != 0
+        && load(qp, Qp.REPLY_HEAD) == load(qp, Qp.REPLY_TAIL);
+  }
+
   void oweAck(long qp) {
     store(qp, Qp.OWED_SYNDROME, Syndrome.ACK);
     schedule.responders.add(qp);
@@ -89,7 +96,7 @@ final class Replier {
         }
       } else {
         putAeth(
-                outbox.begin(qp, Packet.OP_ATOMIC_RESPONSE, load(reply, Reply.PSN), false, 0),
+                outbox.begin(qp, Packet.OP_ATOMIC_RESPONSE, load(reply, Reply.PSN), 0, 0),
                 qp,
                 Syndrome.ACK)
             .putLong(load(reply, Reply.VALUE));
@@ -156,7 +163,7 @@ final class Replier {
     }
     boolean last = length == rest;
     Outbox headers =
-        outbox.begin(qp, Packet.readResponseOpcode(position == 0, last), psn, false, length);
+        outbox.begin(qp, Packet.readResponseOpcode(position == 0, last), psn, 0, length);
     if (position == 0 || last) {
       putAeth(headers, qp, Syndrome.ACK);
     }
@@ -184,7 +191,9 @@ final class Replier {
   }
 
   private void sendAcknowledgement(long qp, long psn, int syndrome) {
-    putAeth(outbox.begin(qp, Packet.OP_ACKNOWLEDGE, psn, false, 0), qp, syndrome);
+    // Only a software device names its port, so no NIC sees the reserved bit.
+    int flags = load(qp, Qp.PEER_SOURCE_PORT) != 0 ? Packet.READS_CARRIED_ACKS : 0;
+    putAeth(outbox.begin(qp, Packet.OP_ACKNOWLEDGE, psn, flags, 0), qp, syndrome);
     outbox.finish(qp);
   }
 

@@ -107,13 +107,23 @@ final class Requester {
             || (position + 1) % ACK_EVERY_PACKETS == 0
             || windows.closesWith(qp, length)
             || !outbox.hasRoomAfter(length);
+    // A lone reply saves the ACK its packet. After others, the ACK ends their train for free.
+    boolean carriesAck =
+        Replier.owesAckToCarry(qp)
+            && Windows.waiting(qp) == 1
+            && outbox.trainCount() == 0
+            && length + Packet.CARRIED_ACK_BYTES <= mtu;
     Outbox headers =
         outbox.begin(
             qp,
-            Packet.dataOpcode(write, position == 0, last, immediate),
+            Packet.dataOpcode(write, position == 0, last, immediate)
+                + (carriesAck ? Packet.CARRIES_ACK : 0),
             sequence,
-            requestAck,
+            requestAck ? Packet.ACK_REQUEST : 0,
             length);
+    if (carriesAck) {
+      headers.putInt((int) load(qp, Qp.ACK_PSN));
+    }
     if (write && position == 0) {
       putRemote(headers, work, 0).putInt((int) total);
     }
@@ -129,6 +139,10 @@ final class Requester {
         completer.failOldest(qp, Status.LOCAL_PROTECTION_ERROR);
       }
       return 0;
+    }
+    if (carriesAck) {
+      store(qp, Qp.OWED_SYNDROME, 0);
+      schedule.responders.remove(qp);
     }
     windows.charge(qp, 1, length);
     return 1;
@@ -148,7 +162,8 @@ final class Requester {
     long offset = position * mtu;
     int length = (int) Math.min(packets * mtu, load(work, Work.LENGTH) - offset);
     if (opcode == Opcode.READ) {
-      putRemote(outbox.begin(qp, Packet.OP_READ, sequence, true, 0), work, offset).putInt(length);
+      putRemote(outbox.begin(qp, Packet.OP_READ, sequence, Packet.ACK_REQUEST, 0), work, offset)
+          .putInt(length);
     } else {
       boolean adds = opcode == Opcode.FETCH_AND_ADD;
       putRemote(
@@ -156,7 +171,7 @@ final class Requester {
                   qp,
                   adds ? Packet.OP_FETCH_AND_ADD : Packet.OP_COMPARE_AND_SWAP,
                   sequence,
-                  true,
+                  Packet.ACK_REQUEST,
                   0),
               work,
               0)

@@ -48,6 +48,11 @@ final class Ring {
     return Raw.getLongVolatile(ring + TAIL);
   }
 
+  /** As {@link #tail}, for the producer, which needs no ordering. */
+  static long ownTail(long ring) {
+    return load(ring, TAIL);
+  }
+
   static boolean isEmpty(long ring) {
     return head(ring) == tail(ring);
   }

@@ -19,6 +19,12 @@ public final class SoftDriver implements Driver {
   private static final String SHM_SETTING = "hotverbs.shm";
   private static final int SOCKET_BUFFER_BYTES = 4 << 20;
 
+  // No device of the manager's can have these names.
+  private static final DeviceInfo SHARED_WARM_UP =
+      DeviceInfo.builder("warm-up/shm", DeviceInfo.Subsystem.SOFTWARE).build();
+  private static final DeviceInfo UDP_WARM_UP =
+      DeviceInfo.builder("warm-up/udp", DeviceInfo.Subsystem.SOFTWARE).build();
+
   /** The classes that making a session does not load, and that its first packets would wait for. */
   private static final List<Class<?>> DATA_PATH =
       List.of(
@@ -99,6 +105,13 @@ public final class SoftDriver implements Driver {
     } catch (IllegalAccessException e) {
       throw new LinkageError("a class of the driver's own package is out of reach", e);
     }
-    return new SoftSession(device, random, SOCKET_BUFFER_BYTES, () -> sharesMemory);
+    boolean udpOnly = device.name().equals(UDP_WARM_UP.name());
+    return new SoftSession(device, random, SOCKET_BUFFER_BYTES, () -> sharesMemory && !udpOnly);
+  }
+
+  /** One for each wire, on loopback and a free port. */
+  @Override
+  public List<DeviceInfo> warmUpDevices() {
+    return sharesMemory ? List.of(SHARED_WARM_UP, UDP_WARM_UP) : List.of(UDP_WARM_UP);
   }
 }

@@ -17,6 +17,7 @@ import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.ConnectOptions;
+import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.QueueAddress;
 import org.hotverbs.rdma.RegionDescriptor;
 import org.hotverbs.rdma.VerbsEndpoint;
@@ -32,11 +33,12 @@ import org.hotverbs.spi.EventSink;
 import org.hotverbs.spi.QueuePairSpec;
 import org.hotverbs.spi.Registration;
 import org.hotverbs.spi.Requests;
+import org.hotverbs.spi.SendStaging;
 import org.hotverbs.spi.Session;
 import org.hotverbs.spi.Snapshot;
 
 /** Serves one software device. All that must outlive it is behind its {@link DeviceState}. */
-final class SoftSession implements Session {
+final class SoftSession implements Session, SendStaging {
   private static final int PORT = 1;
   private static final int API_VERSION = 1 << 16;
   private static final Capabilities CAPABILITIES =
@@ -343,9 +345,33 @@ final class SoftSession implements Session {
 
   @Override
   public int postSend(long queuePair, Requests requests) {
-    WorkRings.postSends(queuePair, requests);
+    WorkRings.stageSends(queuePair, requests);
+    return postStaged(queuePair, requests.size());
+  }
+
+  @Override
+  public void stageSend(
+      long queuePair,
+      int place,
+      long token,
+      Opcode opcode,
+      int flags,
+      int immediate,
+      long address,
+      int length,
+      long key,
+      long remoteAddress,
+      long remoteKey) {
+    long work = WorkRings.beginSend(queuePair, place, token, opcode, flags, length);
+    WorkRings.setRemote(work, remoteAddress, remoteKey, immediate);
+    WorkRings.setOnlySegment(work, flags, address, length, key);
+  }
+
+  @Override
+  public int postStaged(long queuePair, int count) {
+    WorkRings.publishSends(queuePair, count);
     engine.afterPost(queuePair);
-    return requests.size();
+    return count;
   }
 
   @Override

@@ -99,6 +99,9 @@ final class Transport {
     if (packet.opcode() == Packet.OP_CONGESTION) {
       congestion.onNotification(qp);
     } else if (packet.isRequest()) {
+      if (packet.carriedAck() != Packet.NO_ACK) {
+        completer.onCarriedAck(qp, packet.carriedAck(), now);
+      }
       responder.onRequest(qp, packet);
     } else {
       completer.onResponse(qp, packet, now);

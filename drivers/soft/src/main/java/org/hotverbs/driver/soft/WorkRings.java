@@ -5,6 +5,7 @@ import static org.hotverbs.driver.soft.Words.store;
 
 import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.Raw;
+import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.SendBatch;
 import org.hotverbs.spi.Requests;
 
@@ -28,23 +29,13 @@ final class WorkRings {
     return Work.RECEIVE_SEGMENTS + segments * Work.SEGMENT_BYTES;
   }
 
-  static void postSends(long qp, Requests requests) {
-    long ring = load(qp, Qp.SEND_RING);
-    long tail = Ring.tail(ring);
-    long sequence = load(qp, Qp.POSTED_SEQUENCE);
-    int mtu = (int) load(qp, Qp.MTU);
+  /** Writes requests behind the ring's tail, where the engine does not look yet. */
+  static void stageSends(long qp, Requests requests) {
     for (int i = 0; i < requests.size(); i++) {
-      long work = Ring.slot(ring, tail + i);
-      store(work, Work.TOKEN, requests.token(i));
-      store(work, Work.LENGTH, requests.length(i));
-      store(work, Work.OPCODE, requests.opcode(i).ordinal());
-      store(work, Work.FLAGS, requests.flags(i));
-      store(work, Work.FIRST_SEQUENCE, sequence);
-      sequence += Psn.packets(requests.length(i), mtu);
-      store(work, Work.END_SEQUENCE, sequence);
-      store(work, Work.REMOTE_ADDRESS, requests.remoteAddress(i));
-      store(work, Work.REMOTE_KEY, requests.remoteKey(i));
-      store(work, Work.OPERAND, requests.operand(i));
+      long work =
+          beginSend(
+              qp, i, requests.token(i), requests.opcode(i), requests.flags(i), requests.length(i));
+      setRemote(work, requests.remoteAddress(i), requests.remoteKey(i), requests.operand(i));
       store(work, Work.EXPECTED, requests.expected(i));
       if ((requests.flags(i) & SendBatch.INLINE) != 0) {
         copyData(requests, i, work + Work.SEND_SEGMENTS);
@@ -52,12 +43,50 @@ final class WorkRings {
         copySegments(requests, i, work + Work.SEND_SEGMENTS);
       }
     }
-    store(qp, Qp.POSTED_SEQUENCE, sequence);
-    Ring.publish(ring, tail + requests.size());
+  }
+
+  /** Starts the request that lies {@code place} slots behind the tail, and returns its slot. */
+  static long beginSend(long qp, int place, long token, Opcode opcode, int flags, int length) {
+    long ring = load(qp, Qp.SEND_RING);
+    long work = Ring.slot(ring, Ring.ownTail(ring) + place);
+    long sequence = sequenceAt(qp, ring, place);
+    store(work, Work.TOKEN, token);
+    store(work, Work.LENGTH, length);
+    store(work, Work.OPCODE, opcode.ordinal());
+    store(work, Work.FLAGS, flags);
+    store(work, Work.FIRST_SEQUENCE, sequence);
+    store(work, Work.END_SEQUENCE, sequence + Psn.packets(length, (int) load(qp, Qp.MTU)));
+    return work;
+  }
+
+  static void setRemote(long work, long address, long key, long operand) {
+    store(work, Work.REMOTE_ADDRESS, address);
+    store(work, Work.REMOTE_KEY, key);
+    store(work, Work.OPERAND, operand);
+  }
+
+  static void setOnlySegment(long work, int flags, long address, int length, long key) {
+    if ((flags & SendBatch.INLINE) != 0) {
+      Raw.copy(address, work + Work.SEND_SEGMENTS, length);
+    } else {
+      setSegment(work + Work.SEND_SEGMENTS, address, length, key);
+    }
+  }
+
+  static void publishSends(long qp, int count) {
+    long ring = load(qp, Qp.SEND_RING);
+    store(qp, Qp.POSTED_SEQUENCE, sequenceAt(qp, ring, count));
+    Ring.publish(ring, Ring.ownTail(ring) + count);
+  }
+
+  private static long sequenceAt(long qp, long ring, int place) {
+    return place == 0
+        ? load(qp, Qp.POSTED_SEQUENCE)
+        : load(Ring.slot(ring, Ring.ownTail(ring) + place - 1), Work.END_SEQUENCE);
   }
 
   static void postReceives(long ring, Requests requests) {
-    long tail = Ring.tail(ring);
+    long tail = Ring.ownTail(ring);
     for (int i = 0; i < requests.size(); i++) {
       long work = Ring.slot(ring, tail + i);
       store(work, Work.TOKEN, requests.token(i));
@@ -82,11 +111,18 @@ final class WorkRings {
 
   private static void copySegments(Requests requests, int request, long to) {
     for (int i = 0; i < requests.segments(request); i++) {
-      long segment = to + (long) i * Work.SEGMENT_BYTES;
-      store(segment, Work.SEGMENT_ADDRESS, requests.segmentAddress(request, i));
-      store(segment, Work.SEGMENT_LENGTH, requests.segmentLength(request, i));
-      store(segment, Work.SEGMENT_KEY, requests.segmentKey(request, i));
+      setSegment(
+          to + (long) i * Work.SEGMENT_BYTES,
+          requests.segmentAddress(request, i),
+          requests.segmentLength(request, i),
+          requests.segmentKey(request, i));
     }
+  }
+
+  private static void setSegment(long segment, long address, int length, long key) {
+    store(segment, Work.SEGMENT_ADDRESS, address);
+    store(segment, Work.SEGMENT_LENGTH, length);
+    store(segment, Work.SEGMENT_KEY, key);
   }
 
   private static void copyData(Requests requests, int request, long to) {

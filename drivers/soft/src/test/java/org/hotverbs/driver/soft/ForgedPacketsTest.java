@@ -97,7 +97,7 @@ class ForgedPacketsTest {
     ByteBuffer answer = answer();
     assertEquals(
         List.of(17, psn, syndrome),
-        List.of((int) answer.get(0), answer.getInt(8), (int) answer.get(12)));
+        List.of((int) answer.get(0), answer.getInt(8) & 0xffffff, (int) answer.get(12)));
   }
 
   private void expectRefusal(byte[] packet, int syndrome, String cause) throws IOException {
@@ -135,7 +135,7 @@ class ForgedPacketsTest {
     send(write(PSN, memory.remote(), 63, 1));
     byte[] ack = answer().array();
     assertArrayEquals(Datagrams.sealed(ack, host.port(), peer.getLocalPort(), 0), ack);
-    assertEquals("1140ffff0000004d000003e81f000001", HexFormat.of().formatHex(ack, 0, 16));
+    assertEquals("1140ffff0000004d010003e81f000001", HexFormat.of().formatHex(ack, 0, 16));
     assertEquals(0x5a, memory.bytes().get(63));
     assertNotEquals(memory.local().address(), memory.remote().address());
   }

@@ -158,7 +158,8 @@ public final class PacketFuzzer implements AutoCloseable, CompletionSink {
     if (opcode == Opcode.RECEIVE) {
       WorkRings.postReceives(Words.load(qp, Qp.RECEIVE_RING), requests);
     } else {
-      WorkRings.postSends(qp, requests);
+      WorkRings.stageSends(qp, requests);
+      WorkRings.publishSends(qp, requests.size());
       transport.schedule.doorbells.ring(qp);
     }
   }

@@ -4,15 +4,10 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.hotverbs.rdma.MemoryRegion;
-import org.hotverbs.rdma.RegionDescriptor;
 import org.hotverbs.rdma.RemoteRegion;
 import org.hotverbs.rdma.SendBatch;
-import org.hotverbs.spi.Registration;
-import org.hotverbs.spi.Requests;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,35 +15,18 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A post checks the regions of a run of like requests once; no request may profit by that. */
 class RunsTest {
-  private final List<String> seen = new ArrayList<>();
-  private final Rig rig =
-      new Rig(
-          new StubSession() {
-            private long imports;
-
-            @Override
-            public Registration importRegion(long context, RegionDescriptor descriptor) {
-              return new Registration(++imports, 1000 * imports, 0);
-            }
-
-            @Override
-            public int postSend(long queuePair, Requests requests) {
-              IntStream.range(0, requests.size())
-                  .forEach(
-                      i ->
-                          seen.add(
-                              requests.opcode(i)
-                                  + " "
-                                  + requests.segmentAddress(i, 0)
-                                  + " "
-                                  + requests.remoteAddress(i)));
-              return requests.size();
-            }
-          });
+  private final StagingSession session = new StagingSession();
+  private final Rig rig = new Rig(session);
   private final MemoryRegion local = rig.region;
   private final MemoryRegion otherLocal = rig.context.registerUnsafe(8192, 64);
   private final RemoteRegion remote = rig.context.importRegion(local.descriptor());
   private final RemoteRegion otherRemote = rig.context.importRegion(local.descriptor());
+
+  private List<String> seen() {
+    return session.posted.stream()
+        .map(request -> request.opcode() + " " + request.address() + " " + request.remoteAddress())
+        .toList();
+  }
 
   @BeforeEach
   void connect() {
@@ -65,7 +43,8 @@ class RunsTest {
             .read(4, otherLocal, 7, 8, otherRemote, 8);
     assertEquals(4, rig.queuePair.post(batch));
     assertEquals(
-        List.of("WRITE 4097 1002", "READ 4099 1004", "READ 8197 1006", "READ 8199 2008"), seen);
+        List.of("WRITE 4097 1002", "READ 4099 1004", "READ 8197 1006", "READ 8199 2008"), seen());
+    assertEquals(session.posted, session.staged);
   }
 
   @ParameterizedTest
@@ -86,6 +65,6 @@ class RunsTest {
     }
     assertEquals(2, rig.queuePair.post(batch));
     assertThrows(RuntimeException.class, () -> rig.queuePair.post(batch, 2));
-    assertEquals(List.of("WRITE 0 1000", "WRITE 8 1008"), seen);
+    assertEquals(List.of("WRITE 0 1000", "WRITE 8 1008"), seen());
   }
 }

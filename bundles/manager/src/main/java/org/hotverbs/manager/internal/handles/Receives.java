@@ -11,11 +11,10 @@ abstract class Receives extends WorkQueue<ReceiveBatch> {
   }
 
   @Override
-  final int stage(ReceiveBatch batch, int request, int place, int most) {
+  final void stage(ReceiveBatch batch, int request, int place) {
     long shape = stageSegments(batch, request, place, true);
     int length = (int) (shape >>> 32);
     long token = ledger.prepare(place, batch.id(request), Opcode.RECEIVE, length, true);
     requests.setRequest(place, token, Opcode.RECEIVE, SendBatch.SIGNALLED, length, (int) shape);
-    return 1;
   }
 }

@@ -1,7 +1,6 @@
 package org.hotverbs.manager.internal.handles;
 
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.QueuePair;
 import org.hotverbs.rdma.QueuePairOptions;
@@ -9,6 +8,7 @@ import org.hotverbs.rdma.RemoteRegion;
 import org.hotverbs.rdma.RequestExtension;
 import org.hotverbs.rdma.SendBatch;
 import org.hotverbs.rdma.device.Feature;
+import org.hotverbs.spi.SendStaging;
 import org.hotverbs.spi.Session;
 import org.jspecify.annotations.Nullable;
 
@@ -18,17 +18,12 @@ final class SendQueue extends WorkQueue<SendBatch> {
     Feature.SEND, Feature.WRITE, Feature.READ, Feature.COMPARE_AND_SWAP, Feature.FETCH_AND_ADD
   };
 
-  private static final int SENDS = 1 << Opcode.SEND.ordinal();
-  private static final int WRITES = 1 << Opcode.WRITE.ordinal();
-  private static final int READS = 1 << Opcode.READ.ordinal();
-
   private final QueuePairHandle owner;
   private final int inlineBytes;
   private final long maxSendBytes;
   // A swap never takes a feature away, so those of the first driver hold for good.
   private final int features;
-  private final int plainOpcodes;
-  private final long maxPlainBytes;
+  private final DirectStager direct;
   private final int signalInterval;
   private int lastSignalled = -1;
 
@@ -52,15 +47,7 @@ final class SendQueue extends WorkQueue<SendBatch> {
         context.binding.capabilities().features().stream()
             .mapToInt(feature -> 1 << feature.ordinal())
             .sum();
-    this.plainOpcodes =
-        Stream.of(Opcode.SEND, Opcode.WRITE, Opcode.READ)
-            .filter(
-                opcode ->
-                    !owner.connectionless
-                        && context.binding.capabilities().has(FEATURE_BY_OPCODE[opcode.ordinal()]))
-            .mapToInt(opcode -> 1 << opcode.ordinal())
-            .sum();
-    this.maxPlainBytes = Math.min(maxSendBytes, context.binding.capabilities().maxMessageBytes());
+    this.direct = new DirectStager(this, owner, inlineBytes);
   }
 
   @Override
@@ -69,93 +56,21 @@ final class SendQueue extends WorkQueue<SendBatch> {
   }
 
   @Override
-  int stage(SendBatch batch, int request, int place, int most) {
-    int plain = stagePlain(batch, request, place, most);
-    if (plain == 0) {
-      stageAny(batch, request, place);
-      return 1;
+  boolean stageInDriver(Session session, SendBatch batch, int first, int count) {
+    int signalledBefore = lastSignalled;
+    try {
+      if (session instanceof SendStaging driver && direct.stage(driver, batch, first, count)) {
+        return true;
+      }
+    } catch (RuntimeException invalid) {
+      // Staging the requests one by one meets the same fault, and knows whom to blame.
     }
-    return plain;
+    lastSignalled = signalledBefore;
+    return false;
   }
 
-  /**
-   * The quick way for a run of valid sends, writes or reads, each of one piece of the same regions.
-   * It declines all else, and leaves it to {@link #stageAny} to say what is wrong. One look at the
-   * regions serves the run, since closing one waits for the posts that are inside their gates.
-   */
-  private int stagePlain(SendBatch batch, int request, int place, int most) {
-    RemoteRegion given = batch.remote(request);
-    if (!(batch.memory(request, 0) instanceof RegionHandle region) || !isOpenHere(region)) {
-      return 0;
-    }
-    ImportHandle remote =
-        given instanceof ImportHandle imported && isOpenHere(imported) ? imported : null;
-    int opcodes =
-        plainOpcodes & (remote == null ? SENDS : region.writable ? WRITES | READS : WRITES);
-    if (!stageIfPlain(batch, request, place, region, remote, opcodes)) {
-      return 0;
-    }
-    return most == 1 ? 1 : stageRest(batch, request, place, most, region, remote, opcodes);
-  }
-
-  private int stageRest(
-      SendBatch batch,
-      int request,
-      int place,
-      int most,
-      RegionHandle region,
-      @Nullable ImportHandle remote,
-      int opcodes) {
-    int count = 1;
-    while (count < most
-        && stageIfPlain(batch, request + count, place + count, region, remote, opcodes)) {
-      count++;
-    }
-    return count;
-  }
-
-  private boolean isOpenHere(Child handle) {
-    return handle.context == context && !handle.isClosed();
-  }
-
-  private boolean stageIfPlain(
-      SendBatch batch,
-      int request,
-      int place,
-      RegionHandle region,
-      @Nullable ImportHandle remote,
-      int opcodes) {
-    Opcode opcode = batch.opcode(request);
-    int flags = batch.flags(request);
-    long offset = batch.offset(request, 0);
-    int length = batch.length(request, 0);
-    long remoteOffset = batch.remoteOffset(request);
-    if (batch.segments(request) != 1
-        || batch.memory(request, 0) != region
-        || batch.remote(request) != remote
-        || (opcodes & 1 << opcode.ordinal()) == 0
-        || (flags & ~(SendBatch.SIGNALLED | SendBatch.FENCED)) != 0
-        || length > maxPlainBytes
-        || !covers(region.length(), offset, length)
-        || (remote != null && !covers(remote.length(), remoteOffset, length))) {
-      return false;
-    }
-    long token =
-        ledger.prepare(
-            place, batch.id(request), opcode, length, (flags & SendBatch.SIGNALLED) != 0);
-    requests.setRequest(place, token, opcode, signalIfDue(flags, (int) token), length, 1);
-    requests.setOperands(place, 0, 0);
-    requests.setSegment(place, 0, region.address + offset, length, region.key);
-    requests.setRemote(
-        place, remote == null ? 0 : remote.address + remoteOffset, remote == null ? 0 : remote.key);
-    return true;
-  }
-
-  private static boolean covers(long bytes, long offset, int length) {
-    return length > 0 && offset >= 0 && offset <= bytes - length;
-  }
-
-  private void stageAny(SendBatch batch, int request, int place) {
+  @Override
+  void stage(SendBatch batch, int request, int place) {
     Opcode opcode = batch.opcode(request);
     int flags = batch.flags(request);
     boolean outbound = opcode == Opcode.SEND || opcode == Opcode.WRITE;
@@ -201,7 +116,7 @@ final class SendQueue extends WorkQueue<SendBatch> {
   }
 
   /** Only a completion frees room, so a queue full of unsignalled requests gets a hidden one. */
-  private int signalIfDue(int flags, int ticket) {
+  int signalIfDue(int flags, int ticket) {
     int run = ticket - lastSignalled;
     // A run below 1 means that the last signalled request was withdrawn.
     if ((flags & SendBatch.SIGNALLED) == 0 && run > 0 && run < signalInterval) {
@@ -274,6 +189,11 @@ final class SendQueue extends WorkQueue<SendBatch> {
   @Override
   int submit(Session session) {
     return session.postSend(owner.handle, requests);
+  }
+
+  @Override
+  int submitStaged(Session session, int count) {
+    return ((SendStaging) session).postStaged(owner.handle, count);
   }
 
   @Override

@@ -44,13 +44,20 @@ abstract class WorkQueue<B extends RequestBatch> extends RecentPosters.Entry {
   /** Throws unless the queue takes posts now. */
   abstract void requireReady();
 
-  /**
-   * Checks from one to {@code most} requests of the batch, and writes them from {@code place} on in
-   * the requests and the ledger. Returns how many, or throws if the first is invalid.
-   */
-  abstract int stage(B batch, int request, int place, int most);
+  /** Checks a request and writes it into the requests and the ledger, or throws. */
+  abstract void stage(B batch, int request, int place);
 
   abstract int submit(Session session);
+
+  /** Checks requests and writes all of them into the driver and the ledger, or returns false. */
+  boolean stageInDriver(Session session, B batch, int first, int count) {
+    return false;
+  }
+
+  /** Posts what {@link #stageInDriver} has written. */
+  int submitStaged(Session session, int count) {
+    throw new AssertionError("nothing was staged in the driver");
+  }
 
   /** Returns what stops the queue after its driver threw. It runs outside the gate. */
   abstract Runnable stopTask(String cause);
@@ -83,37 +90,16 @@ abstract class WorkQueue<B extends RequestBatch> extends RecentPosters.Entry {
         if (bookings != null) {
           wanted = bookings.book(wanted);
         }
-        int staged = 0;
-        try {
-          while (staged < wanted) {
-            staged += stage(batch, next + staged, staged, wanted - staged);
-          }
-        } catch (RuntimeException invalid) {
-          if (next == from && staged == 0) {
-            throw invalid instanceof IndexOutOfBoundsException
-                    || invalid instanceof NullPointerException
-                ? new IllegalArgumentException(
-                    "the batch changed during the post; give each thread its own: size="
-                        + size
-                        + " now="
-                        + batch.size(),
-                    invalid)
-                : invalid;
-          }
-        } finally {
-          if (bookings != null) {
-            bookings.release(wanted - staged);
-          }
-        }
+        boolean inDriver = wanted > 0 && stageInDriver(session, batch, next, wanted);
+        int staged = inDriver ? wanted : stageRequests(batch, next, wanted, next == from, size);
         if (staged == 0) {
           break;
         }
-        requests.setSize(staged);
         ledger.publish(staged);
         next += staged;
         int accepted;
         try {
-          accepted = submit(session);
+          accepted = inDriver ? submitStaged(session, staged) : submit(session);
         } catch (RuntimeException | LinkageError e) {
           thrown = e; // Some may have reached the device, so all count as accepted and are flushed.
           break;
@@ -134,6 +120,38 @@ abstract class WorkQueue<B extends RequestBatch> extends RecentPosters.Entry {
       context.stopQueue(stopTask(Workers.failure("the driver's post", thrown).getMessage()));
     }
     return next - from;
+  }
+
+  /**
+   * Fills the requests, and returns how many came before the first invalid one.
+   *
+   * @param opensPost whether to throw if that is none
+   */
+  private int stageRequests(B batch, int first, int count, boolean opensPost, int batchSize) {
+    int staged = 0;
+    try {
+      for (; staged < count; staged++) {
+        stage(batch, first + staged, staged);
+      }
+    } catch (RuntimeException invalid) {
+      if (opensPost && staged == 0) {
+        throw invalid instanceof IndexOutOfBoundsException
+                || invalid instanceof NullPointerException
+            ? new IllegalArgumentException(
+                "the batch changed during the post; give each thread its own: size="
+                    + batchSize
+                    + " now="
+                    + batch.size(),
+                invalid)
+            : invalid;
+      }
+    } finally {
+      if (bookings != null) {
+        bookings.release(count - staged);
+      }
+    }
+    requests.setSize(staged);
+    return staged;
   }
 
   /** Enters a gate that was taken or closed. Returns null if a non-blocking post has to give up. */

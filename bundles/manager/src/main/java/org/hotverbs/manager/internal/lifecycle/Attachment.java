@@ -34,6 +34,7 @@ final class Attachment {
   private final Gatehouse gatehouse;
   private final AutoCloseable resources;
   private volatile @Nullable DriverEntry driver;
+  private volatile long driverSince = System.nanoTime();
   private @Nullable Session session;
   private byte @Nullable [] parked;
   private @Nullable HandOver unfinished;
@@ -57,6 +58,10 @@ final class Attachment {
   /** Returns the driver, or null while suspended. */
   @Nullable DriverEntry driver() {
     return driver;
+  }
+
+  Duration timeWithDriver() {
+    return Duration.ofNanos(System.nanoTime() - driverSince);
   }
 
   /**
@@ -91,6 +96,7 @@ final class Attachment {
     }
     session = next;
     driver = successor;
+    driverSince = System.nanoTime();
     parked = null;
     if (old != null) {
       Sessions.detach(facilities, old);

@@ -108,6 +108,12 @@ final class ManagedDevice implements Binding.Supervisor {
     return Optional.ofNullable(attachment).map(Attachment::driver);
   }
 
+  /** Says whether something is open on it, and its driver has served it for at least so long. */
+  boolean isInUseWithOneDriverFor(Duration least) {
+    Attachment open = attachment;
+    return open != null && open.binding.isInUse() && open.timeWithDriver().compareTo(least) >= 0;
+  }
+
   DeviceStatus status() {
     Optional<String> driver = driver().map(DriverEntry::name);
     return new DeviceStatus(

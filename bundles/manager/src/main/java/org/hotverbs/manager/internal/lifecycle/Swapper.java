@@ -105,6 +105,7 @@ public final class Swapper {
       ManagedDevice device, List<DriverEntry> loaded, Supplier<DriverEntry> choice) {
     List<DriverEntry> unwanted = new ArrayList<>(loaded);
     try {
+      warmUp(device, loaded, choice);
       return facilities.locked(
           () -> {
             DriverEntry from = currentDriver(device);
@@ -122,6 +123,18 @@ public final class Swapper {
           });
     } finally {
       unwanted.forEach(loader::unload);
+    }
+  }
+
+  /** Holds no lock meanwhile. Where swaps follow each other quickly, there is no speed to keep. */
+  private void warmUp(
+      ManagedDevice device, List<DriverEntry> loaded, Supplier<DriverEntry> choice) {
+    Duration duration = facilities.settings().warmUp();
+    if (!duration.isZero() && device.isInUseWithOneDriverFor(duration)) {
+      DriverEntry next = facilities.locked(choice);
+      if (loaded.contains(next)) {
+        WarmUp.run(facilities, next, duration);
+      }
     }
   }
 
