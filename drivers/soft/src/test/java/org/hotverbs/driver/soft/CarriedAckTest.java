@@ -119,7 +119,6 @@ class CarriedAckTest {
     meet(true, ConnectOptions.builder().ackTimeout(16).build());
     requestAndReply();
     assertEquals(SEND_ONLY_WITH_ACK, opcode(nextAfterFirst()));
-    host.receive(qp, 101, memory, 32, BYTES);
     assertEquals(SEND_ONLY, opcode(nextAfterFirst()));
     requestAndReply();
     for (ByteBuffer packet = next(); opcode(packet) != ACKNOWLEDGE; packet = next()) {
