@@ -197,7 +197,8 @@ class AscendTest {
   }
 
   @Test
-  void aServiceLevelOrPartitionThatItLacksIsRefused() {
+  void aServiceLevelOrPartitionThatItLacksIsRefused() throws IOException {
+    start(StandInNpu.DIRECT_PAGE, standIn.settings());
     here.queuePair().reset();
     assertThrows(
         IllegalArgumentException.class,
