@@ -104,7 +104,9 @@ class LendingTest {
     "hotverbs.lent.ports, 1024-70000, range of UDP ports",
     "hotverbs.fabric.traffic.class, 256, 255",
     "hotverbs.fabric.service.level, -1, whole number",
-    "hotverbs.fabric.pkey, 0x10000, 65535",
+    "hotverbs.fabric.pkey, 0x10000, 0xffff",
+    "hotverbs.fabric.pkey, 0x8000, not 0x8000",
+    "hotverbs.fabric.pkey, 8001, as 0x8001",
     "hotverbs.fabric.mtu, 1500, 1024",
     "hotverbs.fabric.fallback, no, true or false",
     "hotverbs.fabric.return.millis, 5, 100 ms"

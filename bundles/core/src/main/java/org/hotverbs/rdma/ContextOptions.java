@@ -90,7 +90,7 @@ public final class ContextOptions {
      * 0xffff, and refuses the rest.
      */
     public Builder partitionKey(int key) {
-      partitionKey = OptionalInt.of(Bounds.within("partitionKey", key, 1, 0xffff));
+      partitionKey = OptionalInt.of(Bounds.partitionKey(key));
       return this;
     }
 

@@ -114,7 +114,7 @@ public final class FabricOptions {
     }
 
     public Builder partitionKey(int key) {
-      partitionKey = OptionalInt.of(Bounds.within("partitionKey", key, 1, 0xffff));
+      partitionKey = OptionalInt.of(Bounds.partitionKey(key));
       return this;
     }
 
