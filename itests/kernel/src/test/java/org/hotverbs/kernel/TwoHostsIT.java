@@ -135,6 +135,19 @@ class TwoHostsIT {
   }
 
   @Test
+  void aClientThatCannotUseRocesPortLeavesItFree() {
+    String output =
+        run(
+            """
+            receive 10.9.0.2:7471 inbox
+            if JAVA_OPTS=-Dhotverbs.fabric.fallback=false send 10.9.0.2:7471; then exit 1; fi
+            ip netns exec far ss -Huan
+            """);
+    assertSays(output, "UNCONN.*10.9.0.2:");
+    assertFalse(output.contains("10.9.0.2:4791 "), output);
+  }
+
+  @Test
   void manyJvmsShareARangeOfPortsUntilItIsFull() throws IOException {
     String output =
         run(

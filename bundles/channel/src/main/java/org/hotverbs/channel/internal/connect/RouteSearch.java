@@ -14,6 +14,7 @@ import java.util.concurrent.TimeUnit;
 import org.hotverbs.channel.internal.device.LinkSpec;
 import org.hotverbs.channel.internal.device.PathProbe;
 import org.hotverbs.channel.internal.wire.Frame;
+import org.hotverbs.channel.internal.wire.PortAddress;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,8 +56,13 @@ final class RouteSearch {
     limitNanos = limit.toNanos();
   }
 
+  /** A domain keeps port 4791 from the host's other JVMs, so ask only where it might help. */
   boolean wantsRocePort() {
-    return round != Round.FIRST;
+    return round != Round.FIRST
+        && here != null
+        && there != null
+        && sendsRoceToOtherHosts(here.addresses())
+        && sendsRoceToOtherHosts(there.ports());
   }
 
   /** Returns the next route to try, or null if this round has none left. */
@@ -205,6 +211,10 @@ final class RouteSearch {
         .limit(2)
         .forEach(causes::add);
     return causes;
+  }
+
+  private static boolean sendsRoceToOtherHosts(List<PortAddress> ports) {
+    return ports.stream().anyMatch(port -> port.speaksRoce() && !port.address().isLoopbackAddress());
   }
 
   private int maxMtu(Route route) {
