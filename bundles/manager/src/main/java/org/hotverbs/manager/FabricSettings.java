@@ -38,7 +38,8 @@ final class FabricSettings {
     } else if (text.matches("\\d{1,9}")) {
       return Integer.parseInt(text);
     }
-    throw new IllegalArgumentException("give only a whole number with no sign, in decimal or with 0x");
+    throw new IllegalArgumentException(
+        "give only a whole number with no sign, in decimal or with 0x");
   }
 
   private static boolean flag(String text) {

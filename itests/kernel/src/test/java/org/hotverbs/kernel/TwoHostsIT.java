@@ -125,6 +125,27 @@ class TwoHostsIT {
   }
 
   @Test
+  void adviceIsGivenOnceHoweverManyRoutesFail() {
+    String output =
+        run("block_udp; receive 10.9.0.2:7471 inbox; if send 10.9.0.2:7471; then exit 1; fi");
+    assertSays(output, "TCP gets through.*TCP gets through.*hotverbs.lent.ports");
+    assertEquals(output.indexOf("firewalls"), output.lastIndexOf("firewalls"), output);
+  }
+
+  @Test
+  void anEndWithNoWayOutSaysWhatItLacks() {
+    String output =
+        run(
+            """
+            receive 10.9.0.2:7471 inbox
+            if send -d soft0 10.9.0.2:7471; then exit 1; fi
+            if JAVA_OPTS=-Dhotverbs.fabric.fallback=false send 10.9.0.2:7471; then exit 1; fi
+            """);
+    assertSays(output, "only .soft0. may be used here; a device on loopback reaches no other host");
+    assertSays(output, "here, no NIC was found, and software devices are forbidden");
+  }
+
+  @Test
   void aFirewallThatPassesOnlyRocesPortIsEnough() throws IOException {
     run(
         """

@@ -93,14 +93,20 @@ final class Attempt {
               + there
               + " does not"
               + (here == there ? "" : ", or port " + here + " on the way back")
-              + "; check the route and the firewalls"
-              + (here == ROCE_PORT && there == ROCE_PORT
-                  ? ""
-                  : ", for which hotverbs.lent.ports confines lent devices to a range");
+              + "; "
+              + adviceOnUdp();
     } else {
       finding = "TCP gets through but the fabric carries nothing; check its cables and partitions";
     }
     return this + ": " + finding;
+  }
+
+  private String adviceOnUdp() {
+    if (route.isLoopback()) {
+      return "if a tunnel or a container's published port leads to the peer, dial its own address";
+    }
+    return "check the route and the firewalls, and that no address is translated"
+        + (route.usesSoftware() ? " (hotverbs.lent.ports sets the UDP ports to open)" : "");
   }
 
   private void look() {

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.hotverbs.channel.internal.loop.DomainLoop;
 import org.hotverbs.channel.internal.loop.Task;
 import org.hotverbs.channel.internal.loop.Worker;
@@ -96,11 +97,14 @@ final class LentDevices {
             .anyMatch(it -> it.loan != null && it.loan.device().equals(device.name()));
   }
 
+  /** Lists one at most: where no port is to be had, the refusal of port 4791 adds nothing. */
   List<String> refusalsAt(InetAddress address) {
-    return requests.entrySet().stream()
-        .filter(entry -> entry.getKey().address.equals(address))
-        .map(entry -> entry.getValue().refusal)
+    return Stream.of(new Place(address, false), new Place(address, true))
+        .map(requests::get)
         .filter(Objects::nonNull)
+        .map(request -> request.refusal)
+        .filter(Objects::nonNull)
+        .limit(1)
         .toList();
   }
 

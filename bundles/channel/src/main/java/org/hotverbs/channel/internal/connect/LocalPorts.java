@@ -70,7 +70,8 @@ final class LocalPorts {
           fabric.fallback()
               ? services.lentDevices.refusalsAt(socketAddress)
               : List.of(
-                  "software devices are forbidden by hotverbs.fabric.fallback=false, or by that option"));
+                  (bestNicRank == Integer.MAX_VALUE ? "no NIC was found, and " : "")
+                      + "software devices are forbidden by hotverbs.fabric.fallback=false or by FabricOptions"));
     }
     keepTheBest();
   }

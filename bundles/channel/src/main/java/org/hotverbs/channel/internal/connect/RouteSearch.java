@@ -166,6 +166,7 @@ final class RouteSearch {
       parts.subList(MAX_REPORTED / 2, MAX_REPORTED / 2 + more).clear();
       parts.add(MAX_REPORTED / 2, more + " more routes failed");
     }
+    dropRepeatedAdvice(parts);
     if (underWay != null) {
       parts.add(underWay);
     }
@@ -177,7 +178,10 @@ final class RouteSearch {
                 + here.addresses()
                 + " can reach one there "
                 + there.ports()
-                + (named.isEmpty() ? "" : ", and only " + named + " may be used here"));
+                + (named.isEmpty() ? "" : ", and only " + named + " may be used here")
+                + (!oneHost && isOnlyLoopback(here.addresses())
+                    ? "; a device on loopback reaches no other host"
+                    : ""));
       }
       here.obstacles().forEach(obstacle -> parts.add("here, " + obstacle));
       if (!there.remark().isEmpty()) {
@@ -185,6 +189,22 @@ final class RouteSearch {
       }
     }
     return String.join(" | ", parts);
+  }
+
+  /** A finding may end with "; " and advice, which only the last one that has it keeps. */
+  private static void dropRepeatedAdvice(List<String> findings) {
+    Set<String> given = new HashSet<>();
+    for (int i = findings.size() - 1; i >= 0; i--) {
+      String finding = findings.get(i);
+      int advice = finding.lastIndexOf("; ");
+      if (advice >= 0 && !given.add(finding.substring(advice))) {
+        findings.set(i, finding.substring(0, advice));
+      }
+    }
+  }
+
+  private static boolean isOnlyLoopback(List<PortAddress> ports) {
+    return !ports.isEmpty() && ports.stream().allMatch(port -> port.address().isLoopbackAddress());
   }
 
   private String whyNoNic() {
@@ -214,7 +234,8 @@ final class RouteSearch {
   }
 
   private static boolean sendsRoceToOtherHosts(List<PortAddress> ports) {
-    return ports.stream().anyMatch(port -> port.speaksRoce() && !port.address().isLoopbackAddress());
+    return ports.stream()
+        .anyMatch(port -> port.speaksRoce() && !port.address().isLoopbackAddress());
   }
 
   private int maxMtu(Route route) {

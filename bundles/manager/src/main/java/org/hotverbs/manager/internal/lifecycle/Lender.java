@@ -135,7 +135,9 @@ final class Lender {
         RdmaException.Kind.UNAVAILABLE,
         "cannot lend a software device on "
             + place.address.getHostAddress()
-            + (place.rocePort ? ", where a NIC could reach it: " : ": ")
+            + (place.rocePort
+                ? " at UDP port 4791, the only one that a peer's NIC sends to: "
+                : ": ")
             + why);
   }
 }
