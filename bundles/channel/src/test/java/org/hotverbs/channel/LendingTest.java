@@ -8,17 +8,22 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
-import java.nio.file.Files;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.hotverbs.driver.soft.SoftDriver;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.Settings;
 import org.hotverbs.rdma.DeviceLoan;
 import org.hotverbs.rdma.RdmaDevice;
 import org.hotverbs.rdma.device.DeviceInfo;
+import org.hotverbs.spi.Driver;
+import org.hotverbs.spi.Session;
+import org.hotverbs.standin.SysfsTree;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -26,6 +31,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The devices that channels borrow, and the settings that go with them. */
 class LendingTest {
+  private static final String GID_OF_ADDRESS = "0000:0000:0000:0000:0000:ffff:7f00:004d";
+
   @TempDir Path sysfs;
 
   private DeviceManager host(String ports) {
@@ -35,6 +42,15 @@ class LendingTest {
 
   private static InetAddress address() throws IOException {
     return InetAddress.getByName("127.0.0.77");
+  }
+
+  private void addNic(int unit, String gid) throws IOException {
+    String port = "class/infiniband/mlx5_" + unit + "/ports/1/";
+    new SysfsTree(sysfs)
+        .file("class/infiniband_verbs/uverbs" + unit + "/ibdev", "mlx5_" + unit)
+        .file(port + "state", "4: ACTIVE")
+        .file(port + "link_layer", "Ethernet")
+        .file(port + "gids/0", gid);
   }
 
   private static List<String> names(DeviceManager host) {
@@ -84,17 +100,73 @@ class LendingTest {
 
   @Test
   void rocesPortIsLeftToANicWithThatAddressEvenIfItHasNoDriver() throws IOException {
-    Path port = sysfs.resolve("class/infiniband/mlx5_0/ports/1");
-    Files.createDirectories(port.resolve("gids"));
-    Files.writeString(port.resolve("state"), "4: ACTIVE\n");
-    Files.writeString(port.resolve("link_layer"), "Ethernet\n");
-    Files.writeString(port.resolve("gids/0"), "0000:0000:0000:0000:0000:ffff:7f00:004d\n");
+    addNic(0, GID_OF_ADDRESS);
     try (DeviceManager host = host("any")) {
       assertFails(
           UNAVAILABLE,
           "mlx5_0 has the same address and takes UDP port 4791",
           () -> host.borrowDevice(address(), true));
       assertEquals("lent0", host.borrowDevice(address(), false).device());
+    }
+  }
+
+  @Test
+  void aDeviceThatIsAddedOnANicsPortGetsAWarning() throws IOException {
+    addNic(0, GID_OF_ADDRESS);
+    try (DeviceManager host = host("any");
+        Warnings warnings = new Warnings("org.hotverbs.manager")) {
+      host.add("soft1", new InetSocketAddress(address(), 4791));
+      assertTrue(
+          warnings.lines.stream().anyMatch(it -> it.startsWith("soft1 may hear nothing: mlx5_0")),
+          warnings.lines::toString);
+    }
+  }
+
+  @Test
+  void aNicWithOnlyLinkLocalGidsIsNotTheDefaultBesideABetterOne(@TempDir Path dev)
+      throws IOException {
+    addNic(0, "fe80:0000:0000:0000:0000:0000:0000:0001");
+    addNic(1, GID_OF_ADDRESS);
+    new SysfsTree(dev).file("infiniband/uverbs0", "").file("infiniband/uverbs1", "");
+    Settings settings =
+        Settings.of(Map.of(Settings.SYSFS, sysfs.toString(), Settings.DEV, dev.toString()));
+    try (DeviceManager host = DeviceManager.open(settings, List.of(new AnyDeviceDriver()))) {
+      assertEquals(List.of("mlx5_0", "mlx5_1", "soft0"), names(host));
+      assertEquals("mlx5_1", host.defaultDevice().name());
+    }
+  }
+
+  /**
+   * Serves each device with a software device's session, and leaves its ports as sysfs has them.
+   */
+  private static final class AnyDeviceDriver implements Driver {
+    @Override
+    public String name() {
+      return "any";
+    }
+
+    @Override
+    public int bid(DeviceInfo device) {
+      return GENERIC_BID;
+    }
+
+    @Override
+    public Session newSession(DeviceInfo device) {
+      Session soft =
+          new SoftDriver()
+              .newSession(
+                  DeviceInfo.builder(device.name(), DeviceInfo.Subsystem.SOFTWARE)
+                      .attribute(DeviceInfo.ADDRESS, "127.0.0.1")
+                      .attribute(DeviceInfo.UDP_PORT, "0")
+                      .build());
+      return (Session)
+          Proxy.newProxyInstance(
+              Session.class.getClassLoader(),
+              new Class<?>[] {Session.class},
+              (proxy, method, arguments) ->
+                  method.getName().equals("describe")
+                      ? arguments[0]
+                      : method.invoke(soft, arguments));
     }
   }
 

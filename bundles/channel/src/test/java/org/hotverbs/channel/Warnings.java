@@ -6,12 +6,17 @@ import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 
-/** Collects what channels log. */
+/** Collects what channels, or another part, log. */
 final class Warnings extends Handler implements AutoCloseable {
   final List<String> lines = new CopyOnWriteArrayList<>();
-  private final Logger logger = Logger.getLogger("org.hotverbs.channel");
+  private final Logger logger;
 
   Warnings() {
+    this("org.hotverbs.channel");
+  }
+
+  Warnings(String loggerName) {
+    logger = Logger.getLogger(loggerName);
     logger.addHandler(this);
   }
 

@@ -83,6 +83,20 @@ class TwoHostsIT {
   }
 
   @Test
+  void aHostWhoseNicIsOfNoUseBorrowsADeviceAndSaysWhy() throws IOException {
+    String output =
+        run(
+            """
+            mkdir -p dev sys/class/{infiniband/mlx5_0/ports/1,infiniband_verbs/uverbs0}
+            echo mlx5_0 >sys/class/infiniband_verbs/uverbs0/ibdev
+            receive 10.9.0.2:7471 inbox
+            JAVA_OPTS="-Dhotverbs.sysfs=$PWD/sys -Dhotverbs.dev=$PWD/dev" send 10.9.0.2:7471
+            """);
+    assertArrivedIn("inbox");
+    assertSays(output, "lent0 and not on a NIC: mlx5_0 has no driver: .*uverbs0 is missing");
+  }
+
+  @Test
   void aFileArrivesOverIpv6() throws IOException {
     run(
         """
