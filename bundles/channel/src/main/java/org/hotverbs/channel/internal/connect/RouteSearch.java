@@ -14,6 +14,7 @@ import java.util.concurrent.TimeUnit;
 import org.hotverbs.channel.internal.device.LinkSpec;
 import org.hotverbs.channel.internal.device.PathProbe;
 import org.hotverbs.channel.internal.wire.Frame;
+import org.hotverbs.channel.internal.wire.PortAddress;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,8 +56,13 @@ final class RouteSearch {
     limitNanos = limit.toNanos();
   }
 
+  /** A domain keeps port 4791 from the host's other JVMs, so ask only where it might help. */
   boolean wantsRocePort() {
-    return round != Round.FIRST;
+    return round != Round.FIRST
+        && here != null
+        && there != null
+        && sendsRoceToOtherHosts(here.addresses())
+        && sendsRoceToOtherHosts(there.ports());
   }
 
   /** Returns the next route to try, or null if this round has none left. */
@@ -160,6 +166,7 @@ final class RouteSearch {
       parts.subList(MAX_REPORTED / 2, MAX_REPORTED / 2 + more).clear();
       parts.add(MAX_REPORTED / 2, more + " more routes failed");
     }
+    dropRepeatedAdvice(parts);
     if (underWay != null) {
       parts.add(underWay);
     }
@@ -171,7 +178,10 @@ final class RouteSearch {
                 + here.addresses()
                 + " can reach one there "
                 + there.ports()
-                + (named.isEmpty() ? "" : ", and only " + named + " may be used here"));
+                + (named.isEmpty() ? "" : ", and only " + named + " may be used here")
+                + (!oneHost && isOnlyLoopback(here.addresses())
+                    ? "; a device on loopback reaches no other host"
+                    : ""));
       }
       here.obstacles().forEach(obstacle -> parts.add("here, " + obstacle));
       if (!there.remark().isEmpty()) {
@@ -179,6 +189,22 @@ final class RouteSearch {
       }
     }
     return String.join(" | ", parts);
+  }
+
+  /** A finding may end with "; " and advice, which only the last one that has it keeps. */
+  private static void dropRepeatedAdvice(List<String> findings) {
+    Set<String> given = new HashSet<>();
+    for (int i = findings.size() - 1; i >= 0; i--) {
+      String finding = findings.get(i);
+      int advice = finding.lastIndexOf("; ");
+      if (advice >= 0 && !given.add(finding.substring(advice))) {
+        findings.set(i, finding.substring(0, advice));
+      }
+    }
+  }
+
+  private static boolean isOnlyLoopback(List<PortAddress> ports) {
+    return !ports.isEmpty() && ports.stream().allMatch(port -> port.address().isLoopbackAddress());
   }
 
   private String whyNoNic() {
@@ -205,6 +231,11 @@ final class RouteSearch {
         .limit(2)
         .forEach(causes::add);
     return causes;
+  }
+
+  private static boolean sendsRoceToOtherHosts(List<PortAddress> ports) {
+    return ports.stream()
+        .anyMatch(port -> port.speaksRoce() && !port.address().isLoopbackAddress());
   }
 
   private int maxMtu(Route route) {
