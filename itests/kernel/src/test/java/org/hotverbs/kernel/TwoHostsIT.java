@@ -83,6 +83,20 @@ class TwoHostsIT {
   }
 
   @Test
+  void aHostWhoseNicIsOfNoUseBorrowsADeviceAndSaysWhy() throws IOException {
+    String output =
+        run(
+            """
+            mkdir -p dev sys/class/{infiniband/mlx5_0/ports/1,infiniband_verbs/uverbs0}
+            echo mlx5_0 >sys/class/infiniband_verbs/uverbs0/ibdev
+            receive 10.9.0.2:7471 inbox
+            JAVA_OPTS="-Dhotverbs.sysfs=$PWD/sys -Dhotverbs.dev=$PWD/dev" send 10.9.0.2:7471
+            """);
+    assertArrivedIn("inbox");
+    assertSays(output, "lent0 and not on a NIC: mlx5_0 has no driver: .*uverbs0 is missing");
+  }
+
+  @Test
   void aFileArrivesOverIpv6() throws IOException {
     run(
         """
@@ -125,6 +139,27 @@ class TwoHostsIT {
   }
 
   @Test
+  void adviceIsGivenOnceHoweverManyRoutesFail() {
+    String output =
+        run("block_udp; receive 10.9.0.2:7471 inbox; if send 10.9.0.2:7471; then exit 1; fi");
+    assertSays(output, "TCP gets through.*TCP gets through.*hotverbs.lent.ports");
+    assertEquals(output.indexOf("firewalls"), output.lastIndexOf("firewalls"), output);
+  }
+
+  @Test
+  void anEndWithNoWayOutSaysWhatItLacks() {
+    String output =
+        run(
+            """
+            receive 10.9.0.2:7471 inbox
+            if send -d soft0 10.9.0.2:7471; then exit 1; fi
+            if JAVA_OPTS=-Dhotverbs.fabric.fallback=false send 10.9.0.2:7471; then exit 1; fi
+            """);
+    assertSays(output, "only .soft0. may be used here; a device on loopback reaches no other host");
+    assertSays(output, "here, no NIC was found, and software devices are forbidden");
+  }
+
+  @Test
   void aFirewallThatPassesOnlyRocesPortIsEnough() throws IOException {
     run(
         """
@@ -132,6 +167,19 @@ class TwoHostsIT {
         receive 10.9.0.2:7471 inbox; send 10.9.0.2:7471
         """);
     assertArrivedIn("inbox");
+  }
+
+  @Test
+  void aClientThatCannotUseRocesPortLeavesItFree() {
+    String output =
+        run(
+            """
+            receive 10.9.0.2:7471 inbox
+            if JAVA_OPTS=-Dhotverbs.fabric.fallback=false send 10.9.0.2:7471; then exit 1; fi
+            ip netns exec far ss -Huan
+            """);
+    assertSays(output, "UNCONN.*10.9.0.2:");
+    assertFalse(output.contains("10.9.0.2:4791 "), output);
   }
 
   @Test
