@@ -10,6 +10,7 @@ import java.util.concurrent.TimeUnit;
 import org.hotverbs.transfer.internal.disk.DiskErrors;
 import org.hotverbs.transfer.internal.disk.Folder;
 import org.hotverbs.transfer.internal.disk.Part;
+import org.hotverbs.transfer.internal.disk.WriteBack;
 import org.hotverbs.transfer.internal.wire.Checksum;
 import org.hotverbs.transfer.internal.wire.Message.Check;
 import org.hotverbs.transfer.internal.wire.Message.Offer;
@@ -87,6 +88,7 @@ final class IncomingFile {
   }
 
   private void fill(Part part, Checksum sum) throws IOException, InterruptedException {
+    WriteBack writeBack = new WriteBack(sync -> conversation.start(sync::run), part::sync);
     while (sum.length() < offer.size()) {
       Landing.Pull pull = Conversation.expect(Landing.Pull.class, inbox.take());
       Request request = pull.request();
@@ -107,11 +109,13 @@ final class IncomingFile {
       landing.free(request);
       conversation.say(new Response(request.id()));
       meter.transferred(request.length());
+      writeBack.wrote(request.length());
     }
     if (!agreesWithSender(sum)) {
       part.keep(0);
       throw new IOException("its checksum is not the sender's; send it again");
     }
+    writeBack.await();
     part.commit(offer.mode(), FileTime.from(offer.modifiedMicros(), TimeUnit.MICROSECONDS));
   }
 

@@ -47,6 +47,11 @@ public final class Part implements AutoCloseable {
     }
   }
 
+  /** Puts the bytes so far on disk. Another thread may call this while the file grows. */
+  public void sync() throws IOException {
+    file.force(false);
+  }
+
   /** Puts it on disk and renames it. The new name is on disk once its folder is finished. */
   public void commit(int mode, FileTime modified) throws IOException {
     staging.directory.label(staged, mode, modified);
