@@ -6,7 +6,6 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.hotverbs.manager.DeviceManager;
@@ -17,29 +16,30 @@ import picocli.CommandLine.Model.CommandSpec;
 /** Parses one command's arguments and runs it. Gogo and the command line both come here. */
 final class Commands {
   private static final Pattern LAUNCHER_OPTION = Pattern.compile("--(sysfs|dev|deploy|etc)(=.*)?");
-  private static final Map<String, Supplier<RdmaCommand>> BY_NAME = new LinkedHashMap<>();
+  // Classes, since the JVM would generate one more at each start for each constructor reference.
+  private static final Map<String, Class<? extends RdmaCommand>> BY_NAME = new LinkedHashMap<>();
 
   static {
-    BY_NAME.put("demo", DemoCommand::new);
-    BY_NAME.put("devices", DevicesCommand::new);
-    BY_NAME.put("drivers", DriversCommand::new);
-    BY_NAME.put("add", AddCommand::new);
-    BY_NAME.put("remove", RemoveCommand::new);
-    BY_NAME.put("bind", BindCommand::new);
-    BY_NAME.put("unbind", UnbindCommand::new);
-    BY_NAME.put("swap", SwapCommand::new);
-    BY_NAME.put("resources", ResourcesCommand::new);
-    BY_NAME.put("events", EventsCommand::new);
-    BY_NAME.put("pingpong", PingPongCommand::new);
-    BY_NAME.put("soak", SoakCommand::new);
-    BY_NAME.put("bench", BenchCommand::new);
-    BY_NAME.put("receive", ReceiveCommand::new);
-    BY_NAME.put("send", SendCommand::new);
-    BY_NAME.put("doctor", DoctorCommand::new);
-    BY_NAME.put("conformance", ConformanceCommand::new);
-    BY_NAME.put("top", TopCommand::new);
-    BY_NAME.put("metrics", MetricsCommand::new);
-    BY_NAME.put("settings", SettingsCommand::new);
+    BY_NAME.put("demo", DemoCommand.class);
+    BY_NAME.put("devices", DevicesCommand.class);
+    BY_NAME.put("drivers", DriversCommand.class);
+    BY_NAME.put("add", AddCommand.class);
+    BY_NAME.put("remove", RemoveCommand.class);
+    BY_NAME.put("bind", BindCommand.class);
+    BY_NAME.put("unbind", UnbindCommand.class);
+    BY_NAME.put("swap", SwapCommand.class);
+    BY_NAME.put("resources", ResourcesCommand.class);
+    BY_NAME.put("events", EventsCommand.class);
+    BY_NAME.put("pingpong", PingPongCommand.class);
+    BY_NAME.put("soak", SoakCommand.class);
+    BY_NAME.put("bench", BenchCommand.class);
+    BY_NAME.put("receive", ReceiveCommand.class);
+    BY_NAME.put("send", SendCommand.class);
+    BY_NAME.put("doctor", DoctorCommand.class);
+    BY_NAME.put("conformance", ConformanceCommand.class);
+    BY_NAME.put("top", TopCommand.class);
+    BY_NAME.put("metrics", MetricsCommand.class);
+    BY_NAME.put("settings", SettingsCommand.class);
   }
 
   private Commands() {}
@@ -50,6 +50,10 @@ final class Commands {
 
   static CommandSpec specOf(String name) {
     return CommandSpec.forAnnotatedObject(create(name));
+  }
+
+  static void parseSample() {
+    new CommandLine(create("devices")).parseArgs();
   }
 
   /**
@@ -100,12 +104,16 @@ final class Commands {
   }
 
   private static RdmaCommand create(String name) {
-    Supplier<RdmaCommand> factory = BY_NAME.get(name);
-    if (factory == null) {
+    Class<? extends RdmaCommand> type = BY_NAME.get(name);
+    if (type == null) {
       throw new CommandFailed(
           CommandFailed.WRONG_USAGE,
           "there is no command '" + name + "'; the commands are " + String.join(", ", names()));
     }
-    return factory.get();
+    try {
+      return type.getDeclaredConstructor().newInstance();
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("cannot create the command " + name, e);
+    }
   }
 }
