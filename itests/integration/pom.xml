@@ -119,6 +119,10 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
+          <environmentVariables>
+            <!-- The launcher keeps class-data archives there. -->
+            <XDG_CACHE_HOME>${project.build.directory}/cache</XDG_CACHE_HOME>
+          </environmentVariables>
           <systemPropertyVariables>
             <hotverbs.checkout>${maven.multiModuleProjectDirectory}</hotverbs.checkout>
             <hotverbs.repository>${settings.localRepository}</hotverbs.repository>

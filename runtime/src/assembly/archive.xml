@@ -21,12 +21,17 @@
       <outputDirectory/>
       <excludes>
         <exclude>bin/*</exclude>
+        <exclude>libexec/*</exclude>
       </excludes>
       <fileMode>0644</fileMode>
     </fileSet>
     <fileSet>
-      <directory>src/dist/bin</directory>
-      <outputDirectory>bin</outputDirectory>
+      <directory>src/dist</directory>
+      <outputDirectory/>
+      <includes>
+        <include>bin/*</include>
+        <include>libexec/*</include>
+      </includes>
       <fileMode>0755</fileMode>
     </fileSet>
     <fileSet>

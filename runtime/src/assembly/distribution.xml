@@ -17,6 +17,11 @@
       <fileMode>0755</fileMode>
     </fileSet>
     <fileSet>
+      <directory>src/dist/libexec</directory>
+      <outputDirectory>libexec</outputDirectory>
+      <fileMode>0755</fileMode>
+    </fileSet>
+    <fileSet>
       <directory>src/dist/etc</directory>
       <outputDirectory>etc</outputDirectory>
     </fileSet>

@@ -33,7 +33,7 @@ until grep -qs 'local address' ibv_rc_pingpong.log; do
   kill -0 "$guest"
   sleep 0.5
 done
-step pingpong "$checkout/runtime/target/hotverbs/bin/hotverbs" \
+step pingpong env HOTVERBS_CDS=off "$checkout/runtime/target/hotverbs/bin/hotverbs" \
   -c 'rdma:add wire0 10.78.0.1:4791; rdma:pingpong -d wire0 10.78.0.2'
 step clean "$@" 1
 step lossy "$@" 2

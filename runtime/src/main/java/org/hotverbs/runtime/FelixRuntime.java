@@ -54,6 +54,8 @@ final class FelixRuntime implements AutoCloseable {
     configuration.putIfAbsent(Invocation.ETC, home.resolve("etc").toString());
     // Felix logs to standard output, which belongs to the command; start() reports its errors.
     configuration.put("felix.log.level", "0");
+    // Felix copies each jar into its cache, by default 4 KiB at a time.
+    configuration.put("felix.cache.bufsize", "65536");
     configuration.put("gosh.home", home.toString());
     if (!Files.isWritable(Path.of(System.getProperty("user.home")))) {
       configuration.put("gosh.args", "--nohistory"); // Or JLine prints a stack trace for each line.

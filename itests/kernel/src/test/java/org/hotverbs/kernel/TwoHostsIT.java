@@ -54,6 +54,8 @@ class TwoHostsIT {
   private String run(String script) {
     Program hosts =
         Program.start(
+            "env",
+            "HOTVERBS_CDS=off",
             "unshare",
             "--net",
             "--mount",
