@@ -33,11 +33,14 @@
     <module>drivers/urma</module>
     <module>bundles/starter</module>
     <module>bundles/bom</module>
+    <module>integrations/netty</module>
+    <module>integrations/grpc</module>
     <module>runtime</module>
     <module>features</module>
     <module>itests/conformance</module>
     <module>itests/stand-ins</module>
     <module>itests/integration</module>
+    <module>itests/netty</module>
     <module>itests/kernel</module>
     <module>itests/stress</module>
     <module>itests/benchmarks</module>
@@ -58,6 +61,10 @@
     <picocli.version>4.7.7</picocli.version>
     <gson.version>2.13.2</gson.version>
     <karaf.version>4.4.10</karaf.version>
+    <!-- The transport is compiled against the older line, and tested on both. -->
+    <netty41.version>4.1.142.Final</netty41.version>
+    <netty42.version>4.2.21.Final</netty42.version>
+    <grpc.version>1.85.1</grpc.version>
     <junit.version>5.14.5</junit.version>
   </properties>
 
@@ -131,6 +138,21 @@
       <dependency>
         <groupId>org.hotverbs</groupId>
         <artifactId>hotverbs-driver-urma</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-starter</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-netty</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-grpc</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

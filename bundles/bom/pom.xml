@@ -88,6 +88,16 @@
       </dependency>
       <dependency>
         <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-netty</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-grpc</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
         <artifactId>hotverbs-conformance</artifactId>
         <version>${project.version}</version>
       </dependency>

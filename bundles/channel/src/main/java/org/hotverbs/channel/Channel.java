@@ -123,6 +123,19 @@ public interface Channel extends AutoCloseable {
   /** Takes the borrowed message off the channel. */
   void release();
 
+  /**
+   * Returns this channel as a stream of bytes that blocks. Each wait for bytes or for room is
+   * bounded by the timeout. If a read takes a part of a message, the rest is the next message.
+   */
+  ChannelStream stream(Duration timeout);
+
+  /**
+   * Returns this channel as a stream of bytes whose reads and writes move what they can at once,
+   * which may be nothing. A {@link ChannelHandler} hears when there is more to read, and when a
+   * write that was cut short can go on. Closing it does not wait either.
+   */
+  ChannelStream nonBlockingStream();
+
   /** Has {@link Domain#progress} tell a handler of this channel's events, or with null nobody. */
   void setHandler(@Nullable ChannelHandler handler);
 
@@ -183,6 +196,9 @@ public interface Channel extends AutoCloseable {
 
   /** Closes at once. The peer's channel fails with this reason, and may lack what was sent last. */
   void abort(String reason);
+
+  /** Aborts once the peer has all that was sent, or after a grace period. It does not wait. */
+  CompletableFuture<Void> abortAsync(String reason, Duration grace);
 
   /**
    * Flushes for up to {@link ChannelOptions#timeout()}, and closes.

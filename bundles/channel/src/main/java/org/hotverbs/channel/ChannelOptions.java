@@ -17,6 +17,7 @@ public final class ChannelOptions {
   private final Duration timeout;
   private final Duration connectTimeout;
   private final Duration silenceTimeout;
+  private final @Nullable Duration greetingTimeout;
   private final int maxMessageBytes;
   private final int creditBytes;
   private final int minMultiReceive;
@@ -31,6 +32,7 @@ public final class ChannelOptions {
     timeout = builder.timeout;
     connectTimeout = Objects.requireNonNullElse(builder.connectTimeout, timeout);
     silenceTimeout = Objects.requireNonNullElse(builder.silenceTimeout, timeout);
+    greetingTimeout = builder.greetingTimeout;
     maxMessageBytes = builder.maxMessageBytes;
     creditBytes = builder.creditBytes;
     minMultiReceive = builder.minMultiReceive;
@@ -62,6 +64,16 @@ public final class ChannelOptions {
    */
   public Duration silenceTimeout() {
     return silenceTimeout;
+  }
+
+  /**
+   * Returns how soon a listener must greet. If this is set, a client starts each TCP connection
+   * with twelve bytes to which most other servers object at once, so it soon learns that a peer is
+   * not Hotverbs. A port that also serves plain TCP needs them; a listener of an older release
+   * refuses them.
+   */
+  public Optional<Duration> greetingTimeout() {
+    return Optional.ofNullable(greetingTimeout);
   }
 
   /** Returns the longest message that this end takes; 64 MiB unless set, and at most 1 GiB. */
@@ -138,6 +150,7 @@ public final class ChannelOptions {
     private @Nullable String secret;
     private @Nullable Duration connectTimeout;
     private @Nullable Duration silenceTimeout;
+    private @Nullable Duration greetingTimeout;
     private @Nullable Predicate<? super InetSocketAddress> acceptFilter;
     private @Nullable Executor executor;
 
@@ -156,6 +169,11 @@ public final class ChannelOptions {
     public Builder silenceTimeout(Duration value) {
       silenceTimeout =
           checked("silenceTimeoutMillis", value, ConnectionParameters.MIN_TIMEOUT_MILLIS);
+      return this;
+    }
+
+    public Builder greetingTimeout(Duration value) {
+      greetingTimeout = checked("greetingTimeoutMillis", value, 1);
       return this;
     }
 

@@ -2,8 +2,12 @@ package org.hotverbs.channel;
 
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.hotverbs.channel.internal.DomainHandle;
 import org.hotverbs.rdma.Rdma;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +45,21 @@ public interface Endpoint extends AutoCloseable {
    * owner's other options apply to it. The channels resume through this endpoint, so close it last.
    */
   Listener listen(InetSocketAddress address, List<Endpoint> owners);
+
+  /**
+   * Listens, and lets the application choose each channel's endpoint, as a server does that learns
+   * only then which thread will serve it. The listener's own {@code accept} gets no channel. Both
+   * consumers run on a thread of the domain's, and must not block.
+   *
+   * @param otherClients if not null, the port also serves plain TCP. This then gets each connection
+   *     that does not start as a channel's client with a {@link ChannelOptions#greetingTimeout()}
+   *     does, or is silent for half a second. With it come the bytes that were read from it. The
+   *     socket does not block, and the secret does not guard it
+   */
+  Listener listen(
+      InetSocketAddress address,
+      Consumer<? super ConnectRequest> requests,
+      @Nullable BiConsumer<? super SocketChannel, ? super ByteBuffer> otherClients);
 
   /**
    * Connects within {@link ChannelOptions#connectTimeout()}, and returns once RDMA has crossed both

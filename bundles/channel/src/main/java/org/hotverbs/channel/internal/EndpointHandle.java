@@ -2,16 +2,20 @@ package org.hotverbs.channel.internal;
 
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.hotverbs.channel.ArrivalQueue;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelOptions;
+import org.hotverbs.channel.ConnectRequest;
 import org.hotverbs.channel.Domain;
 import org.hotverbs.channel.Endpoint;
 import org.hotverbs.channel.Listener;
@@ -20,6 +24,7 @@ import org.hotverbs.channel.internal.blocking.ChannelHandle;
 import org.hotverbs.channel.internal.blocking.CompletionOrder;
 import org.hotverbs.channel.internal.blocking.ConnectCalls;
 import org.hotverbs.channel.internal.blocking.ListenerHandle;
+import org.hotverbs.channel.internal.blocking.RequestHandle;
 import org.hotverbs.channel.internal.connect.Connection;
 import org.hotverbs.channel.internal.connect.Dialer;
 import org.hotverbs.channel.internal.connect.DomainServices;
@@ -77,13 +82,21 @@ final class EndpointHandle implements Endpoint, LocalEndpoint {
     }
     List<EndpointHandle> handles = owners.stream().map(EndpointHandle::of).toList();
     handles.forEach(owner -> owner.loop.run(owner::use));
+    return loop.call(() -> newListener(address, handles));
+  }
+
+  @Override
+  public Listener listen(
+      InetSocketAddress address,
+      Consumer<? super ConnectRequest> requests,
+      @Nullable BiConsumer<? super SocketChannel, ? super ByteBuffer> otherClients) {
+    Objects.requireNonNull(requests, "requests");
     return loop.call(
         () -> {
-          use();
-          listeners.removeIf(ListenerHandle::isStopped);
-          ListenerHandle listener =
-              new ListenerHandle(this, address, handles, newCompletionOrder(), domain.readiness);
-          listeners.add(listener);
+          ListenerHandle listener = newListener(address, List.of());
+          listener.handOut(
+              request -> requests.accept(new RequestHandle(request, EndpointHandle::asOwner)),
+              otherClients);
           return listener;
         });
   }
@@ -228,6 +241,21 @@ final class EndpointHandle implements Endpoint, LocalEndpoint {
       throw new IllegalArgumentException("the endpoint is not from a Domain: " + endpoint);
     }
     return handle;
+  }
+
+  private static RequestHandle.Owner asOwner(Endpoint endpoint) {
+    EndpointHandle owner = of(endpoint);
+    owner.loop.run(owner::use);
+    return new RequestHandle.Owner(owner, owner.newCompletionOrder());
+  }
+
+  private ListenerHandle newListener(InetSocketAddress address, List<EndpointHandle> owners) {
+    use();
+    listeners.removeIf(ListenerHandle::isStopped);
+    ListenerHandle listener =
+        new ListenerHandle(this, address, owners, newCompletionOrder(), domain.readiness);
+    listeners.add(listener);
+    return listener;
   }
 
   private Function<Dialer.Result, Dialer> dialing(

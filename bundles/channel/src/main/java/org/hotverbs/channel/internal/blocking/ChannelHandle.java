@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelHandler;
+import org.hotverbs.channel.ChannelStream;
 import org.hotverbs.channel.Endpoint;
 import org.hotverbs.channel.Memory;
 import org.hotverbs.channel.Window;
@@ -136,6 +137,16 @@ public final class ChannelHandle implements Channel, Connection.Client {
   }
 
   @Override
+  public ChannelStream stream(Duration timeout) {
+    return new StreamHandle(this, Objects.requireNonNull(timeout, "timeout"));
+  }
+
+  @Override
+  public ChannelStream nonBlockingStream() {
+    return new StreamHandle(this, null);
+  }
+
+  @Override
   public void setHandler(@Nullable ChannelHandler handler) {
     loop.run(() -> events.setHandler(handler));
   }
@@ -220,6 +231,12 @@ public final class ChannelHandle implements Channel, Connection.Client {
   public void abort(String reason) {
     Frame lastWords = new Frame.Failed(Objects.requireNonNull(reason, "reason"));
     loop.run(() -> connection.end(State.CLOSED, null, lastWords));
+  }
+
+  @Override
+  public CompletableFuture<Void> abortAsync(String reason, Duration grace) {
+    Objects.requireNonNull(reason, "reason");
+    return loop.call(() -> closer.abortAsync(reason, Deadlines.after(grace)));
   }
 
   @Override

@@ -17,7 +17,10 @@ final class Closer {
   private final Connection connection;
   private final List<Promise<Void>> promises = new ArrayList<>(0);
   private @Nullable Task expiry;
-  private boolean closing;
+  private volatile boolean closing;
+
+  /** What the peer is told instead of a goodbye, if this is an abort. */
+  private @Nullable String abortReason;
 
   /** News of messages that may not have arrived, until a call has told it. */
   private @Nullable RdmaException doubt;
@@ -63,6 +66,11 @@ final class Closer {
     return promise;
   }
 
+  CompletableFuture<Void> abortAsync(String reason, long deadline) {
+    abortReason = closing ? abortReason : reason;
+    return closeAsync(deadline);
+  }
+
   void step() {
     // A goodbye needs a socket, without which the peer would take a clean close for a failure.
     if (expiry != null
@@ -85,6 +93,10 @@ final class Closer {
       expiry = null;
     }
     if (connection.state() == Channel.State.CLOSED) {
+      return;
+    }
+    if (abortReason != null) {
+      connection.end(Channel.State.CLOSED, null, new Frame.Failed(abortReason));
       return;
     }
     boolean delivered = channel.sender.awaitDelivery();

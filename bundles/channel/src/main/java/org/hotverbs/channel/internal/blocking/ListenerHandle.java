@@ -1,14 +1,18 @@
 package org.hotverbs.channel.internal.blocking;
 
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.Listener;
 import org.hotverbs.channel.internal.connect.Acceptor;
 import org.hotverbs.channel.internal.connect.LocalEndpoint;
+import org.hotverbs.channel.internal.connect.PendingRequest;
 import org.hotverbs.channel.internal.loop.Deadlines;
 import org.hotverbs.channel.internal.loop.DomainLoop;
 import org.hotverbs.channel.internal.loop.Readiness;
@@ -102,6 +106,13 @@ public final class ListenerHandle implements Listener, Readiness.Source {
   @Override
   public void close() {
     loop.run(() -> stopAccepting(true));
+  }
+
+  /** Has the application answer each caller, instead of accepting channels. Needs the lock. */
+  public void handOut(
+      Consumer<PendingRequest> requests,
+      @Nullable BiConsumer<? super SocketChannel, ? super ByteBuffer> otherClients) {
+    acceptor.handOut(requests, otherClients);
   }
 
   /** With {@code move}, frees the port although channels live on. Needs the lock. */

@@ -65,6 +65,37 @@ final class Receiver {
     }
   }
 
+  /**
+   * Takes the bytes that are here, whichever messages they belong to, and returns their number or
+   * {@link Channel#END}. With a timeout it waits for the first byte.
+   */
+  int read(ByteBuffer into, @Nullable Duration timeout) throws InterruptedException {
+    loop.lock();
+    try {
+      int bytes = 0;
+      while (bytes == 0 && into.hasRemaining()) {
+        int length = timeout == null ? pollNext() : awaitNext(timeout);
+        if (length < 0) {
+          return length == Channel.END ? length : 0;
+        }
+        bytes = drain(into);
+      }
+      return bytes;
+    } finally {
+      loop.runTasksAndUnlock();
+    }
+  }
+
+  /** Goes on with a read. It neither polls nor fails. */
+  int readMore(ByteBuffer into) {
+    loop.lock();
+    try {
+      return drain(into);
+    } finally {
+      loop.runTasksAndUnlock();
+    }
+  }
+
   int nextLength() {
     loop.lock();
     try {
@@ -242,6 +273,12 @@ final class Receiver {
       taken();
     }
     return length;
+  }
+
+  private int drain(ByteBuffer into) {
+    int bytes = pending.isEmpty() ? inbox().drainTo(into) : 0;
+    taken();
+    return bytes;
   }
 
   private @Nullable ByteBuffer fill(@Nullable ByteBuffer message) {

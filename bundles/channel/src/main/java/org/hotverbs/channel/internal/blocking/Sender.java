@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.Memory;
 import org.hotverbs.channel.internal.connect.Connection;
 import org.hotverbs.channel.internal.device.Lease;
@@ -15,6 +16,7 @@ import org.hotverbs.channel.internal.device.MemoryHandle;
 import org.hotverbs.channel.internal.loop.Deadlines;
 import org.hotverbs.channel.internal.loop.DomainLoop;
 import org.hotverbs.channel.internal.loop.Failures;
+import org.hotverbs.channel.internal.protocol.Gather;
 import org.hotverbs.channel.internal.protocol.SendStream;
 import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.hotverbs.channel.internal.wire.Extensions;
@@ -27,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Sender {
   private static final int NOT_REFUSED = -1;
+  private static final int PIECE = Integer.getInteger("TUNE.piece", Channel.MAX_EAGER_BYTES);
 
   /** How many of the memories that were last sent from keep their windows. */
   private static final int MAX_WINDOWS = 128;
@@ -56,6 +59,7 @@ final class Sender {
   private final LinkedQueue<PendingSend> pending = new LinkedQueue<>();
   private final Map<MemoryHandle, WindowHandle> windows = new LinkedHashMap<>(2, 1, true);
   private final Predicate<ByteBuffer> hasRoomFor = message -> makeRoom(message.remaining(), true);
+  private final Gather gather = new Gather();
   private int refusedLength = NOT_REFUSED;
 
   /** Why the refused message has got no memory, until the next {@link #trySend} is told. */
@@ -89,11 +93,8 @@ final class Sender {
     int length = lengthOf(parts, first, count);
     loop.lock();
     try {
-      if (!makeRoom(length, true)
-          && !channel.waiters.await(() -> makeRoom(length, true), Deadlines.after(timeout))) {
-        throw Deadlines.timeout(whatIsMissing(), timeout);
-      }
-      stream.add(parts, first, count, length);
+      awaitRoom(length, timeout);
+      addWhole(parts, first, length);
       connection.stepNow();
     } finally {
       loop.runTasksAndUnlock();
@@ -121,11 +122,44 @@ final class Sender {
     try {
       boolean room = makeRoomWithoutWaiting(length);
       if (room) {
-        stream.add(parts, first, count, length);
+        addWhole(parts, first, length);
         connection.stepNow();
       }
       return room;
     } finally {
+      loop.runTasksAndUnlock();
+    }
+  }
+
+  /**
+   * Sends so many bytes of some buffers, in messages of its own choice, and returns how many it
+   * sent. With a timeout that is all of them.
+   */
+  long write(ByteBuffer[] parts, int first, long length, @Nullable Duration timeout)
+      throws InterruptedException {
+    // Small messages pin no memory, and a peer that reads none holds nothing that others need.
+    int most = Math.min(PIECE, connection.peerMaxMessageBytes());
+    long sent = 0;
+    // A write that waits lets go of the lock, and so cannot use the shared one.
+    Gather source = timeout == null ? gather : new Gather();
+    loop.lock();
+    try {
+      source.start(parts, first);
+      requireOpenOutput();
+      while (sent < length) {
+        int piece = (int) Math.min(most, length - sent);
+        if (timeout != null) {
+          awaitRoom(piece, timeout);
+        } else if (!makeRoomWithoutWaiting(piece)) {
+          break;
+        }
+        stream.add(source, piece);
+        sent += piece;
+        connection.stepNow();
+      }
+      return sent;
+    } finally {
+      source.finish();
       loop.runTasksAndUnlock();
     }
   }
@@ -304,6 +338,18 @@ final class Sender {
       oldest.startClosing();
     }
     return windows.computeIfAbsent(memory, own -> new WindowHandle(channel, own.span, own, true));
+  }
+
+  private void addWhole(ByteBuffer[] parts, int first, int length) {
+    stream.add(gather.start(parts, first), length);
+    gather.finish();
+  }
+
+  private void awaitRoom(int length, Duration timeout) throws InterruptedException {
+    if (!makeRoom(length, true)
+        && !channel.waiters.await(() -> makeRoom(length, true), Deadlines.after(timeout))) {
+      throw Deadlines.timeout(whatIsMissing(), timeout);
+    }
   }
 
   private boolean makeRoomWithoutWaiting(int length) {

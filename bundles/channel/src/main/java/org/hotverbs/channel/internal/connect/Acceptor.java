@@ -2,6 +2,8 @@ package org.hotverbs.channel.internal.connect;
 
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -9,9 +11,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.internal.loop.DomainLoop;
-import org.hotverbs.channel.internal.wire.Frame;
 import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +39,12 @@ public final class Acceptor {
   /** After the close, the channels that can resume only through the listener's own port. */
   private final Set<Admission> holdingPort = new HashSet<>();
 
+  private final Set<PendingRequest> requests = new HashSet<>();
+  private final long requestNanos;
+
+  /** Who chooses the endpoints, if they are not dealt out in turn. */
+  private @Nullable Consumer<PendingRequest> chooser;
+
   private @Nullable TcpPort port;
 
   /** After the close, where the channels that live on resume. */
@@ -56,7 +65,8 @@ public final class Acceptor {
     this.owners = owners;
     this.changed = changed;
     loop = endpoint.services().loop;
-    callers = new Callers(loop, endpoint.options(), this::admit);
+    requestNanos = endpoint.options().connectTimeout().toNanos();
+    callers = new Callers(loop, endpoint.options(), this::verified);
     TcpPort opened = new TcpPort(loop, wanted, callers::makeRoom, callers::add);
     port = opened;
     address = opened.address;
@@ -64,6 +74,14 @@ public final class Acceptor {
 
   public InetSocketAddress address() {
     return address;
+  }
+
+  /** Has the application answer each new caller, and take those that are no channels. */
+  public void handOut(
+      Consumer<PendingRequest> newCallers,
+      @Nullable BiConsumer<? super SocketChannel, ? super ByteBuffer> otherClients) {
+    chooser = newCallers;
+    callers.setOtherClients(otherClients);
   }
 
   public boolean isClosed() {
@@ -100,6 +118,8 @@ public final class Acceptor {
       return;
     }
     closed = true;
+    callers.setOtherClients(null);
+    List.copyOf(requests).forEach(request -> request.refuse("the listener was closed"));
     holdingPort.addAll(live.values());
     int spare = move && !live.isEmpty() ? openResumePort() : 0;
     Set<Admission> all = new HashSet<>(unaccepted);
@@ -145,6 +165,20 @@ public final class Acceptor {
   void moved(Admission admission) {
     holdingPort.remove(admission);
     closeUnusedPorts();
+  }
+
+  void forget(PendingRequest answered) {
+    requests.remove(answered);
+  }
+
+  /** Starts a new channel. With a result, that gets it instead of the listener's queue. */
+  void admit(Callers.Verified caller, LocalEndpoint owner, Dialer.@Nullable Result result) {
+    Admission admission = new Admission(this, caller, owner, result);
+    live.put(admission.id, admission);
+    if (result == null) {
+      unaccepted.add(admission);
+    }
+    resume(admission, caller);
   }
 
   void answered() {
@@ -193,30 +227,34 @@ public final class Acceptor {
     }
   }
 
-  private void admit(Callers.Verified caller) {
-    Frame.Hello hello = caller.hello();
-    Admission admission = live.get(hello.channel());
-    if (admission == null) {
-      LocalEndpoint owner = closed || hello.resumes() ? null : nextOwner();
-      if (owner == null || unaccepted.size() >= MAX_UNACCEPTED) {
-        callers.refuse(
-            caller.socket(),
-            hello.resumes()
-                ? "it no longer has this channel"
-                : owner == null
-                    ? "it takes no new channels"
-                    : MAX_UNACCEPTED + " channels wait to be accepted");
-        return;
+  private void verified(Callers.Verified caller) {
+    Admission known = live.get(caller.hello().channel());
+    Consumer<PendingRequest> told = chooser;
+    if (known != null) {
+      resume(known, caller);
+    } else if (caller.hello().resumes()) {
+      callers.refuse(caller.socket(), "it no longer has this channel");
+    } else if (unaccepted.size() + requests.size() >= MAX_UNACCEPTED) {
+      callers.refuse(caller.socket(), MAX_UNACCEPTED + " channels wait to be accepted");
+    } else if (told != null && !closed) {
+      PendingRequest request = new PendingRequest(this, caller, requestNanos);
+      requests.add(request);
+      loop.afterUnlock(() -> told.accept(request));
+    } else {
+      LocalEndpoint owner = closed ? null : nextOwner();
+      if (owner == null) {
+        callers.refuse(caller.socket(), "it takes no new channels");
+      } else {
+        admit(caller, owner, null);
       }
-      admission = new Admission(this, hello.channel(), owner);
-      live.put(admission.id, admission);
-      unaccepted.add(admission);
     }
-    Admission chosen = admission;
-    chosen.takeOver(
+  }
+
+  private void resume(Admission admission, Callers.Verified caller) {
+    admission.takeOver(
         caller,
         () -> {
-          ended(chosen, false);
+          ended(admission, false);
           callers.refuse(caller.socket(), "it takes no new channels");
         });
   }

@@ -1,5 +1,6 @@
 package org.hotverbs.channel.internal.connect;
 
+import java.net.InetSocketAddress;
 import java.util.Objects;
 import java.util.UUID;
 import org.hotverbs.channel.Channel;
@@ -21,6 +22,11 @@ final class Admission implements Connection.LinkFinder, ServerHandshake.Owner {
 
   private final Acceptor acceptor;
   private final DomainLoop loop;
+  private final InetSocketAddress peer;
+
+  /** Who has accepted the channel before it was set up, if anybody has. */
+  private final Dialer.@Nullable Result result;
+
   private @Nullable Connection connection;
   private @Nullable ServerHandshake handshake;
   private @Nullable TrialAnswer trial;
@@ -32,10 +38,16 @@ final class Admission implements Connection.LinkFinder, ServerHandshake.Owner {
 
   private int resumePort;
 
-  Admission(Acceptor acceptor, UUID id, LocalEndpoint endpoint) {
+  Admission(
+      Acceptor acceptor,
+      Callers.Verified first,
+      LocalEndpoint endpoint,
+      Dialer.@Nullable Result result) {
     this.acceptor = acceptor;
-    this.id = id;
     this.endpoint = endpoint;
+    this.result = result;
+    id = first.hello().channel();
+    peer = first.socket().remote();
     loop = endpoint.services().loop;
   }
 
@@ -61,6 +73,7 @@ final class Admission implements Connection.LinkFinder, ServerHandshake.Owner {
         () -> {
           if (!post(() -> begin(caller))) {
             acceptor.loop.run(ifDomainClosed);
+            failToOpen("its domain was closed");
           }
         });
   }
@@ -101,6 +114,10 @@ final class Admission implements Connection.LinkFinder, ServerHandshake.Owner {
 
   @Override
   public void opened() {
+    if (result != null) {
+      result.connected(channel());
+      return;
+    }
     boolean flows = flowsUnaccepted();
     tellAcceptor(() -> acceptor.opened(this, flows));
   }
@@ -128,6 +145,16 @@ final class Admission implements Connection.LinkFinder, ServerHandshake.Owner {
     endTrial();
     boolean wasOpen = connection != null && connection.wasOpen();
     tellAcceptor(() -> acceptor.ended(this, wasOpen));
+    if (!wasOpen) {
+      String failure = connection == null ? "its endpoint was closed" : connection.failure();
+      failToOpen(failure != null ? failure : "the client gave up, or the endpoint was closed");
+    }
+  }
+
+  private void failToOpen(String why) {
+    if (result != null) {
+      result.failed(PendingRequest.refusal(peer, why));
+    }
   }
 
   private void begin(Callers.Verified caller) {

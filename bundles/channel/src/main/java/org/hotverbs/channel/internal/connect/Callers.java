@@ -3,8 +3,11 @@ package org.hotverbs.channel.internal.connect;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
 import java.security.MessageDigest;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.hotverbs.channel.ChannelOptions;
@@ -31,17 +34,27 @@ final class Callers {
   /** A caller that has been silent for so long makes way, so that strangers keep nobody out. */
   private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+  /** How long a client of a protocol in which the server speaks first is kept waiting. */
+  private static final long PREAMBLE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
   private final DomainLoop loop;
   private final ChannelOptions options;
   private final Consumer<Verified> verified;
   private final LinkedQueue<Caller> pending = new LinkedQueue<>();
   private final Throttle refusals;
 
+  /** Who takes the connections that are no channels, if the port serves those too. */
+  private @Nullable BiConsumer<? super SocketChannel, ? super ByteBuffer> otherClients;
+
   Callers(DomainLoop loop, ChannelOptions options, Consumer<Verified> verified) {
     this.loop = loop;
     this.options = options;
     this.verified = verified;
     refusals = new Throttle(loop);
+  }
+
+  void setOtherClients(@Nullable BiConsumer<? super SocketChannel, ? super ByteBuffer> consumer) {
+    otherClients = consumer;
   }
 
   boolean makeRoom() {
@@ -58,12 +71,12 @@ final class Callers {
     Caller caller = new Caller(socket);
     Predicate<? super InetSocketAddress> filter = options.acceptFilter().orElse(null);
     if (filter == null) {
-      caller.greet(null);
+      caller.start(null);
     } else {
       loop.afterUnlock(
           () -> {
             String refusal = judge(filter, socket.remote());
-            loop.run(() -> caller.greet(refusal));
+            loop.run(() -> caller.start(refusal));
           });
     }
   }
@@ -109,6 +122,7 @@ final class Callers {
     private final byte[] nonce = HmacChallenge.nonce();
     private final LinkedQueue.Node<Caller> node = new LinkedQueue.Node<>(this);
     private final Task expiry = new Task(loop, this::expire);
+    private boolean greeted;
 
     Caller(ControlSocket socket) {
       this.socket = socket;
@@ -116,7 +130,7 @@ final class Callers {
       expiry.scheduleAfter(options.connectTimeout().toNanos());
     }
 
-    void greet(@Nullable String refusal) {
+    void start(@Nullable String refusal) {
       if (!node.isQueued()) {
         return;
       } else if (refusal != null) {
@@ -126,9 +140,24 @@ final class Callers {
       }
       try {
         socket.readOn(loop.control, this);
-        socket.send(new Frame.Greeting(options.secret().isPresent(), nonce));
       } catch (IOException e) {
         hangUp();
+        return;
+      }
+      if (otherClients == null) {
+        greet();
+      } else {
+        expiry.scheduleAfter(PREAMBLE_NANOS);
+      }
+    }
+
+    @Override
+    public void opensWith(boolean preamble) {
+      if (!greeted && preamble) {
+        expiry.scheduleAfter(options.connectTimeout().toNanos());
+        greet();
+      } else if (!greeted) {
+        passOn();
       }
     }
 
@@ -161,13 +190,33 @@ final class Callers {
     }
 
     void expire() {
-      hangUp();
-      log(socket, "it did not introduce itself in time");
+      if (!greeted && otherClients != null && socket.isRead()) {
+        passOn();
+      } else {
+        hangUp();
+        log(socket, "it did not introduce itself in time");
+      }
     }
 
     void hangUp() {
       leave();
       socket.close();
+    }
+
+    private void greet() {
+      greeted = true;
+      socket.send(new Frame.Greeting(options.secret().isPresent(), nonce));
+    }
+
+    private void passOn() {
+      BiConsumer<? super SocketChannel, ? super ByteBuffer> consumer = otherClients;
+      if (consumer == null) {
+        hangUp(); // The listener has closed meanwhile.
+        return;
+      }
+      leave();
+      SocketChannel plain = socket.detach();
+      loop.afterUnlock(() -> consumer.accept(plain, socket.unread()));
     }
 
     private void leave() {

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketTimeoutException;
 import java.security.MessageDigest;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
@@ -72,6 +73,10 @@ final class ClientHandshake implements ControlSocket.Reader {
   private long token;
   private Frame.@Nullable Welcome welcome;
   private @Nullable Route route;
+
+  /** The preamble of a new channel was sent, and nothing has shown yet what the peer is. */
+  private boolean peerInDoubt;
+
   private @Nullable DeviceLink link;
 
   ClientHandshake(
@@ -91,7 +96,7 @@ final class ClientHandshake implements ControlSocket.Reader {
     this.address = address;
     resumes = purpose != Purpose.OPEN;
     DomainLoop loop = endpoint.services().loop;
-    expiry = new Task(loop, () -> broke(new SocketTimeoutException("no answer")));
+    expiry = new Task(loop, this::expire);
     socket = ControlSocket.dial(loop.control, address, from, this);
     // A first attempt has the channel's own deadline.
     if (resumes) {
@@ -101,16 +106,28 @@ final class ClientHandshake implements ControlSocket.Reader {
 
   @Override
   public void connected() {
+    Duration greetingTimeout = endpoint.options().greetingTimeout().orElse(null);
+    if (greetingTimeout != null) {
+      socket.sendPreamble();
+    }
     if (resumes) {
       expiry.scheduleAfter(endpoint.options().silenceTimeout().toNanos() / 2);
-    } else {
-      owner.waitsFor(
-          "it takes TCP connections and does not answer as a channel's listener; check the port");
+      return;
+    }
+    owner.waitsFor(
+        "it takes TCP connections and does not answer as a channel's listener; check the port");
+    if (greetingTimeout != null) {
+      peerInDoubt = true;
+      expiry.scheduleAfter(greetingTimeout.toNanos());
     }
   }
 
   @Override
   public void received(Frame frame) {
+    if (peerInDoubt && (frame instanceof Frame.Greeting || frame instanceof Frame.Failed)) {
+      peerInDoubt = false;
+      expiry.cancel();
+    }
     if (frame instanceof Frame.Failed failed) {
       abandon(null);
       owner.refused(address, "the peer refused: " + failed.reason());
@@ -129,14 +146,21 @@ final class ClientHandshake implements ControlSocket.Reader {
 
   @Override
   public void broke(IOException cause) {
+    if (peerInDoubt) {
+      refuseAsOtherService("it hung up with no greeting");
+      return;
+    }
     abandon(new Frame.Broken(String.valueOf(cause.getMessage())));
     owner.unreachable(address, cause);
   }
 
   @Override
   public void violated(Violation cause) {
-    abandon(null);
-    owner.refused(address, cause.getMessage());
+    if (peerInDoubt) {
+      refuseAsOtherService("it answered in another protocol");
+    } else {
+      refuse(cause.getMessage());
+    }
   }
 
   /** Stops. From the Welcome on, the listener is told, or it would take this end for gone. */
@@ -151,6 +175,21 @@ final class ClientHandshake implements ControlSocket.Reader {
       link.close(() -> {});
       link = null;
     }
+  }
+
+  private void expire() {
+    if (peerInDoubt) {
+      refuseAsOtherService(
+          "it sent no greeting within "
+              + endpoint.options().greetingTimeout().orElseThrow().toMillis()
+              + " ms");
+    } else {
+      broke(new SocketTimeoutException("no answer"));
+    }
+  }
+
+  private void refuseAsOtherService(String sign) {
+    refuse("the peer is not Hotverbs, as " + sign + "; run Hotverbs there too, or check the port");
   }
 
   private void introduce(Frame.Greeting greeting) {

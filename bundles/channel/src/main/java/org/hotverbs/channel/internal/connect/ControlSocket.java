@@ -12,6 +12,7 @@ import java.util.Objects;
 import org.hotverbs.channel.internal.loop.ControlLoop;
 import org.hotverbs.channel.internal.wire.Frame;
 import org.hotverbs.channel.internal.wire.Frames;
+import org.hotverbs.channel.internal.wire.Preamble;
 import org.hotverbs.channel.internal.wire.Violation;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,9 @@ final class ControlSocket {
     void violated(Violation cause);
 
     default void connected() {}
+
+    /** The first bytes of an accepted socket have come. The reader may yet {@link #detach} it. */
+    default void opensWith(boolean preamble) {}
   }
 
   private static final byte[] NOTHING = new byte[0];
@@ -51,6 +55,9 @@ final class ControlSocket {
   /** The rest of a frame that the socket's buffer had no room for. */
   private byte[] unwritten = NOTHING;
 
+  /** It was accepted, and its first bytes have not been judged. */
+  private boolean mayHavePreamble;
+
   private ControlSocket(ControlLoop control, SocketChannel channel) {
     this.control = control;
     this.channel = channel;
@@ -61,6 +68,7 @@ final class ControlSocket {
       ControlSocket socket = new ControlSocket(control, channel);
       socket.configure();
       socket.noteAddresses();
+      socket.mayHavePreamble = true;
       return socket;
     } catch (IOException | OutOfMemoryError e) {
       channel.close();
@@ -111,6 +119,10 @@ final class ControlSocket {
     }
   }
 
+  boolean isRead() {
+    return reader != null;
+  }
+
   void passTo(Reader next) {
     reader = next;
   }
@@ -122,6 +134,26 @@ final class ControlSocket {
     }
     key = null;
     reader = null;
+  }
+
+  /** Gives up a socket that is no channel's. */
+  SocketChannel detach() {
+    stopReading();
+    control.wake(); // The selector holds the descriptor until it has seen the key go.
+    return channel;
+  }
+
+  /** Returns the bytes that were read, and belong to no frame that was passed on. */
+  ByteBuffer unread() {
+    return ByteBuffer.wrap(unread);
+  }
+
+  void sendPreamble() {
+    try {
+      write(Preamble.putInto(control.out.clear()).flip());
+    } catch (IOException broken) {
+      // The reader is told.
+    }
   }
 
   /** Writes if it can. A broken socket shows at the next read, and a full one as silence. */
@@ -192,6 +224,9 @@ final class ControlSocket {
       throw new EOFException("the peer hung up");
     }
     int end = in.flip().limit();
+    if (mayHavePreamble && !skipPreamble(in)) {
+      return;
+    }
     while (reader != null
         && in.remaining() >= Frames.LENGTH_BYTES
         && in.remaining() >= Frames.length(in)) {
@@ -201,6 +236,19 @@ final class ControlSocket {
       reader.received(frame);
     }
     unread = rest(in);
+  }
+
+  /** Returns whether frames may follow. */
+  private boolean skipPreamble(ByteBuffer in) {
+    boolean preamble = Preamble.mayStart(in);
+    unread = rest(in.duplicate());
+    if (preamble && in.remaining() < Preamble.LENGTH) {
+      return false;
+    }
+    mayHavePreamble = false;
+    in.position(preamble ? Preamble.LENGTH : 0);
+    Objects.requireNonNull(reader).opensWith(preamble);
+    return reader != null;
   }
 
   private static byte[] rest(ByteBuffer buffer) {

@@ -88,19 +88,16 @@ public final class SendStream {
     message.position(from + length);
   }
 
-  /** Copies what remains in some buffers as one message, which there is room for. */
-  public void add(ByteBuffer[] parts, int first, int count, int length) {
+  /** Copies the next bytes of a gathering write as one message, which there is room for. */
+  public void add(Gather source, int length) {
     long at = begin(length);
-    int left = length;
-    for (int i = first; i < first + count; i++) {
-      int bytes = Math.min(left, parts[i].remaining());
-      copy(at, length, parts[i], parts[i].position(), bytes);
+    for (int left = length; left > 0; ) {
+      ByteBuffer part = source.buffer();
+      int bytes = Math.min(left, part.limit() - source.position());
+      copy(at, length, part, source.position(), bytes);
+      source.skip(bytes);
       at += bytes;
       left -= bytes;
-    }
-    // Only now, since one buffer may stand in the array twice.
-    for (int i = first; i < first + count; i++) {
-      parts[i].position(parts[i].limit());
     }
   }
 

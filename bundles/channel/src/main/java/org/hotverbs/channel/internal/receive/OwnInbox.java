@@ -34,6 +34,9 @@ public final class OwnInbox implements Inbox, Outcome {
 
   private int reading;
 
+  /** How much of the first message a stream has taken. */
+  private int skipped;
+
   /** The length of the message that was turned away. */
   private int refusedLength;
 
@@ -114,19 +117,34 @@ public final class OwnInbox implements Inbox, Outcome {
           "there is no memory for the next message, which stays queued: " + cause.getMessage(),
           cause);
     }
-    return records.intAt(records.start());
+    return records.intAt(records.start()) - skipped;
   }
 
-  /** Moves the next message, which is ready and fits, to the buffer's position. */
+  /** Moves the next message, which is ready, to the buffer's position, as far as it fits. */
   public void moveTo(ByteBuffer into) {
     int length = records.intAt(records.start());
+    int bytes = Math.min(length - skipped, into.remaining());
     if (Packet.isLarge(length)) {
-      into.put(into.position(), staging.region().bytes(), staging.firstOffset(), length);
+      into.put(into.position(), staging.region().bytes(), staging.firstOffset() + skipped, bytes);
     } else {
-      records.get(records.start() + Packet.RECORD_BODY, into, into.position(), length);
+      records.get(records.start() + Packet.RECORD_BODY + skipped, into, into.position(), bytes);
     }
-    into.position(into.position() + length);
-    removeFirst();
+    into.position(into.position() + bytes);
+    skipped += bytes;
+    if (skipped == length) {
+      removeFirst();
+    }
+  }
+
+  /**
+   * Moves the bytes of all messages that are ready, as far as they fit, and returns their number.
+   */
+  public int drainTo(ByteBuffer into) {
+    int start = into.position();
+    while (into.hasRemaining() && !lent && shortage == null && isReadable()) {
+      moveTo(into);
+    }
+    return into.position() - start;
   }
 
   /** Returns a view of the next message, which is ready, where it lies. */
@@ -137,9 +155,12 @@ public final class OwnInbox implements Inbox, Outcome {
       if (stagingView == null) {
         stagingView = staging.region().bytes().asReadOnlyBuffer();
       }
-      view = stagingView.limit(staging.firstOffset() + length).position(staging.firstOffset());
+      view =
+          stagingView
+              .limit(staging.firstOffset() + length)
+              .position(staging.firstOffset() + skipped);
     } else {
-      view = records.view(records.start() + Packet.RECORD_BODY, length);
+      view = records.view(records.start() + Packet.RECORD_BODY + skipped, length - skipped);
     }
     lent = true;
     return view.order(ByteOrder.BIG_ENDIAN);
@@ -152,6 +173,7 @@ public final class OwnInbox implements Inbox, Outcome {
   public void removeFirst() {
     int length = records.intAt(records.start());
     lent = false;
+    skipped = 0;
     records.removeFirst();
     scanned = Math.max(scanned, records.start());
     protocol.receives.consumed(length);

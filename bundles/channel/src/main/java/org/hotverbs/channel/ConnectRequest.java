@@ -1,0 +1,27 @@
+package org.hotverbs.channel;
+
+import java.net.InetSocketAddress;
+import java.util.concurrent.CompletableFuture;
+import org.osgi.annotation.versioning.ProviderType;
+
+/**
+ * A client that knows the listener's secret, and waits to be accepted. Thread-safe, and no call
+ * waits. It is rejected when the listener closes, or after the listener's {@link
+ * ChannelOptions#connectTimeout()}.
+ */
+@ProviderType
+public interface ConnectRequest {
+  InetSocketAddress peer();
+
+  InetSocketAddress localAddress();
+
+  /**
+   * Sets the channel up in an endpoint of any domain, with that endpoint's options. The channel
+   * resumes through the listener's endpoint, so close that last. The future fails if the client has
+   * left, no route works, or the request has been answered already.
+   */
+  CompletableFuture<Channel> accept(Endpoint owner);
+
+  /** Tells the client why it is turned away. It does nothing if the request has been answered. */
+  void reject(String reason);
+}

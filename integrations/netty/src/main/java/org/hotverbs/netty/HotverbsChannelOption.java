@@ -1,0 +1,54 @@
+package org.hotverbs.netty;
+
+import io.netty.channel.ChannelOption;
+import java.util.List;
+import org.hotverbs.rdma.FabricOptions;
+import org.hotverbs.rdma.Rdma;
+
+/**
+ * The options of this transport. They are read when a channel binds, connects or is accepted. An
+ * accepted channel starts with its server's values.
+ */
+public final class HotverbsChannelOption {
+  /**
+   * Whether a client goes on over TCP when Hotverbs cannot reach the server, and whether a server
+   * also takes plain TCP clients. The default is the system property {@code
+   * hotverbs.netty.tcp.fallback}, or false.
+   */
+  public static final ChannelOption<Boolean> TCP_FALLBACK = named("TCP_FALLBACK");
+
+  /**
+   * How long a client waits for a silent server to show that it is Hotverbs. The default is the
+   * system property {@code hotverbs.netty.greeting.millis}, or 2,000.
+   */
+  public static final ChannelOption<Integer> GREETING_TIMEOUT_MILLIS =
+      named("GREETING_TIMEOUT_MILLIS");
+
+  /**
+   * How long the peer may be paused or out of reach before the connection fails. The default is the
+   * system property {@code hotverbs.netty.silence.millis}, or 30,000.
+   */
+  public static final ChannelOption<Integer> SILENCE_TIMEOUT_MILLIS =
+      named("SILENCE_TIMEOUT_MILLIS");
+
+  /** How far the peer may write ahead of this end's reads; 256 KiB unless set. */
+  public static final ChannelOption<Integer> CREDIT_BYTES = named("CREDIT_BYTES");
+
+  /** Text that both ends must know. It cannot be combined with {@link #TCP_FALLBACK}. */
+  public static final ChannelOption<String> SECRET = named("SECRET");
+
+  /** The names of the devices to use, best first; all unless set. */
+  public static final ChannelOption<List<String>> DEVICES = named("DEVICES");
+
+  /** The traffic class, MTU and the like; the operator's settings unless set. */
+  public static final ChannelOption<FabricOptions> FABRIC = named("FABRIC");
+
+  /** A device manager of the program's own, which it also closes. Unless set, one is opened. */
+  public static final ChannelOption<Rdma> RDMA = named("RDMA");
+
+  private HotverbsChannelOption() {}
+
+  private static <T> ChannelOption<T> named(String name) {
+    return ChannelOption.valueOf(HotverbsChannelOption.class, name);
+  }
+}

@@ -1,0 +1,33 @@
+package org.hotverbs.netty.internal;
+
+import java.time.Duration;
+import java.util.List;
+import org.hotverbs.channel.ChannelOptions;
+import org.hotverbs.rdma.FabricOptions;
+import org.hotverbs.rdma.Rdma;
+import org.jspecify.annotations.Nullable;
+
+/** What channels of one event loop must have in common to share an endpoint. */
+public record EndpointSettings(
+    @Nullable Rdma rdma,
+    int connectMillis,
+    int greetingMillis,
+    int silenceMillis,
+    int creditBytes,
+    @Nullable String secret,
+    List<String> devices,
+    FabricOptions fabric) {
+
+  /** Throws if a value is out of range. */
+  public ChannelOptions.Builder options() {
+    ChannelOptions.Builder options =
+        ChannelOptions.builder()
+            .timeout(Duration.ofMillis(silenceMillis))
+            .connectTimeout(Duration.ofMillis(connectMillis))
+            .greetingTimeout(Duration.ofMillis(greetingMillis))
+            .creditBytes(creditBytes)
+            .devices(devices.toArray(String[]::new))
+            .fabric(fabric);
+    return secret == null ? options : options.secret(secret);
+  }
+}
