@@ -1,0 +1,166 @@
+package org.hotverbs.netty;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.netty.bootstrap.Bootstrap;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.util.concurrent.Future;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.extension.AfterAllCallback;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** Makes loops, servers and clients on loopback. A test fails if it leaves a buffer unreleased. */
+@SuppressWarnings("FutureReturnValueIgnored")
+final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallback {
+  static final InetSocketAddress ANY_PORT =
+      new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+
+  private static final int PATIENCE_SECONDS = 30;
+
+  /** A connection's two ends. */
+  record Pair(Peer client, Peer server) {}
+
+  private final List<EventLoopGroup> groups = new ArrayList<>();
+  private final BlockingQueue<Peer> accepted = new LinkedBlockingQueue<>();
+  private UnpooledByteBufAllocator allocator;
+
+  @Override
+  public void beforeEach(ExtensionContext context) {
+    Leaks.watch();
+    allocator = new UnpooledByteBufAllocator(true);
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) {
+    groups.forEach(group -> group.shutdownGracefully(0, PATIENCE_SECONDS, SECONDS));
+    groups.forEach(group -> done(group.terminationFuture()));
+    groups.clear();
+    accepted.clear();
+    until(() -> allocator.metric().usedDirectMemory() + allocator.metric().usedHeapMemory() == 0);
+  }
+
+  @Override
+  public void afterAll(ExtensionContext context) {
+    Leaks.assertNone();
+  }
+
+  EventLoopGroup group(LoopKind kind, int threads) {
+    EventLoopGroup group = kind.newGroup(threads);
+    groups.add(group);
+    return group;
+  }
+
+  /** Returns a server on a loop of its own, whose children {@link #accepted} hands out. */
+  ServerBootstrap server(LoopKind kind) {
+    return server(group(kind, 1)).channel(HotverbsServerSocketChannel.class);
+  }
+
+  /** Returns a server that has no channel class yet. */
+  ServerBootstrap server(EventLoopGroup group) {
+    return new ServerBootstrap()
+        .group(group)
+        .childOption(ChannelOption.ALLOCATOR, allocator)
+        .childHandler(initializer(child -> accepted.add(addPeer(child))));
+  }
+
+  Bootstrap client(LoopKind kind) {
+    return client(group(kind, 1)).channel(HotverbsSocketChannel.class);
+  }
+
+  /** Returns a client that has no channel class yet. */
+  Bootstrap client(EventLoopGroup group) {
+    return new Bootstrap()
+        .group(group)
+        .option(ChannelOption.ALLOCATOR, allocator)
+        .handler(initializer(Rig::addPeer));
+  }
+
+  Peer accepted() throws InterruptedException {
+    Peer child = accepted.poll(PATIENCE_SECONDS, SECONDS);
+    assertNotNull(child, "no client was accepted");
+    return child;
+  }
+
+  Pair pair(LoopKind kind) throws InterruptedException {
+    return pair(client(kind), server(kind));
+  }
+
+  Pair pair(Bootstrap client, ServerBootstrap server) throws InterruptedException {
+    return new Pair(connect(client, bind(server).localAddress()), accepted());
+  }
+
+  static Channel bind(ServerBootstrap server) {
+    return done(server.bind(ANY_PORT)).channel();
+  }
+
+  static Peer connect(Bootstrap client, SocketAddress server) {
+    ChannelFuture connected = done(client.connect(server));
+    return connected.channel().pipeline().get(Peer.class);
+  }
+
+  static <F extends Future<?>> F done(F future) {
+    assertTrue(future.awaitUninterruptibly(PATIENCE_SECONDS, SECONDS), "still pending");
+    if (!future.isSuccess()) {
+      throw new AssertionError(future.cause());
+    }
+    return future;
+  }
+
+  static Throwable failure(Future<?> future) {
+    assertTrue(future.awaitUninterruptibly(PATIENCE_SECONDS, SECONDS), "still pending");
+    assertFalse(future.isSuccess(), "it has succeeded");
+    return future.cause();
+  }
+
+  static void until(Callable<Boolean> condition) {
+    await()
+        .pollInSameThread()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(1))
+        .atMost(PATIENCE_SECONDS, SECONDS)
+        .until(condition);
+  }
+
+  static byte[] bytes(int count) {
+    byte[] bytes = new byte[count];
+    new Random(count).nextBytes(bytes);
+    return bytes;
+  }
+
+  static ChannelInitializer<Channel> initializer(Consumer<Channel> setUp) {
+    return new ChannelInitializer<>() {
+      @Override
+      protected void initChannel(Channel channel) {
+        setUp.accept(channel);
+      }
+    };
+  }
+
+  private static Peer addPeer(Channel channel) {
+    Peer peer = new Peer();
+    channel.pipeline().addLast(peer);
+    return peer;
+  }
+}
