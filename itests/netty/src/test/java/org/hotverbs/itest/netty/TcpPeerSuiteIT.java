@@ -1,0 +1,66 @@
+package org.hotverbs.itest.netty;
+
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+
+import io.netty.bootstrap.Bootstrap;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.testsuite.transport.TestsuitePermutation.BootstrapComboFactory;
+import io.netty.testsuite.transport.TestsuitePermutation.BootstrapFactory;
+import io.netty.testsuite.transport.socket.ServerSocketSuspendTest;
+import io.netty.testsuite.transport.socket.SocketChannelEOFTest;
+import io.netty.testsuite.transport.socket.SocketChannelNotYetConnectedTest;
+import io.netty.testsuite.transport.socket.SocketShutdownOutputByPeerTest;
+import io.netty.testsuite.transport.socket.SocketShutdownOutputBySelfTest;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.List;
+import org.junit.jupiter.api.Disabled;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInfo;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** Netty's socket tests whose other end is plain TCP. They run with the TCP fallback. */
+@ExtendWith(Isolated.class)
+class TcpPeerSuiteIT {
+  @Nested
+  class ChannelEOF extends SocketChannelEOFTest {
+    @Override
+    protected List<BootstrapFactory<Bootstrap>> newFactories() {
+      return Bootstraps.clientsOfTcp();
+    }
+  }
+
+  @Nested
+  class ChannelNotYetConnected extends SocketChannelNotYetConnectedTest {
+    @Override
+    protected List<BootstrapFactory<Bootstrap>> newFactories() {
+      return Bootstraps.clientsOfTcp();
+    }
+  }
+
+  @Nested
+  class ShutdownOutputBySelf extends SocketShutdownOutputBySelfTest {
+    @Override
+    protected List<BootstrapFactory<Bootstrap>> newFactories() {
+      return Bootstraps.clientsOfTcp();
+    }
+  }
+
+  @Nested
+  class ServerSuspend extends ServerSocketSuspendTest {
+    @Override
+    protected List<BootstrapFactory<ServerBootstrap>> newFactories() {
+      return Bootstraps.serversOfTcp();
+    }
+  }
+
+  @Nested
+  class ShutdownOutputByPeer extends SocketShutdownOutputByPeerTest {
+    @Override
+    protected List<BootstrapFactory<ServerBootstrap>> newFactories() {
+      return Bootstraps.serversOfTcp();
+    }
+  }
+}
