@@ -49,6 +49,12 @@
       <version>${netty42.version}</version>
       <scope>test</scope>
     </dependency>
+    <!-- Some of the suite's TLS tests need OpenSSL, on any transport. -->
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-tcnative-boringssl-static</artifactId>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>

@@ -3,7 +3,7 @@
  * {@link org.hotverbs.channel.Endpoint}. A failure is an {@link org.hotverbs.rdma.RdmaException}.
  */
 @Export
-@Version("1.1.0")
+@Version("1.2.0")
 @NullMarked
 package org.hotverbs.channel;
 

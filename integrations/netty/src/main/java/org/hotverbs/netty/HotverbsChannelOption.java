@@ -7,7 +7,8 @@ import org.hotverbs.rdma.Rdma;
 
 /**
  * The options of this transport. They are read when a channel binds, connects or is accepted. An
- * accepted channel starts with its server's values.
+ * accepted channel starts with its server's values, and cannot change {@link #SECRET} or {@link
+ * #TCP_FALLBACK}.
  */
 public final class HotverbsChannelOption {
   /**

@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.hotverbs.channel.Listener;
 import org.hotverbs.netty.internal.Arrival;
 import org.hotverbs.netty.internal.Connector;
@@ -40,6 +41,7 @@ public final class HotverbsServerSocketChannel extends AbstractServerChannel
   @SuppressWarnings("NullAway.Init") // The superclass's constructor has newUnsafe() set it.
   private Unsafe outerUnsafe;
 
+  private final AtomicBoolean released = new AtomicBoolean();
   private volatile boolean open = true;
   private volatile @Nullable EndpointLease lease;
   private volatile @Nullable Listener listener;
@@ -141,7 +143,7 @@ public final class HotverbsServerSocketChannel extends AbstractServerChannel
 
   @Override
   protected void doClose() {
-    boolean wasOpen = open;
+    boolean wasOpen = !released.getAndSet(true);
     open = false;
     Listener bound = listener;
     EndpointLease own = lease;
@@ -222,6 +224,7 @@ public final class HotverbsServerSocketChannel extends AbstractServerChannel
     /** Closing a listener waits until its port is free. */
     @Override
     protected @Nullable Executor prepareToClose() {
+      open = false;
       return listener == null || eventLoop().isShuttingDown() ? null : Housekeeping::execute;
     }
 

@@ -326,7 +326,8 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
                 socketUnsafe.register(loop, promise);
                 futureLoop = null;
               } else {
-                socketUnsafe.closeForcibly();
+                // A handler of the server may be counting its children by their close futures.
+                socketUnsafe.close(socketUnsafe.voidPromise());
                 promise.tryFailure(
                     failure != null ? Loops.cause(failure) : new ClosedChannelException());
               }
@@ -340,6 +341,7 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
     remote = made.remoteAddress();
     if (open) {
       made.start(new Events());
+      config.values.watchTcp(made::setTcpOptions);
     } else {
       made.close(true);
     }

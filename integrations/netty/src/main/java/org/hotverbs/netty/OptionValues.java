@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.netty.internal.EndpointSettings;
 import org.hotverbs.netty.internal.SystemSettings;
@@ -35,6 +36,9 @@ final class OptionValues {
           DEVICES,
           FABRIC,
           RDMA);
+
+  /** These have done their work by the time that an accepted channel exists. */
+  private static final Set<ChannelOption<?>> LISTENERS = Set.of(SECRET, TCP_FALLBACK);
 
   private static final int CREDIT = ChannelOptions.builder().build().creditBytes();
 
@@ -62,8 +66,12 @@ final class OptionValues {
   /** Replaced at each change, so that the data path reads it without a lock. */
   private volatile Map<ChannelOption<?>, Object> values;
 
+  private final boolean accepted;
+  private Consumer<Map<ChannelOption<?>, Object>> tcpWatcher = changed -> {};
+
   /** Starts with the defaults. */
   OptionValues() {
+    accepted = false;
     values =
         Map.of(
             TCP_FALLBACK, SystemSettings.flag("hotverbs.netty.tcp.fallback"),
@@ -81,6 +89,7 @@ final class OptionValues {
     Map<ChannelOption<?>, Object> own = new HashMap<>(server.values);
     own.keySet().retainAll(OWN);
     values = own;
+    accepted = true;
   }
 
   static boolean knows(ChannelOption<?> option) {
@@ -96,20 +105,40 @@ final class OptionValues {
     return Objects.requireNonNull(find(option));
   }
 
-  /** Sets a value, or throws and keeps the old one. */
+  /**
+   * Sets a value, or throws and keeps the old one. A bad secret is kept and fails the bind or the
+   * connect, since a bootstrap may only log this failure, and go on unguarded.
+   */
   synchronized <T> void set(ChannelOption<T> option, T value) {
+    if (accepted && LISTENERS.contains(option) && !value.equals(find(option))) {
+      throw new IllegalArgumentException(
+          option + " decides who may connect: set it with option(), not childOption()");
+    }
     Map<ChannelOption<?>, Object> old = values;
     Map<ChannelOption<?>, Object> changed = new HashMap<>(old);
     changed.put(option, Objects.requireNonNull(value, "value"));
     values = changed;
     try {
+      if (option == ChannelOption.SO_SNDBUF || option == ChannelOption.SO_RCVBUF) {
+        requireWithin(option, (Integer) value, 1, Integer.MAX_VALUE);
+      } else if (option == ChannelOption.IP_TOS) {
+        requireWithin(option, (Integer) value, 0, 255);
+      }
       if (OWN.contains(option)) {
         endpoint(1).options().build();
+      } else if (option != ChannelOption.SO_BACKLOG) {
+        tcpWatcher.accept(Map.of(option, value));
       }
     } catch (RuntimeException e) {
-      values = old;
+      values = option == SECRET ? changed : old;
       throw e;
     }
+  }
+
+  /** Tells a watcher of the TCP options that are set now, and of each later change. */
+  synchronized void watchTcp(Consumer<Map<ChannelOption<?>, Object>> watcher) {
+    tcpWatcher = watcher;
+    watcher.accept(tcp());
   }
 
   /** Adds all values to a map, but for the secret: monitoring pages print such maps. */
@@ -151,5 +180,12 @@ final class OptionValues {
         find(SECRET),
         List.copyOf(get(DEVICES)),
         get(FABRIC));
+  }
+
+  private static void requireWithin(ChannelOption<?> option, int value, int min, int max) {
+    if (value < min || value > max) {
+      throw new IllegalArgumentException(
+          option + " must be from " + min + " to " + max + ", not: " + value);
+    }
   }
 }

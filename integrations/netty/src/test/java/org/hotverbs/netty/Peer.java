@@ -50,6 +50,11 @@ final class Peer extends SimpleChannelInboundHandler<ByteBuf> {
     }
   }
 
+  /** Turns auto-read off, and waits until the loop has withdrawn its request. */
+  void stopReading() {
+    Rig.done(channel.eventLoop().submit(() -> channel.config().setAutoRead(false)));
+  }
+
   void awaitClosed() {
     until(() -> channel.closeFuture().isDone());
   }

@@ -1,7 +1,11 @@
 package org.hotverbs.netty;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.awaitility.Awaitility.await;
+import static org.hotverbs.netty.HotverbsChannelOption.TCP_FALLBACK;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -26,6 +30,9 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Consumer;
+import java.util.Map;
+import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.manager.Settings;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
@@ -40,15 +47,24 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
   private static final int PATIENCE_SECONDS = 30;
 
   /** A connection's two ends. */
-  record Pair(Peer client, Peer server) {}
+  record Pair(Peer client, Peer server) {
+    void assertCarries(int count) {
+      client.send(bytes(count));
+      server.send(bytes(count + 1));
+      assertArrayEquals(bytes(count), server.take(count));
+      assertArrayEquals(bytes(count + 1), client.take(count + 1));
+    }
+  }
 
   private final List<EventLoopGroup> groups = new ArrayList<>();
+  private final List<DeviceManager> managers = new ArrayList<>();
   private final BlockingQueue<Peer> accepted = new LinkedBlockingQueue<>();
   private UnpooledByteBufAllocator allocator;
 
   @Override
   public void beforeEach(ExtensionContext context) {
     Leaks.watch();
+    Logs.keepOffTheConsole();
     allocator = new UnpooledByteBufAllocator(true);
   }
 
@@ -57,6 +73,8 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
     groups.forEach(group -> group.shutdownGracefully(0, PATIENCE_SECONDS, SECONDS));
     groups.forEach(group -> done(group.terminationFuture()));
     groups.clear();
+    managers.forEach(DeviceManager::close);
+    managers.clear();
     accepted.clear();
     until(() -> allocator.metric().usedDirectMemory() + allocator.metric().usedHeapMemory() == 0);
   }
@@ -103,12 +121,46 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
     return child;
   }
 
-  Pair pair(LoopKind kind) throws InterruptedException {
-    return pair(client(kind), server(kind));
+  /** Returns a manager with two software devices, which is closed after the test. */
+  DeviceManager manager() {
+    DeviceManager manager =
+        DeviceManager.open(
+            Settings.of(
+                Map.of(
+                    Settings.SYSFS,
+                    "/nonexistent",
+                    Settings.SOFTWARE_DEVICES,
+                    "soft0=127.0.0.1:0,soft1=127.0.0.1:0")));
+    managers.add(manager);
+    return manager;
+  }
+
+  Pair pair(Carrier carrier) throws InterruptedException {
+    Bootstrap client = client(carrier.loops);
+    ServerBootstrap server = server(carrier.loops);
+    if (!carrier.isHotverbs) {
+      DeviceManager closed = manager();
+      closed.close();
+      client.option(TCP_FALLBACK, true).option(HotverbsChannelOption.RDMA, closed);
+      server.option(TCP_FALLBACK, true);
+    }
+    Pair pair = pair(client, server);
+    assertEquals(carrier.isHotverbs, pair.client.usesHotverbs());
+    assertEquals(carrier.isHotverbs, pair.server.usesHotverbs());
+    return pair;
   }
 
   Pair pair(Bootstrap client, ServerBootstrap server) throws InterruptedException {
-    return new Pair(connect(client, bind(server).localAddress()), accepted());
+    return pair(client, bind(server).localAddress());
+  }
+
+  /** Connects, and sends a byte: a server that also takes TCP lets a silent client wait. */
+  Pair pair(Bootstrap client, SocketAddress server) throws InterruptedException {
+    Peer near = connect(client, server);
+    done(near.send(bytes(1)));
+    Peer far = accepted();
+    assertArrayEquals(bytes(1), far.take(1));
+    return new Pair(near, far);
   }
 
   static Channel bind(ServerBootstrap server) {
@@ -141,6 +193,15 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
         .pollInterval(Duration.ofMillis(1))
         .atMost(PATIENCE_SECONDS, SECONDS)
         .until(condition);
+  }
+
+  /** Lets a channel's loop finish what it has queued, and read for a moment if it is going to. */
+  static void settle(Channel channel) {
+    done(channel.eventLoop().schedule(() -> {}, 30, MILLISECONDS));
+  }
+
+  static void assertMentions(String words, Throwable failure) {
+    assertTrue(String.valueOf(failure.getMessage()).contains(words), failure::toString);
   }
 
   static byte[] bytes(int count) {

@@ -1,10 +1,12 @@
 package org.hotverbs.netty.internal;
 
+import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.GatheringByteChannel;
 import java.nio.channels.ScatteringByteChannel;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -26,6 +28,9 @@ public interface Connection {
   }
 
   void start(Events events);
+
+  /** Applies options of a TCP socket, if it has one. Any thread may call this. */
+  default void setTcpOptions(Map<ChannelOption<?>, Object> options) {}
 
   ScatteringByteChannel input();
 

@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
-import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -149,12 +148,13 @@ public final class Connector {
   private void dialTcp(Map<ChannelOption<?>, Object> options, @Nullable Throwable why) {
     TcpConnection tcp;
     try {
-      tcp = new TcpConnection(SocketChannel.open(), ByteBuffer.allocate(0), options);
+      SocketChannel socket = SocketChannel.open();
+      tcp = new TcpConnection(socket, FirstBytes.ofServer(socket), options);
     } catch (IOException | RuntimeException e) {
       fail(e);
       return;
     }
-    stopAttempt = tcp::close;
+    stopAttempt = () -> tcp.close(false);
     tcp.register(loop);
     tcp.connect(remote, local)
         .addListener(done -> Loops.run(loop, () -> tcpEnded(tcp, done.cause(), why)));

@@ -50,6 +50,7 @@ public final class LoopChannels {
   }
 
   private void closeAll() {
+    ALL.values().remove(this); // The loop may end before it has deregistered them all.
     for (Channel channel : List.copyOf(channels)) {
       channel.unsafe().close(channel.unsafe().voidPromise());
     }

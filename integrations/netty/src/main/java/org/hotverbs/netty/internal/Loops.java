@@ -27,8 +27,14 @@ public final class Loops {
   static void run(EventLoop loop, Runnable event) {
     if (loop.inEventLoop()) {
       event.run();
-    } else if (!loop.isShutdown()) {
+      return;
+    }
+    try {
       loop.execute(event);
+    } catch (RejectedExecutionException e) {
+      if (!loop.isShutdown()) {
+        throw e;
+      }
     }
   }
 

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.GatheringByteChannel;
 import java.nio.channels.ScatteringByteChannel;
 import java.time.Duration;
@@ -144,31 +145,39 @@ final class RdmaConnection
 
   @Override
   public void readable(Channel ready) {
-    Loops.run(loop(), onReadable);
+    onReadable();
   }
 
   @Override
   public void writable(Channel ready) {
-    Loops.run(loop(), onWritable);
+    onWritable();
   }
 
   @Override
   public void ended(Channel over) {
-    Loops.run(loop(), onReadable);
-    Loops.run(loop(), onWritable);
+    onReadable();
+    onWritable();
   }
 
   @Override
   public int read(ByteBuffer into) throws IOException {
     // The handler is called again if more is left, unless nothing could be taken.
     hasInput &= !into.hasRemaining();
-    return stream.read(into);
+    try {
+      return stream.read(into);
+    } catch (ClosedChannelException e) {
+      throw closedBeneath(e);
+    }
   }
 
   @Override
   public long read(ByteBuffer[] parts, int first, int count) throws IOException {
     hasInput = false;
-    return stream.read(parts, first, count);
+    try {
+      return stream.read(parts, first, count);
+    } catch (ClosedChannelException e) {
+      throw closedBeneath(e);
+    }
   }
 
   @Override
@@ -209,11 +218,22 @@ final class RdmaConnection
     loop().execute(Objects.requireNonNull(events)::closed);
   }
 
+  /** A {@code ByteBuf} would take the original for the clean end of the stream. */
+  private static IOException closedBeneath(ClosedChannelException e) {
+    return new IOException(
+        "the connection was cut, as its Rdma was closed or Hotverbs was stopped", e.getCause());
+  }
+
   private EventLoop loop() {
     return Objects.requireNonNull(events).loop();
   }
 
   private void onReadable() {
+    // Checked again when the task runs, as the channel may have moved to another loop by then.
+    if (!loop().inEventLoop()) {
+      Loops.run(loop(), onReadable);
+      return;
+    }
     hasInput = true;
     if (watchesReads) {
       watchesReads = false;
@@ -222,6 +242,10 @@ final class RdmaConnection
   }
 
   private void onWritable() {
+    if (!loop().inEventLoop()) {
+      Loops.run(loop(), onWritable);
+      return;
+    }
     isFull = false;
     if (watchesWrites) {
       watchesWrites = false;

@@ -1,11 +1,11 @@
 package org.hotverbs.netty.internal;
 
+import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;
 import java.nio.channels.GatheringByteChannel;
 import java.nio.channels.ScatteringByteChannel;
 import java.nio.channels.SocketChannel;
@@ -16,17 +16,15 @@ import org.jspecify.annotations.Nullable;
 
 /** A plain TCP connection, which the Netty channel's loop reads and writes itself. */
 @SuppressWarnings("FutureReturnValueIgnored")
-final class TcpConnection implements Connection, ScatteringByteChannel {
+final class TcpConnection implements Connection {
   private final SocketChannel socket;
   private final TcpReadiness readiness;
-
-  /** What the listener has read to find out that this is no Hotverbs client. */
-  private final ByteBuffer firstBytes;
+  private final FirstBytes firstBytes;
 
   private @Nullable Events events;
 
   TcpConnection(
-      SocketChannel socket, ByteBuffer firstBytes, Map<ChannelOption<?>, Object> options) {
+      SocketChannel socket, FirstBytes firstBytes, Map<ChannelOption<?>, Object> options) {
     this.socket = socket;
     this.firstBytes = firstBytes;
     readiness = new TcpReadiness(socket);
@@ -57,8 +55,19 @@ final class TcpConnection implements Connection, ScatteringByteChannel {
   }
 
   @Override
+  public void setTcpOptions(Map<ChannelOption<?>, Object> options) {
+    try {
+      readiness.config().setOptions(options);
+    } catch (ChannelException e) {
+      if (socket.isOpen()) {
+        throw e;
+      }
+    }
+  }
+
+  @Override
   public ScatteringByteChannel input() {
-    return firstBytes.hasRemaining() ? this : socket;
+    return firstBytes.isUsedUp() ? socket : firstBytes;
   }
 
   @Override
@@ -69,8 +78,8 @@ final class TcpConnection implements Connection, ScatteringByteChannel {
   @Override
   public void watchReads() {
     Events listener = Objects.requireNonNull(events);
-    if (firstBytes.hasRemaining()) {
-      listener.loop().execute(listener::readable);
+    if (firstBytes.hasBytes()) {
+      listener.loop().execute(() -> onLoop(listener::readable));
     } else {
       readiness.read();
     }
@@ -93,8 +102,8 @@ final class TcpConnection implements Connection, ScatteringByteChannel {
 
   @Override
   public void close(boolean reset) {
-    if (reset && socket.isOpen()) {
-      readiness.config().setSoLinger(0);
+    if (reset) {
+      setTcpOptions(Map.of(ChannelOption.SO_LINGER, 0));
     }
     readiness.close();
   }
@@ -114,39 +123,9 @@ final class TcpConnection implements Connection, ScatteringByteChannel {
     return Optional.empty();
   }
 
-  @Override
-  public int read(ByteBuffer into) {
-    int bytes = Math.min(into.remaining(), firstBytes.remaining());
-    into.put(firstBytes.slice(firstBytes.position(), bytes));
-    firstBytes.position(firstBytes.position() + bytes);
-    return bytes;
-  }
-
-  @Override
-  public long read(ByteBuffer[] parts, int first, int count) {
-    long bytes = 0;
-    for (int i = first; i < first + count; i++) {
-      bytes += read(parts[i]);
-    }
-    return bytes;
-  }
-
-  @Override
-  public long read(ByteBuffer[] parts) {
-    return read(parts, 0, parts.length);
-  }
-
-  @Override
-  public boolean isOpen() {
-    return socket.isOpen();
-  }
-
-  @Override
-  public void close() {
-    close(false);
-  }
-
   private void onLoop(Runnable event) {
-    Loops.run(Objects.requireNonNull(events).loop(), event);
+    EventLoop loop = Objects.requireNonNull(events).loop();
+    // The channel may have moved to another loop by the time that the task runs.
+    Loops.run(loop, loop.inEventLoop() ? event : () -> onLoop(event));
   }
 }

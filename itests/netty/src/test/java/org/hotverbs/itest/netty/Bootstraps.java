@@ -15,6 +15,7 @@ import java.util.List;
 import org.hotverbs.netty.HotverbsChannelOption;
 import org.hotverbs.netty.HotverbsServerSocketChannel;
 import org.hotverbs.netty.HotverbsSocketChannel;
+import org.hotverbs.rdma.Rdma;
 
 /**
  * What the suite runs on. The property {@code netty.suite.on} is {@code nio-loops} unless set;
@@ -60,13 +61,18 @@ final class Bootstraps {
     return List.of(Bootstraps::client);
   }
 
-  /** The suite's TCP servers say nothing, so these do not wait long for a greeting. */
+  /**
+   * The suite's TCP servers accept once, so an attempt over Hotverbs would use them up. With a
+   * closed manager, these clients fall back before they dial.
+   */
   static List<BootstrapFactory<Bootstrap>> clientsOfTcp() {
+    Rdma closed = Rdma.open();
+    closed.close();
     return List.of(
         () ->
             client()
                 .option(HotverbsChannelOption.TCP_FALLBACK, true)
-                .option(HotverbsChannelOption.GREETING_TIMEOUT_MILLIS, 50));
+                .option(HotverbsChannelOption.RDMA, closed));
   }
 
   static List<BootstrapFactory<ServerBootstrap>> serversOfTcp() {

@@ -72,15 +72,13 @@ final class Receiver {
   int read(ByteBuffer into, @Nullable Duration timeout) throws InterruptedException {
     loop.lock();
     try {
-      int bytes = 0;
-      while (bytes == 0 && into.hasRemaining()) {
-        int length = timeout == null ? pollNext() : awaitNext(timeout);
-        if (length < 0) {
-          return length == Channel.END ? length : 0;
-        }
-        bytes = drain(into);
+      if (!into.hasRemaining()) {
+        return 0;
+      } else if (timeout != null) {
+        return awaitBytes(into, timeout);
       }
-      return bytes;
+      int length = pollNext();
+      return length >= 0 ? drain(into) : length == Channel.END ? length : 0;
     } finally {
       loop.runTasksAndUnlock();
     }
@@ -206,8 +204,24 @@ final class Receiver {
     return length;
   }
 
+  /** Empty messages give no bytes, and must not put the deadline off. */
+  private int awaitBytes(ByteBuffer into, Duration timeout) throws InterruptedException {
+    long deadline = Deadlines.after(timeout);
+    do {
+      int bytes = awaitNext(timeout, deadline) == Channel.END ? Channel.END : drain(into);
+      if (bytes != 0) {
+        return bytes;
+      }
+    } while (Deadlines.until(deadline) > 0);
+    throw Deadlines.timeout("no bytes came", timeout);
+  }
+
   private int awaitNext(Duration timeout) throws InterruptedException {
-    if (!hasNext() && !channel.waiters.await(hasNext, Deadlines.after(timeout))) {
+    return hasNext() ? next() : awaitNext(timeout, Deadlines.after(timeout));
+  }
+
+  private int awaitNext(Duration timeout, long deadline) throws InterruptedException {
+    if (!hasNext() && !channel.waiters.await(hasNext, deadline)) {
       throw Deadlines.timeout(
           channel.unlessResuming(
               connection.receiveLease.isWaiting()

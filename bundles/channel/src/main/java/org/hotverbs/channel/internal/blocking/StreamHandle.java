@@ -38,6 +38,9 @@ final class StreamHandle implements ChannelStream {
   @Override
   public long read(ByteBuffer[] parts, int first, int count) throws IOException {
     Objects.checkFromIndexSize(first, count, parts.length);
+    for (int i = first; i < first + count; i++) {
+      requireWritable(parts[i]);
+    }
     long total = 0;
     for (int i = first; i < first + count; i++) {
       // Once it has some bytes, the end or a failure is left for the next call.
@@ -90,8 +93,9 @@ final class StreamHandle implements ChannelStream {
   }
 
   private int read(ByteBuffer into, @Nullable Duration limit) throws IOException {
-    if (into.isReadOnly()) {
-      throw new IllegalArgumentException("cannot read into a read-only buffer");
+    requireWritable(into);
+    if (channel.closer.isClosing()) {
+      throw new ClosedChannelException();
     }
     try {
       int bytes = channel.receiver.read(into, limit);
@@ -123,6 +127,12 @@ final class StreamHandle implements ChannelStream {
     }
     failure.initCause(cause);
     return failure;
+  }
+
+  private static void requireWritable(ByteBuffer into) {
+    if (into.isReadOnly()) {
+      throw new IllegalArgumentException("cannot read into a read-only buffer");
+    }
   }
 
   private static long remaining(ByteBuffer[] parts, int first, int count) {

@@ -220,12 +220,12 @@ final class ControlSocket {
 
   private void read() throws IOException {
     ByteBuffer in = control.in.clear().put(unread);
-    if (channel.read(in) < 0) {
-      throw new EOFException("the peer hung up");
-    }
+    boolean ended = channel.read(in) < 0;
     int end = in.flip().limit();
-    if (mayHavePreamble && !skipPreamble(in)) {
+    if (mayHavePreamble && !skipPreamble(in, ended)) {
       return;
+    } else if (ended) {
+      throw new EOFException("the peer hung up");
     }
     while (reader != null
         && in.remaining() >= Frames.LENGTH_BYTES
@@ -238,9 +238,9 @@ final class ControlSocket {
     unread = rest(in);
   }
 
-  /** Returns whether frames may follow. */
-  private boolean skipPreamble(ByteBuffer in) {
-    boolean preamble = Preamble.mayStart(in);
+  /** Returns whether to read on. A TCP client that has shut its output may await an answer. */
+  private boolean skipPreamble(ByteBuffer in, boolean ended) {
+    boolean preamble = !ended && Preamble.mayStart(in);
     unread = rest(in.duplicate());
     if (preamble && in.remaining() < Preamble.LENGTH) {
       return false;

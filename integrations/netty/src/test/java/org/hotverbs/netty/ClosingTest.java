@@ -1,0 +1,180 @@
+package org.hotverbs.netty;
+
+import io.netty.bootstrap.Bootstrap;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.ChannelInputShutdownReadComplete;
+import io.netty.channel.socket.ChannelOutputShutdownEvent;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.SocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.rdma.RdmaException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.hotverbs.netty.HotverbsChannelOption.RDMA;
+import static org.hotverbs.netty.HotverbsChannelOption.SILENCE_TIMEOUT_MILLIS;
+import static org.hotverbs.netty.Rig.assertMentions;
+import static org.hotverbs.netty.Rig.bind;
+import static org.hotverbs.netty.Rig.bytes;
+import static org.hotverbs.netty.Rig.done;
+import static org.hotverbs.netty.Rig.failure;
+import static org.hotverbs.netty.Rig.settle;
+import static org.hotverbs.netty.Rig.until;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+@SuppressWarnings("FutureReturnValueIgnored")
+class ClosingTest {
+  @RegisterExtension static final Rig RIG = new Rig();
+
+  @ParameterizedTest
+  @EnumSource
+  void whatWasWrittenArrivesAfterTheClose(Carrier carrier) throws Exception {
+    Rig.Pair pair = RIG.pair(carrier);
+    pair.server().stopReading();
+    done(pair.client().send(bytes(50_000)));
+    done(pair.client().channel().close());
+    settle(pair.server().channel());
+    assertTrue(pair.server().channel().isActive());
+
+    pair.server().channel().config().setAutoRead(true);
+    pair.server().awaitClosed();
+    assertArrayEquals(bytes(50_000), pair.server().take(50_000));
+    assertEquals(List.of(), pair.server().failures);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aHalfClosedChannelStillGetsItsAnswer(Carrier carrier) throws Exception {
+    Rig.Pair pair = RIG.pair(carrier);
+    Peer client = pair.client();
+    Peer server = pair.server();
+    server.channel().config().setAllowHalfClosure(true);
+    done(client.send(bytes(400_000)));
+    done(client.channel().shutdownOutput());
+    until(() -> server.events.size() == 2);
+    assertEquals(
+        List.of(ChannelInputShutdownEvent.INSTANCE, ChannelInputShutdownReadComplete.INSTANCE),
+        server.events);
+    assertEquals(400_000, server.waiting());
+    assertTrue(server.channel().isInputShutdown() && client.channel().isOutputShutdown());
+    assertFalse(server.channel().isOutputShutdown() || client.channel().isInputShutdown());
+    assertInstanceOf(IOException.class, failure(client.send(bytes(1))));
+
+    server.send(bytes(500_000)).addListener(ChannelFutureListener.CLOSE);
+    assertArrayEquals(bytes(500_000), client.take(500_000));
+    client.awaitClosed();
+    assertEquals(List.of(ChannelOutputShutdownEvent.INSTANCE), client.events);
+    assertEquals(List.of(), client.failures);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void withoutHalfClosureTheEndOfInputCloses(Carrier carrier) throws Exception {
+    Rig.Pair pair = RIG.pair(carrier);
+    done(pair.client().channel().shutdownOutput());
+    pair.server().awaitClosed();
+    pair.client().awaitClosed();
+    assertEquals(List.of(), pair.server().failures);
+    assertEquals(List.of(), pair.client().failures);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aResetIsAnIoExceptionAtThePeer(Carrier carrier) throws Exception {
+    Rig.Pair pair = RIG.pair(carrier);
+    pair.client().channel().config().setSoLinger(0);
+    done(pair.client().channel().close());
+    pair.server().awaitClosed();
+    Throwable failure = assertInstanceOf(IOException.class, pair.server().failures.get(0));
+    assertMentions("onnection reset", failure);
+    assertEquals(carrier.isHotverbs, failure.getCause() instanceof RdmaException);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aWriteThatWaitsFailsWhenThePeerCloses(Carrier carrier) throws Exception {
+    Rig.Pair pair = RIG.pair(carrier);
+    pair.server().stopReading();
+    pair.client().stopReading();
+    ChannelFuture written = pair.client().send(bytes(8 << 20));
+    settle(pair.client().channel());
+    done(pair.server().channel().close());
+    Throwable failure = assertInstanceOf(IOException.class, failure(written));
+    assertEquals(carrier.isHotverbs, failure.getCause() instanceof RdmaException);
+    pair.client().awaitClosed();
+  }
+
+  @Test
+  void twoEndsThatCloseWithUnreadBytesBothLetGo() throws Exception {
+    DeviceManager manager = RIG.manager();
+    Channel server = bind(RIG.server(LoopKind.NIO).option(RDMA, manager));
+    // With this limit, a close that waits for the peer to read would outlast the test.
+    Rig.Pair pair =
+        RIG.pair(
+            RIG.client(LoopKind.NIO).option(RDMA, manager).option(SILENCE_TIMEOUT_MILLIS, 100_000),
+            server.localAddress());
+    List<Peer> both = List.of(pair.client(), pair.server());
+    both.forEach(Peer::stopReading);
+    List<ChannelFuture> writes = both.stream().map(end -> end.send(bytes(2 << 20))).toList();
+    both.forEach(end -> settle(end.channel()));
+    both.forEach(end -> end.channel().close());
+    writes.forEach(write -> assertInstanceOf(IOException.class, failure(write)));
+    server.close();
+    until(() -> manager.resources().isEmpty());
+  }
+
+  @Test
+  void closingTheManagerFailsItsChannelsWithTheCause() throws Exception {
+    DeviceManager manager = RIG.manager();
+    Rig.Pair pair =
+        RIG.pair(RIG.client(LoopKind.NIO).option(RDMA, manager), RIG.server(LoopKind.NIO));
+    manager.close();
+    for (Peer end : List.of(pair.client(), pair.server())) {
+      end.awaitClosed();
+      assertInstanceOf(IOException.class, end.failures.get(0));
+      assertInstanceOf(RdmaException.class, end.failures.get(0).getCause());
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aLoopThatShutsDownClosesItsChannels(Carrier carrier) throws Exception {
+    Rig.Pair pair = RIG.pair(carrier);
+    Channel child = pair.server().channel();
+    done(pair.server().send(bytes(1000)));
+    done(child.eventLoop().shutdownGracefully(0, 30, SECONDS));
+    assertFalse(child.isOpen() || child.parent().isOpen());
+    pair.client().awaitClosed();
+    assertArrayEquals(bytes(1000), pair.client().take(1000));
+    assertEquals(List.of(), pair.client().failures);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aServerRestartsOnItsPortWhileOldConnectionsLiveOn(LoopKind kind) throws Exception {
+    ServerBootstrap bootstrap = RIG.server(kind);
+    Bootstrap client = RIG.client(kind);
+    Channel server = bind(bootstrap);
+    SocketAddress address = server.localAddress();
+    List<Rig.Pair> pairs = new ArrayList<>();
+    for (int i = 0; i < 3; i++) {
+      pairs.add(RIG.pair(client, address));
+      done(server.close());
+      assertInstanceOf(ConnectException.class, failure(client.connect(address)));
+      server = done(bootstrap.bind(address)).channel();
+    }
+    pairs.forEach(pair -> pair.assertCarries(100_000));
+  }
+}
