@@ -39,7 +39,9 @@ final class Peer extends SimpleChannelInboundHandler<ByteBuf> {
 
   /** Waits for so many bytes, and returns all that have come. */
   byte[] take(int count) {
-    until(() -> received.size() >= count || !failures.isEmpty());
+    if (received.size() < count) {
+      until(() -> received.size() >= count || !failures.isEmpty());
+    }
     if (received.size() < count) {
       throw new AssertionError("failed after " + received.size() + " bytes", failures.get(0));
     }

@@ -78,7 +78,10 @@ final class TcpReadiness extends NioSocketChannel {
     clearOpWrite();
     // A listener may ask again, and Netty drops a flush that comes from within this method.
     int count = marks.size();
-    eventLoop()
+    // NIO's own eventLoop() has another return type in each line of Netty.
+    pipeline()
+        .channel()
+        .eventLoop()
         .execute(
             () -> {
               for (int i = 0; i < count; i++) {
