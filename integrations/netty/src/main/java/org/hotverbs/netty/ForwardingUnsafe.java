@@ -8,7 +8,7 @@ import io.netty.channel.RecvByteBufAllocator;
 import java.net.SocketAddress;
 
 /**
- * Stands before Netty's own {@code Unsafe}, whose {@code bind} and {@code register} are final and
+ * Stands before Netty's own {@code Unsafe}, whose {@code bind}, {@code register} and {@code close}
  * must finish at once. A subclass puts them off until Hotverbs is ready, so that the loop never
  * waits.
  */

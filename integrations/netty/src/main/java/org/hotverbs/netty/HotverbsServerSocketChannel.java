@@ -10,11 +10,10 @@ import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.channels.AlreadyBoundException;
+import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.CompletableFuture;
 import org.hotverbs.channel.Listener;
 import org.hotverbs.netty.internal.Arrival;
 import org.hotverbs.netty.internal.Connector;
@@ -35,17 +34,17 @@ public final class HotverbsServerSocketChannel extends AbstractServerChannel
     implements ServerSocketChannel {
   private final ServerConfig config = new ServerConfig(this, this::stopAccepting);
 
-  /** Children that the pipeline has not asked for. The closing thread empties it too. */
-  private final Queue<HotverbsSocketChannel> backlog = new ConcurrentLinkedQueue<>();
+  /** Children that the pipeline has not asked for. */
+  private final Queue<HotverbsSocketChannel> backlog = new ArrayDeque<>();
 
   @SuppressWarnings("NullAway.Init") // The superclass's constructor has newUnsafe() set it.
   private Unsafe outerUnsafe;
 
-  private final AtomicBoolean released = new AtomicBoolean();
   private volatile boolean open = true;
   private volatile @Nullable EndpointLease lease;
   private volatile @Nullable Listener listener;
   private boolean wanted;
+  private boolean closing;
 
   public HotverbsServerSocketChannel() {}
 
@@ -88,6 +87,11 @@ public final class HotverbsServerSocketChannel extends AbstractServerChannel
           @Override
           public void bind(SocketAddress address, ChannelPromise promise) {
             own.bindOnceStarted(address, promise);
+          }
+
+          @Override
+          public void close(ChannelPromise promise) {
+            own.closeOncePortIsFree(promise);
           }
         };
     return own;
@@ -143,7 +147,7 @@ public final class HotverbsServerSocketChannel extends AbstractServerChannel
 
   @Override
   protected void doClose() {
-    boolean wasOpen = !released.getAndSet(true);
+    boolean wasOpen = open;
     open = false;
     Listener bound = listener;
     EndpointLease own = lease;
@@ -165,7 +169,7 @@ public final class HotverbsServerSocketChannel extends AbstractServerChannel
   }
 
   private void enqueue(Arrival arrival) {
-    if (!open || !eventLoop().inEventLoop()) {
+    if (!eventLoop().inEventLoop() || !open || closing) {
       arrival.reject("the server was closed");
       return;
     } else if (backlog.size() >= Math.max(1, config.getBacklog())) {
@@ -175,9 +179,7 @@ public final class HotverbsServerSocketChannel extends AbstractServerChannel
     HotverbsSocketChannel child =
         new HotverbsSocketChannel(this, new OptionValues(config.values), arrival);
     backlog.add(child);
-    if (!open) {
-      dropBacklog();
-    } else if (wanted) {
+    if (wanted) {
       deliver();
     } else {
       // A client of TCP is connected while it waits, too. The child's own loop is not known yet.
@@ -187,7 +189,7 @@ public final class HotverbsServerSocketChannel extends AbstractServerChannel
 
   @SuppressWarnings("deprecation") // Netty hands out only the old Handle.
   private void deliver() {
-    if (!wanted || !open || !isRegistered() || backlog.isEmpty()) {
+    if (!wanted || !open || closing || !isRegistered() || backlog.isEmpty()) {
       return;
     }
     RecvByteBufAllocator.Handle limit = unsafe().recvBufAllocHandle();
@@ -221,11 +223,16 @@ public final class HotverbsServerSocketChannel extends AbstractServerChannel
       promise.tryFailure(new UnsupportedOperationException("a server channel cannot connect"));
     }
 
-    /** Closing a listener waits until its port is free. */
-    @Override
-    protected @Nullable Executor prepareToClose() {
-      open = false;
-      return listener == null || eventLoop().isShuttingDown() ? null : Housekeeping::execute;
+    /** Closing a listener waits until its port is free, so another thread does that part first. */
+    void closeOncePortIsFree(ChannelPromise promise) {
+      Listener bound = listener;
+      if (bound == null || !open || eventLoop().isShuttingDown()) {
+        close(promise);
+      } else if (promise.setUncancellable()) {
+        closing = true;
+        CompletableFuture.runAsync(bound::close, Housekeeping::execute)
+            .whenCompleteAsync((done, failure) -> close(promise), Loops.executor(eventLoop()));
+      }
     }
 
     void bindOnceStarted(SocketAddress address, ChannelPromise promise) {

@@ -1,24 +1,5 @@
 package org.hotverbs.netty;
 
-import io.netty.bootstrap.Bootstrap;
-import io.netty.bootstrap.ServerBootstrap;
-import io.netty.channel.Channel;
-import io.netty.channel.ChannelFuture;
-import io.netty.channel.ChannelFutureListener;
-import io.netty.channel.socket.ChannelInputShutdownEvent;
-import io.netty.channel.socket.ChannelInputShutdownReadComplete;
-import io.netty.channel.socket.ChannelOutputShutdownEvent;
-import java.io.IOException;
-import java.net.ConnectException;
-import java.net.SocketAddress;
-import java.util.ArrayList;
-import java.util.List;
-import org.hotverbs.manager.DeviceManager;
-import org.hotverbs.rdma.RdmaException;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.hotverbs.netty.HotverbsChannelOption.RDMA;
 import static org.hotverbs.netty.HotverbsChannelOption.SILENCE_TIMEOUT_MILLIS;
@@ -34,6 +15,31 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.netty.bootstrap.Bootstrap;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.ChannelInputShutdownReadComplete;
+import io.netty.channel.socket.ChannelOutputShutdownEvent;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.ServerSocket;
+import java.net.SocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.rdma.RdmaException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
 @SuppressWarnings("FutureReturnValueIgnored")
 class ClosingTest {
   @RegisterExtension static final Rig RIG = new Rig();
@@ -159,6 +165,33 @@ class ClosingTest {
     pair.client().awaitClosed();
     assertArrayEquals(bytes(1000), pair.client().take(1000));
     assertEquals(List.of(), pair.client().failures);
+  }
+
+  @Test
+  void aServerThatIsClosedJustBeforeItsLoopHasFreedItsPortAndToldItsHandlers() throws Exception {
+    for (int i = 0; i < 10; i++) {
+      CompletableFuture<Void> inactive = new CompletableFuture<>();
+      Channel server =
+          bind(
+              RIG.server(LoopKind.NIO)
+                  .handler(
+                      new ChannelInboundHandlerAdapter() {
+                        @Override
+                        public void channelInactive(ChannelHandlerContext context) {
+                          inactive.complete(null);
+                        }
+                      }));
+      ChannelFuture closed = server.close();
+      if (i % 2 == 0) {
+        done(closed);
+      }
+      done(server.eventLoop().shutdownGracefully(0, 30, SECONDS));
+      done(closed);
+      assertTrue(inactive.isDone());
+      try (ServerSocket next = new ServerSocket()) {
+        next.bind(server.localAddress());
+      }
+    }
   }
 
   @ParameterizedTest

@@ -1,5 +1,21 @@
 package org.hotverbs.netty;
 
+import static org.hotverbs.netty.HotverbsChannelOption.GREETING_TIMEOUT_MILLIS;
+import static org.hotverbs.netty.HotverbsChannelOption.RDMA;
+import static org.hotverbs.netty.HotverbsChannelOption.TCP_FALLBACK;
+import static org.hotverbs.netty.Rig.bind;
+import static org.hotverbs.netty.Rig.bytes;
+import static org.hotverbs.netty.Rig.connect;
+import static org.hotverbs.netty.Rig.done;
+import static org.hotverbs.netty.Rig.failure;
+import static org.hotverbs.netty.Rig.settle;
+import static org.hotverbs.netty.Rig.until;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
@@ -29,21 +45,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.hotverbs.netty.HotverbsChannelOption.GREETING_TIMEOUT_MILLIS;
-import static org.hotverbs.netty.HotverbsChannelOption.RDMA;
-import static org.hotverbs.netty.HotverbsChannelOption.TCP_FALLBACK;
-import static org.hotverbs.netty.Rig.bind;
-import static org.hotverbs.netty.Rig.bytes;
-import static org.hotverbs.netty.Rig.connect;
-import static org.hotverbs.netty.Rig.done;
-import static org.hotverbs.netty.Rig.failure;
-import static org.hotverbs.netty.Rig.settle;
-import static org.hotverbs.netty.Rig.until;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import static org.junit.jupiter.api.Assertions.assertSame;
-import static org.junit.jupiter.api.Assertions.assertTrue;
+
 @SuppressWarnings("FutureReturnValueIgnored")
 class ConnectingTest {
   @RegisterExtension static final Rig RIG = new Rig();

@@ -1,5 +1,17 @@
 package org.hotverbs.netty;
 
+import static org.hotverbs.netty.HotverbsChannelOption.RDMA;
+import static org.hotverbs.netty.Rig.assertMentions;
+import static org.hotverbs.netty.Rig.bind;
+import static org.hotverbs.netty.Rig.bytes;
+import static org.hotverbs.netty.Rig.connect;
+import static org.hotverbs.netty.Rig.done;
+import static org.hotverbs.netty.Rig.failure;
+import static org.hotverbs.netty.Rig.until;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
@@ -18,17 +30,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import static org.hotverbs.netty.HotverbsChannelOption.RDMA;
-import static org.hotverbs.netty.Rig.assertMentions;
-import static org.hotverbs.netty.Rig.bind;
-import static org.hotverbs.netty.Rig.bytes;
-import static org.hotverbs.netty.Rig.connect;
-import static org.hotverbs.netty.Rig.done;
-import static org.hotverbs.netty.Rig.failure;
-import static org.hotverbs.netty.Rig.until;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+
 @SuppressWarnings("FutureReturnValueIgnored")
 class EchoTest {
   @RegisterExtension static final Rig RIG = new Rig();

@@ -1,5 +1,18 @@
 package org.hotverbs.netty;
 
+import static org.hotverbs.netty.Rig.assertMentions;
+import static org.hotverbs.netty.Rig.bind;
+import static org.hotverbs.netty.Rig.bytes;
+import static org.hotverbs.netty.Rig.connect;
+import static org.hotverbs.netty.Rig.done;
+import static org.hotverbs.netty.Rig.failure;
+import static org.hotverbs.netty.Rig.settle;
+import static org.hotverbs.netty.Rig.until;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -18,18 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import static org.hotverbs.netty.Rig.assertMentions;
-import static org.hotverbs.netty.Rig.bind;
-import static org.hotverbs.netty.Rig.bytes;
-import static org.hotverbs.netty.Rig.connect;
-import static org.hotverbs.netty.Rig.done;
-import static org.hotverbs.netty.Rig.failure;
-import static org.hotverbs.netty.Rig.settle;
-import static org.hotverbs.netty.Rig.until;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertTrue;
+
 @SuppressWarnings("FutureReturnValueIgnored")
 class FlowControlTest {
   @RegisterExtension static final Rig RIG = new Rig();

@@ -1,15 +1,8 @@
 package org.hotverbs.netty;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.lang.invoke.MethodType;
@@ -17,17 +10,27 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.spi.ToolProvider;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
 /**
  * The jar is compiled against one Netty and runs on others. The JVM reports a member that is
  * missing only when a call reaches it, and Netty may swallow that error, so this checks them all.
  */
 class LinkageTest {
   private static final Pattern REFERENCE =
-      Pattern.compile("ref .*// +((?:io/netty|org/hotverbs/netty)[\\w/$]+)\\.\"?([^:\"]+)\"?:(\\S+)");
+      Pattern.compile(
+          "ref .*// +((?:io/netty|org/hotverbs/netty)[\\w/$]+)\\.\"?([^:\"]+)\"?:(\\S+)");
 
   @Test
   void everyMemberThatTheTransportUsesExists() throws Exception {
@@ -36,7 +39,10 @@ class LinkageTest {
     arguments.addAll(classNames());
     PrintWriter out = new PrintWriter(listing);
     assertEquals(
-        0, ToolProvider.findFirst("javap").orElseThrow().run(out, out, arguments.toArray(String[]::new)));
+        0,
+        ToolProvider.findFirst("javap")
+            .orElseThrow()
+            .run(out, out, arguments.toArray(String[]::new)));
     List<String> missing = new ArrayList<>();
     int checked = 0;
     for (Matcher used = REFERENCE.matcher(listing.toString()); used.find(); checked++) {

@@ -1,17 +1,5 @@
 package org.hotverbs.netty;
 
-import io.netty.bootstrap.Bootstrap;
-import io.netty.channel.Channel;
-import io.netty.channel.ChannelConfig;
-import io.netty.channel.ChannelFuture;
-import io.netty.channel.ChannelOption;
-import io.netty.channel.socket.SocketChannelConfig;
-import java.net.SocketAddress;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import static org.hotverbs.netty.HotverbsChannelOption.CREDIT_BYTES;
 import static org.hotverbs.netty.HotverbsChannelOption.DEVICES;
 import static org.hotverbs.netty.HotverbsChannelOption.GREETING_TIMEOUT_MILLIS;
@@ -30,6 +18,20 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.netty.bootstrap.Bootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelConfig;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.socket.SocketChannelConfig;
+import java.net.SocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
 @SuppressWarnings("FutureReturnValueIgnored")
 class OptionsTest {
   @RegisterExtension static final Rig RIG = new Rig();
@@ -56,11 +58,16 @@ class OptionsTest {
     ChannelConfig config = new HotverbsSocketChannel().config();
     Map<ChannelOption<?>, Object> before = Map.copyOf(config.getOptions());
     Map.of(
-            CREDIT_BYTES, "creditBytes",
-            GREETING_TIMEOUT_MILLIS, "greetingTimeoutMillis",
-            SILENCE_TIMEOUT_MILLIS, "imeoutMillis",
-            ChannelOption.SO_RCVBUF, "SO_RCVBUF",
-            ChannelOption.IP_TOS, "IP_TOS")
+            CREDIT_BYTES,
+            "creditBytes",
+            GREETING_TIMEOUT_MILLIS,
+            "greetingTimeoutMillis",
+            SILENCE_TIMEOUT_MILLIS,
+            "imeoutMillis",
+            ChannelOption.SO_RCVBUF,
+            "SO_RCVBUF",
+            ChannelOption.IP_TOS,
+            "IP_TOS")
         .forEach(
             (option, name) ->
                 assertMentions(

@@ -1,10 +1,5 @@
 package org.hotverbs.netty;
 
-import java.util.ArrayList;
-import java.util.List;
-import org.hotverbs.manager.DeviceManager;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.awaitility.Awaitility.await;
 import static org.hotverbs.netty.HotverbsChannelOption.RDMA;
@@ -12,6 +7,13 @@ import static org.hotverbs.netty.Rig.done;
 import static org.hotverbs.netty.Rig.until;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.hotverbs.manager.DeviceManager;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
 class ReleaseTest {
   @RegisterExtension static final Rig RIG = new Rig();
 
@@ -27,9 +29,7 @@ class ReleaseTest {
       pair.assertCarries(100_000);
       done(pair.client().channel().close());
     }
-    await()
-        .atMost(30, SECONDS)
-        .untilAsserted(() -> assertEquals(List.of(), Usage.threadNames()));
+    await().atMost(30, SECONDS).untilAsserted(() -> assertEquals(List.of(), Usage.threadNames()));
 
     Rig.Pair last = pairs.get(0);
     RIG.pair(

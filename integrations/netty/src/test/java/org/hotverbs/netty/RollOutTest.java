@@ -1,5 +1,24 @@
 package org.hotverbs.netty;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.hotverbs.netty.HotverbsChannelOption.DEVICES;
+import static org.hotverbs.netty.HotverbsChannelOption.GREETING_TIMEOUT_MILLIS;
+import static org.hotverbs.netty.HotverbsChannelOption.SECRET;
+import static org.hotverbs.netty.HotverbsChannelOption.TCP_FALLBACK;
+import static org.hotverbs.netty.Rig.ANY_PORT;
+import static org.hotverbs.netty.Rig.assertMentions;
+import static org.hotverbs.netty.Rig.bind;
+import static org.hotverbs.netty.Rig.bytes;
+import static org.hotverbs.netty.Rig.connect;
+import static org.hotverbs.netty.Rig.done;
+import static org.hotverbs.netty.Rig.failure;
+import static org.hotverbs.netty.Rig.initializer;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
@@ -21,23 +40,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static java.util.concurrent.TimeUnit.SECONDS;
-import static org.hotverbs.netty.HotverbsChannelOption.GREETING_TIMEOUT_MILLIS;
-import static org.hotverbs.netty.HotverbsChannelOption.SECRET;
-import static org.hotverbs.netty.HotverbsChannelOption.TCP_FALLBACK;
-import static org.hotverbs.netty.Rig.ANY_PORT;
-import static org.hotverbs.netty.Rig.assertMentions;
-import static org.hotverbs.netty.Rig.bind;
-import static org.hotverbs.netty.Rig.bytes;
-import static org.hotverbs.netty.Rig.connect;
-import static org.hotverbs.netty.Rig.done;
-import static org.hotverbs.netty.Rig.failure;
-import static org.hotverbs.netty.Rig.initializer;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import static org.junit.jupiter.api.Assertions.assertTrue;
+
 /** A fleet in which some processes have Hotverbs, and others only TCP. */
 @SuppressWarnings("FutureReturnValueIgnored")
 class RollOutTest {
@@ -165,6 +168,16 @@ class RollOutTest {
     assertMentions("takes only Hotverbs", misled.failures.get(0));
     assertEquals(0, misled.waiting());
     assertTrue(RIG.pair(client, address).client().usesHotverbs());
+  }
+
+  @Test
+  void twoEndsWithNoRouteBetweenTheirDevicesUseTcp() throws Exception {
+    Rig.Pair pair =
+        RIG.pair(
+            patientClient(LoopKind.NIO).option(TCP_FALLBACK, true),
+            RIG.server(LoopKind.NIO).option(TCP_FALLBACK, true).option(DEVICES, List.of("nic9")));
+    assertFalse(pair.client().usesHotverbs());
+    pair.assertCarries(1000);
   }
 
   @Test

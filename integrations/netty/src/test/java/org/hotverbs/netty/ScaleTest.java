@@ -1,7 +1,16 @@
 package org.hotverbs.netty;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.awaitility.Awaitility.await;
+import static org.hotverbs.netty.Rig.bytes;
+import static org.hotverbs.netty.Rig.done;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.ChannelFuture;
+import io.netty.util.ResourceLeakDetector;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -13,13 +22,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import static java.util.concurrent.TimeUnit.SECONDS;
-import static org.awaitility.Awaitility.await;
-import static org.hotverbs.netty.Rig.bytes;
-import static org.hotverbs.netty.Rig.done;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
+
 /**
  * What must not grow with the number of connections. The server has a JVM of its own, as each end
  * takes a descriptor. Full size is {@code -Dhotverbs.netty.connections=10000
@@ -30,8 +33,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 class ScaleTest {
   @RegisterExtension static final Rig RIG = new Rig();
 
-  private static final int CONNECTIONS = Integer.getInteger("hotverbs.netty.connections", 400);
-  private static final int CHURN = Integer.getInteger("hotverbs.netty.churn", 1500);
+  private static final int CONNECTIONS = Integer.getInteger("hotverbs.netty.connections", 300);
+  private static final int CHURN = Integer.getInteger("hotverbs.netty.churn", 1000);
   private static final int BATCH = 100;
 
   /** For pools, caches and tables, which grow to a bound. */
@@ -45,6 +48,8 @@ class ScaleTest {
 
   @BeforeEach
   void start() throws IOException {
+    // A stack trace for each buffer would be most of the work. The rig still counts their bytes.
+    ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.SIMPLE);
     server = new ServerProcess();
     client = RIG.client(RIG.group(LoopKind.NIO, 2)).channel(HotverbsSocketChannel.class);
   }

@@ -1,5 +1,11 @@
 package org.hotverbs.netty;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.hotverbs.netty.Rig.ANY_PORT;
+import static org.hotverbs.netty.Rig.bind;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoopGroup;
@@ -11,11 +17,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.SECONDS;
-import static org.hotverbs.netty.Rig.ANY_PORT;
-import static org.hotverbs.netty.Rig.bind;
-import static org.junit.jupiter.api.Assertions.assertTrue;
+
 /** An echo server in a JVM of its own. For each line of its input, it prints its {@link Usage}. */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class ServerProcess implements AutoCloseable {

@@ -1,5 +1,8 @@
 package org.hotverbs.netty;
 
+import static org.hotverbs.netty.Rig.done;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
 import io.netty.channel.Channel;
 import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.SslContext;
@@ -17,8 +20,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import static org.hotverbs.netty.Rig.done;
-import static org.junit.jupiter.api.Assertions.assertEquals;
+
 class TlsTest {
   @RegisterExtension static final Rig RIG = new Rig();
 

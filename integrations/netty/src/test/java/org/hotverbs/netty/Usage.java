@@ -1,14 +1,15 @@
 package org.hotverbs.netty;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.io.File;
+import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.regex.Pattern;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
+
 /** What this process holds, after a collection of garbage. */
 record Usage(long threads, long descriptors, long heapBytes, long directBytes, long residentBytes) {
   static Usage now() {
@@ -26,7 +27,11 @@ record Usage(long threads, long descriptors, long heapBytes, long directBytes, l
   /** Reads what {@link #toString} has written. */
   static Usage parse(String text) {
     long[] numbers =
-        Pattern.compile("\\d+").matcher(text).results().mapToLong(each -> Long.parseLong(each.group())).toArray();
+        Pattern.compile("\\d+")
+            .matcher(text)
+            .results()
+            .mapToLong(each -> Long.parseLong(each.group()))
+            .toArray();
     return new Usage(numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]);
   }
 

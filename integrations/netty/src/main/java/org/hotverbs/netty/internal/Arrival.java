@@ -137,7 +137,8 @@ public abstract sealed class Arrival {
       CompletableFuture<Connection> made = new CompletableFuture<>();
       TcpFallbacks.accepted(remoteAddress().getAddress());
       try {
-        TcpConnection tcp = new TcpConnection(socket, FirstBytes.ofClient(socket, firstBytes), tcpOptions);
+        TcpConnection tcp =
+            new TcpConnection(socket, FirstBytes.ofClient(socket, firstBytes), tcpOptions);
         tcp.register(loop)
             .addListener(
                 registered -> {

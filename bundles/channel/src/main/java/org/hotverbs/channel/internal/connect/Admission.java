@@ -38,6 +38,9 @@ final class Admission implements Connection.LinkFinder, ServerHandshake.Owner {
 
   private int resumePort;
 
+  /** Why the channel did not open, unless the connection knows better. */
+  private String obstacle = "its endpoint or its listener was closed";
+
   Admission(
       Acceptor acceptor,
       Callers.Verified first,
@@ -105,8 +108,9 @@ final class Admission implements Connection.LinkFinder, ServerHandshake.Owner {
   }
 
   @Override
-  public void handshakeFailed(boolean last) {
+  public void handshakeFailed(boolean last, String why) {
     handshake = null;
+    obstacle = why;
     if (last && !wasAttached && connection != null) {
       connection.end(Channel.State.CLOSED, null, null);
     }
@@ -146,8 +150,8 @@ final class Admission implements Connection.LinkFinder, ServerHandshake.Owner {
     boolean wasOpen = connection != null && connection.wasOpen();
     tellAcceptor(() -> acceptor.ended(this, wasOpen));
     if (!wasOpen) {
-      String failure = connection == null ? "its endpoint was closed" : connection.failure();
-      failToOpen(failure != null ? failure : "the client gave up, or the endpoint was closed");
+      String failure = connection == null ? null : connection.failure();
+      failToOpen(failure != null ? failure : obstacle);
     }
   }
 

@@ -21,8 +21,10 @@ final class ServerHandshake implements ControlSocket.Reader {
     void agreed(Agreement agreement);
 
     /** With {@code last}, the client has no reason to come again. */
-    void handshakeFailed(boolean last);
+    void handshakeFailed(boolean last, String why);
   }
+
+  private static final String CLIENT_LEFT = "the client has left";
 
   private final Owner owner;
   private final boolean everywhere;
@@ -32,6 +34,7 @@ final class ServerHandshake implements ControlSocket.Reader {
   private final Task expiry;
   private @Nullable LocalPorts offered;
   private List<PortAddress> ports = List.of();
+  private String obstacles = "";
   private boolean proposed;
   private boolean over;
 
@@ -42,7 +45,8 @@ final class ServerHandshake implements ControlSocket.Reader {
     this.caller = caller;
     this.everywhere = everywhere;
     socket = caller.socket();
-    expiry = new Task(endpoint.services().loop, () -> giveUp(null, false));
+    expiry =
+        new Task(endpoint.services().loop, () -> giveUp(null, false, "the client went silent"));
   }
 
   void start(@Nullable String refusal) {
@@ -53,7 +57,7 @@ final class ServerHandshake implements ControlSocket.Reader {
       return;
     }
     if (refusal != null) {
-      giveUp(new Frame.Failed(refusal), true);
+      giveUp(new Frame.Failed(refusal), true, refusal);
       return;
     }
     expiry.scheduleAfter(endpoint.options().connectTimeout().toNanos());
@@ -68,10 +72,11 @@ final class ServerHandshake implements ControlSocket.Reader {
     if (frame instanceof Frame.Proposal proposal && !proposed && proposal.port() < ports.size()) {
       proposed = true;
       answer(proposal);
-    } else if (frame instanceof Frame.Broken
-        || frame instanceof Frame.Failed
-        || frame instanceof Frame.Goodbye) {
-      giveUp(null, !(frame instanceof Frame.Broken));
+    } else if (frame instanceof Frame.Failed failed) {
+      String here = obstacles.isEmpty() ? "" : "; here, " + obstacles;
+      giveUp(null, true, "the client gave up: " + failed.reason() + here);
+    } else if (frame instanceof Frame.Broken || frame instanceof Frame.Goodbye) {
+      giveUp(null, frame instanceof Frame.Goodbye, CLIENT_LEFT);
     } else {
       throw new Violation("a handshake out of order");
     }
@@ -80,12 +85,12 @@ final class ServerHandshake implements ControlSocket.Reader {
   /** A client that means to come again says so before it hangs up. */
   @Override
   public void broke(IOException cause) {
-    giveUp(null, true);
+    giveUp(null, true, CLIENT_LEFT);
   }
 
   @Override
   public void violated(Violation cause) {
-    giveUp(new Frame.Failed(cause.getMessage()), true);
+    giveUp(new Frame.Failed(cause.getMessage()), true, cause.getMessage());
   }
 
   void abandon(@Nullable Frame lastWords) {
@@ -101,6 +106,11 @@ final class ServerHandshake implements ControlSocket.Reader {
     if (!over) {
       offered = new LocalPorts(endpoint, socket.local().getAddress());
       ports = offered.addresses();
+      obstacles = String.join("; ", offered.obstacles());
+      List<String> named = endpoint.options().devices();
+      if (obstacles.isEmpty() && ports.isEmpty() && !named.isEmpty()) {
+        obstacles = "only " + named + " may be used, and there is no such device";
+      }
       socket.send(
           new Frame.Welcome(
               endpoint.parameters(),
@@ -108,7 +118,7 @@ final class ServerHandshake implements ControlSocket.Reader {
               ports,
               caller.listenerProof(),
               new Extensions(Extensions.ALL, endpoint.token(), null),
-              String.join("; ", offered.obstacles())));
+              obstacles));
     }
   }
 
@@ -121,9 +131,9 @@ final class ServerHandshake implements ControlSocket.Reader {
               LinkSpec.of(ports.get(proposal.port()), endpoint.fabric(), LinkSpec.MAX_MTU),
               QueueAddress.fromBytes(proposal.queue()),
               link -> accept(proposal, link),
-              failure -> giveUp(new Frame.Broken(failure.getMessage()), false));
+              this::cannotLink);
     } catch (IllegalArgumentException e) {
-      giveUp(new Frame.Broken(String.valueOf(e.getMessage())), false);
+      cannotLink(e);
     }
   }
 
@@ -161,10 +171,15 @@ final class ServerHandshake implements ControlSocket.Reader {
         : String.join("; ", causes);
   }
 
-  private void giveUp(@Nullable Frame lastWords, boolean last) {
+  private void cannotLink(RuntimeException cause) {
+    String why = String.valueOf(cause.getMessage());
+    giveUp(new Frame.Broken(why), false, why);
+  }
+
+  private void giveUp(@Nullable Frame lastWords, boolean last, String why) {
     if (!over) {
       abandon(lastWords);
-      owner.handshakeFailed(last);
+      owner.handshakeFailed(last, why);
     }
   }
 }

@@ -47,7 +47,7 @@ final class TrialAnswer implements ServerHandshake.Owner, DeviceLink.Owner, Cont
   }
 
   @Override
-  public void handshakeFailed(boolean last) {}
+  public void handshakeFailed(boolean last, String why) {}
 
   @Override
   public void packetArrived(ByteBuffer packet, int at, int length) {}
