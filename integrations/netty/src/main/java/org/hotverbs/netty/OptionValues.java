@@ -119,18 +119,18 @@ final class OptionValues {
     changed.put(option, Objects.requireNonNull(value, "value"));
     values = changed;
     try {
-      if (option == ChannelOption.SO_SNDBUF || option == ChannelOption.SO_RCVBUF) {
+      if (option.equals(ChannelOption.SO_SNDBUF) || option.equals(ChannelOption.SO_RCVBUF)) {
         requireWithin(option, (Integer) value, 1, Integer.MAX_VALUE);
-      } else if (option == ChannelOption.IP_TOS) {
+      } else if (option.equals(ChannelOption.IP_TOS)) {
         requireWithin(option, (Integer) value, 0, 255);
       }
       if (OWN.contains(option)) {
         endpoint(1).options().build();
-      } else if (option != ChannelOption.SO_BACKLOG) {
+      } else if (!option.equals(ChannelOption.SO_BACKLOG)) {
         tcpWatcher.accept(Map.of(option, value));
       }
     } catch (RuntimeException e) {
-      values = option == SECRET ? changed : old;
+      values = option.equals(SECRET) ? changed : old;
       throw e;
     }
   }

@@ -142,6 +142,19 @@ class ClosingTest {
   }
 
   @Test
+  void aPeerThatIsKilledIsAnIoExceptionLongBeforeTheSilenceTimeout() throws Exception {
+    Peer client;
+    try (ServerProcess server = new ServerProcess()) {
+      client = Rig.connect(RIG.client(LoopKind.NIO).option(SILENCE_TIMEOUT_MILLIS, 100_000), server.address);
+      client.send(bytes(10));
+      assertArrayEquals(bytes(10), client.take(10));
+    }
+    client.awaitClosed();
+    assertInstanceOf(IOException.class, client.failures.get(0));
+    assertInstanceOf(RdmaException.class, client.failures.get(0).getCause());
+  }
+
+  @Test
   void closingTheManagerFailsItsChannelsWithTheCause() throws Exception {
     DeviceManager manager = RIG.manager();
     Rig.Pair pair =

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** One end of a connection, which records all that reaches the end of its pipeline. */
+@SuppressWarnings("FutureReturnValueIgnored")
 final class Peer extends SimpleChannelInboundHandler<ByteBuf> {
   final List<Object> events = new CopyOnWriteArrayList<>();
   final List<Throwable> failures = new CopyOnWriteArrayList<>();

@@ -154,6 +154,17 @@ class RollOutTest {
   }
 
   @Test
+  void aPreambleThatComesTooLateIsNotTakenForPayload() throws Exception {
+    Channel server = bind(RIG.server(LoopKind.NIO).option(TCP_FALLBACK, true));
+    Peer paused = connect(tcpClient(), server.localAddress());
+    Peer child = RIG.accepted();
+    paused.send(new byte[] {-1, -1, -1, -1, 'H', 'V', 'C', 'H', '\r', '\n', '\r', '\n'});
+    paused.awaitClosed();
+    assertMentions("taken for a TCP client", child.failures.get(0));
+    assertEquals(0, child.waiting());
+  }
+
+  @Test
   void aClientDoesNotTakeAHotverbsGreetingForPayloadAndTriesHotverbsNext() throws Exception {
     Channel old = bind(tcpServer().childHandler(new Echo()));
     SocketAddress address = old.localAddress();

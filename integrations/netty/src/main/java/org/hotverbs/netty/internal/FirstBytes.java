@@ -7,29 +7,34 @@ import java.nio.channels.ScatteringByteChannel;
 import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
 
-/** The start of what a TCP peer sends, which is looked at before the pipeline gets it. */
+/**
+ * The start of what a TCP peer sends, which is looked at before the pipeline gets it. A peer that
+ * speaks Hotverbs after all fails the read, since its handshake would otherwise pass for payload.
+ */
 final class FirstBytes implements ScatteringByteChannel {
-  /** A listener's greeting has these after its length: the frame's type, and the magic number. */
-  private static final byte[] GREETING = {1, 'H', 'V', 'C', 'H'};
+  /** How a listener's greeting starts: its length, its type and the magic number. */
+  private static final byte[] GREETING = {0, 39, 1, 'H', 'V', 'C', 'H'};
 
-  private static final int GREETING_OFFSET = Short.BYTES;
+  /** How a client's preamble starts. */
+  private static final byte[] PREAMBLE = {-1, -1, -1, -1, 'H', 'V', 'C', 'H'};
 
   private final SocketChannel socket;
+  private final boolean ofServer;
   private @Nullable ByteBuffer bytes;
 
-  private FirstBytes(SocketChannel socket, @Nullable ByteBuffer bytes) {
+  private FirstBytes(SocketChannel socket, boolean ofServer, @Nullable ByteBuffer bytes) {
     this.socket = socket;
+    this.ofServer = ofServer;
     this.bytes = bytes;
   }
 
-  /** Hands out what the listener has read to find out that this is no Hotverbs client. */
+  /** Starts with what the listener has read, which is nothing if the client was silent. */
   static FirstBytes ofClient(SocketChannel socket, ByteBuffer read) {
-    return new FirstBytes(socket, read);
+    return new FirstBytes(socket, false, read.hasRemaining() ? read : null);
   }
 
-  /** Fails if the server takes only Hotverbs, whose greeting would else pass for payload. */
   static FirstBytes ofServer(SocketChannel socket) {
-    return new FirstBytes(socket, null);
+    return new FirstBytes(socket, true, null);
   }
 
   /** Returns whether reads can go straight to the socket. */
@@ -44,12 +49,14 @@ final class FirstBytes implements ScatteringByteChannel {
   @Override
   public int read(ByteBuffer into) throws IOException {
     if (bytes == null) {
-      ByteBuffer start = ByteBuffer.allocate(GREETING_OFFSET + GREETING.length);
+      byte[] hotverbs = ofServer ? GREETING : PREAMBLE;
+      ByteBuffer start = ByteBuffer.allocate(hotverbs.length);
       int count = socket.read(start);
       if (count <= 0) {
         return count;
+      } else if (start.flip().equals(ByteBuffer.wrap(hotverbs))) {
+        throw speaksHotverbs();
       }
-      requireNoGreeting(start.flip());
       bytes = start;
     }
     int count = Math.min(into.remaining(), bytes.remaining());
@@ -84,15 +91,15 @@ final class FirstBytes implements ScatteringByteChannel {
     socket.close();
   }
 
-  private void requireNoGreeting(ByteBuffer start) throws IOException {
-    if (start.limit() == start.capacity()
-        && start.slice(GREETING_OFFSET, GREETING.length).equals(ByteBuffer.wrap(GREETING))) {
-      InetSocketAddress server = (InetSocketAddress) socket.getRemoteAddress();
-      TcpFallbacks.forget(server);
-      throw new IOException(
-          "fell back to TCP, but "
-              + server
-              + " takes only Hotverbs; connect again, and turn TCP_FALLBACK on there");
+  private IOException speaksHotverbs() throws IOException {
+    InetSocketAddress peer = (InetSocketAddress) socket.getRemoteAddress();
+    if (!ofServer) {
+      return new IOException(peer + " asked for Hotverbs only after it was taken for a TCP client");
     }
+    TcpFallbacks.forget(peer);
+    return new IOException(
+        "fell back to TCP, but "
+            + peer
+            + " takes only Hotverbs; connect again, and turn TCP_FALLBACK on there");
   }
 }
