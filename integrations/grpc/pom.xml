@@ -38,13 +38,6 @@
       <version>${grpc.version}</version>
       <scope>test</scope>
     </dependency>
-    <dependency>
-      <groupId>org.hotverbs</groupId>
-      <artifactId>hotverbs-netty</artifactId>
-      <version>${project.version}</version>
-      <type>test-jar</type>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 
   <build>

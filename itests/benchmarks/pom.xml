@@ -15,6 +15,18 @@
     <maven.install.skip>true</maven.install.skip>
   </properties>
 
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>io.netty</groupId>
+        <artifactId>netty-bom</artifactId>
+        <version>${netty42.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>org.hotverbs</groupId>
@@ -41,6 +53,29 @@
       <artifactId>aeron-driver</artifactId>
       <version>1.49.0</version>
     </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-grpc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <version>${grpc.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport-classes-epoll</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport-native-epoll</artifactId>
+      <classifier>linux-x86_64</classifier>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport-native-epoll</artifactId>
+      <classifier>linux-aarch_64</classifier>
+    </dependency>
   </dependencies>
 
   <build>
@@ -56,6 +91,18 @@
             <configuration>
               <includeGroupIds>io.aeron,org.agrona</includeGroupIds>
               <outputFile>${project.build.directory}/aeron-classpath</outputFile>
+            </configuration>
+          </execution>
+          <execution>
+            <id>netty-classpath</id>
+            <phase>package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <excludeGroupIds>io.aeron,org.agrona</excludeGroupIds>
+              <outputFile>${project.build.directory}/netty-classpath</outputFile>
             </configuration>
           </execution>
         </executions>

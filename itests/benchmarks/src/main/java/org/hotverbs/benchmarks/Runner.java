@@ -58,6 +58,9 @@ public final class Runner {
         case "channels" ->
             new ChannelSuite(runner.checkout, runner::record)
                 .run(List.of(arguments).subList(3, arguments.length));
+        case "netty" ->
+            new NettySuite(runner.work, runner::record)
+                .run(List.of(arguments).subList(3, arguments.length));
         default -> throw new IllegalArgumentException("there is no suite " + arguments[1]);
       }
     }

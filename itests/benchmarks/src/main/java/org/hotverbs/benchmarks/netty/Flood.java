@@ -1,0 +1,24 @@
+package org.hotverbs.benchmarks.netty;
+
+/** Gives the megabytes a second that come back, with 1 MiB on its way in writes of 64 KiB. */
+final class Flood extends EchoClient {
+  private static final int SIZE = 64 << 10;
+
+  private long bytes;
+  private long elapsed;
+
+  Flood() {
+    super(SIZE, 16);
+  }
+
+  @Override
+  void sample(long nanos) {
+    bytes += SIZE;
+    elapsed += nanos;
+  }
+
+  @Override
+  double result() {
+    return bytes * 1e9 / elapsed / (1 << 20);
+  }
+}

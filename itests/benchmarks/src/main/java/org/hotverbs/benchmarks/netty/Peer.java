@@ -1,0 +1,60 @@
+package org.hotverbs.benchmarks.netty;
+
+import io.netty.channel.EventLoopGroup;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+
+/**
+ * One process of the Netty rows, on the {@link Transport} that its argument names. It reads
+ * commands by line, and answers each with {@code NUMBER done}. It ends with its input.
+ */
+@SuppressWarnings("SystemOut")
+public final class Peer {
+  private final Echo echo;
+  private final UnaryCalls calls;
+
+  private Peer(Transport transport) {
+    EventLoopGroup group = transport.newGroup();
+    echo = new Echo(transport, group);
+    calls = new UnaryCalls(transport, group);
+  }
+
+  public static void main(String[] arguments) {
+    try {
+      new Peer(Transport.valueOf(arguments[0])).obey();
+    } catch (Throwable e) {
+      e.printStackTrace(System.out);
+    } finally {
+      Runtime.getRuntime().halt(0);
+    }
+  }
+
+  private void obey() throws IOException {
+    BufferedReader in =
+        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    for (String line = in.readLine(); line != null; line = in.readLine()) {
+      System.out.println(answer(line.split(" ", -1)) + " done");
+    }
+  }
+
+  private double answer(String[] words) throws IOException {
+    InetSocketAddress address =
+        new InetSocketAddress(
+            InetAddress.getLoopbackAddress(), words.length > 1 ? Integer.parseInt(words[1]) : 0);
+    return switch (words[0]) {
+      case "serve-echo" -> echo.serve(address);
+      case "serve-grpc" -> calls.serve(address);
+      case "latency" -> echo.run(address, new PingPong());
+      case "bandwidth" -> echo.run(address, new Flood());
+      case "grpc" ->
+          calls.perSecond(
+              address, Integer.parseInt(words[2]), Duration.ofMillis(Long.parseLong(words[3])));
+      default -> throw new IllegalArgumentException("there is no command " + words[0]);
+    };
+  }
+}

@@ -1,0 +1,26 @@
+package org.hotverbs.benchmarks.netty;
+
+import java.util.Arrays;
+
+/** Gives half the median round trip of 64 bytes in microseconds, as the other latency rows do. */
+final class PingPong extends EchoClient {
+  private final long[] trips = new long[1 << 21];
+  private int count;
+
+  PingPong() {
+    super(64, 1);
+  }
+
+  @Override
+  void sample(long nanos) {
+    if (count < trips.length) {
+      trips[count++] = nanos;
+    }
+  }
+
+  @Override
+  double result() {
+    Arrays.sort(trips, 0, count);
+    return trips[count / 2] / 2000.0;
+  }
+}
