@@ -22,9 +22,11 @@ final class OtherProviders {
             .filter(found -> found.type() != ours.getClass())
             .map(ServiceLoader.Provider::get)
             .filter(provider -> (Boolean) call(type, provider, "isAvailable", new Class<?>[0]))
+            // gRPC settles a tie by name, which puts its shaded transport before the plain one.
             .max(
                 Comparator.comparing(
-                    provider -> (Integer) call(type, provider, "priority", new Class<?>[0])))
+                        (P provider) -> (Integer) call(type, provider, "priority", new Class<?>[0]))
+                    .thenComparing(provider -> provider.getClass().getName()))
             .orElseThrow(
                 () ->
                     new IllegalStateException(

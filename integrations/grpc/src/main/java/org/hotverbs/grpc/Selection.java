@@ -21,6 +21,11 @@ final class Selection {
   private static final Pattern HOST_AND_PORT =
       Pattern.compile("(?<host>\\[[^\\]\\s]+\\]|[^:\\s\\[\\]\"';]+)(:(?<port>[^:]+))?");
 
+  /** An entry's host: a star stands only at the start, and a bare number was meant as a port. */
+  private static final Pattern HOST_PATTERN = Pattern.compile("(?![0-9]+$)\\*?[^*/]*");
+
+  private static final Pattern UNIX_SOCKET = Pattern.compile("unix(-abstract)?:");
+
   private static final Pattern RANGE = Pattern.compile("([0-9]{1,5})(?:\\s*-\\s*([0-9]{1,5}))?");
 
   private Selection() {}
@@ -36,17 +41,17 @@ final class Selection {
   static boolean listsTarget(String target) {
     String name = target.toLowerCase(Locale.ROOT);
     Matcher wanted = HOST_AND_PORT.matcher(withoutScheme(name));
-    boolean isInet = !name.startsWith("unix") && wanted.matches();
+    boolean isInet = !UNIX_SOCKET.matcher(name).lookingAt() && wanted.matches();
     String port = isInet ? wanted.group("port") : null;
     int number =
         port == null ? DEFAULT_PORT : port.matches("[0-9]{1,5}") ? Integer.parseInt(port) : -1;
     boolean listed = false;
     for (String entry : entries(TARGETS)) {
       Matcher given = HOST_AND_PORT.matcher(withoutScheme(entry));
-      if (!given.matches()) {
+      if (!given.matches() || !HOST_PATTERN.matcher(given.group("host")).matches()) {
         throw new IllegalArgumentException(
             TARGETS
-                + " takes HOST or HOST:PORT with commas between, as in db:50051,*.svc,[::1]:*; not: "
+                + " takes HOST or HOST:PORT with commas between, as in db:50051,*.svc,*:6000,[::1]; not: "
                 + entry);
       }
       boolean onPort = given.group("port") == null || covers(TARGETS, given.group("port"), number);
