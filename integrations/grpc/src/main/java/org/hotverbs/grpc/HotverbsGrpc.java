@@ -12,17 +12,33 @@ import org.hotverbs.netty.HotverbsSocketChannel;
 public final class HotverbsGrpc {
   private HotverbsGrpc() {}
 
+  /**
+   * Sets the builder's channel type and event loops, and returns it.
+   *
+   * @throws IllegalArgumentException if a {@code hotverbs.netty} property has a bad value
+   */
   public static NettyChannelBuilder configure(NettyChannelBuilder builder) {
+    checkSettings();
     return builder
         .channelType(HotverbsSocketChannel.class, InetSocketAddress.class)
         .eventLoopGroup(SharedLoops.GROUP);
   }
 
+  /** As {@link #configure(NettyChannelBuilder)}, for a server. */
   public static NettyServerBuilder configure(NettyServerBuilder builder) {
+    checkSettings();
     return builder
         .channelType(HotverbsServerSocketChannel.class)
         .bossEventLoopGroup(SharedLoops.GROUP)
         .workerEventLoopGroup(SharedLoops.GROUP);
+  }
+
+  /**
+   * A channel reads the settings when it is made, and holds nothing yet. gRPC's server would hide
+   * the complaint behind "channel not registered to an event loop".
+   */
+  private static void checkSettings() {
+    var unused = new HotverbsServerSocketChannel();
   }
 
   /**

@@ -11,6 +11,9 @@ import io.grpc.ManagedChannel;
 import io.grpc.Server;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
+import io.grpc.netty.NettyChannelBuilder;
+import java.util.List;
+import org.junit.jupiter.api.function.Executable;
 import org.hotverbs.netty.HotverbsTransport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -60,17 +63,16 @@ class FallbackTest {
   }
 
   @Test
-  void aBadValueIsNamedAtBothEnds() throws Exception {
-    Server server = rig.start(Rig.tcpServer(0), EchoService.unary());
+  void aBadValueIsNamedAtBothEndsBeforeAnythingStarts() {
     rig.set(FALLBACK, "yes");
-    String complaint = FALLBACK + " must be true or false, not: yes";
-    String atClient = Rig.story(failure(rig.open(HotverbsGrpc.configure(Rig.tcpClient(server)))));
-    assertTrue(atClient.contains(complaint), atClient);
-    String atServer =
-        Rig.story(
-            assertThrows(
-                Exception.class, () -> rig.start(HotverbsGrpc.configure(Rig.tcpServer(0)))));
-    assertTrue(atServer.contains(complaint), atServer);
+    for (Executable end :
+        List.<Executable>of(
+            () -> HotverbsGrpc.configure(NettyChannelBuilder.forAddress(Rig.HOST, 7)),
+            () -> HotverbsGrpc.configure(Rig.tcpServer(0)))) {
+      assertEquals(
+          FALLBACK + " must be true or false, not: yes",
+          assertThrows(IllegalArgumentException.class, end).getMessage());
+    }
   }
 
   private static StatusRuntimeException failure(ManagedChannel client) {
