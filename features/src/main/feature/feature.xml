@@ -44,6 +44,15 @@
     <bundle>mvn:org.hotverbs/hotverbs-transfer/${project.version}</bundle>
   </feature>
 
+  <feature name="hotverbs-netty" version="${project.version}" description="A transport for Netty 4.1 and 4.2">
+    <feature>hotverbs-channel</feature>
+    <bundle dependency="true">mvn:io.netty/netty-common/${netty41.version}</bundle>
+    <bundle dependency="true">mvn:io.netty/netty-buffer/${netty41.version}</bundle>
+    <bundle dependency="true">mvn:io.netty/netty-resolver/${netty41.version}</bundle>
+    <bundle dependency="true">mvn:io.netty/netty-transport/${netty41.version}</bundle>
+    <bundle>mvn:org.hotverbs/hotverbs-netty/${project.version}</bundle>
+  </feature>
+
   <feature name="hotverbs-metrics" version="${project.version}" description="Prometheus metrics and Flight Recorder events">
     <feature>hotverbs-channel</feature>
     <bundle>mvn:org.hotverbs/hotverbs-metrics/${project.version}</bundle>

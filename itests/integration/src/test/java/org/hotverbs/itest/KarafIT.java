@@ -62,9 +62,10 @@ class KarafIT {
       repeat("feature:repo-list", "standard-4", Duration.ofMinutes(2));
       type("feature:repo-add " + FEATURES.toUri(), "Adding feature url");
       type(
-          "feature:install --no-auto-refresh hotverbs  hotverbs-driver-hns-roce hotverbs-driver-urma; echo in$(echo stalled)",
+          "feature:install --no-auto-refresh hotverbs hotverbs-netty hotverbs-driver-hns-roce hotverbs-driver-urma; echo in$(echo stalled)",
           "installed");
       repeat("rdma:devices", "soft0 +soft +1 +ACTIVE", Duration.ofMinutes(1));
+      repeat("scr:list", "DefaultRdma[^\\n]*\\n[^\\n]*State: *ACTIVE", Duration.ofMinutes(1));
       type(
           "rdma:swap soft0 soft",
           "soft0: soft \\(bundle \\d+\\) -> soft \\(bundle \\d+\\), paused");
@@ -81,14 +82,21 @@ class KarafIT {
     String features = Files.readString(FEATURES);
     Matcher bundle = Pattern.compile(">mvn:([^/<]+)/([^/<]+)/([^/<]+)<").matcher(features);
     while (bundle.find()) {
+      if (bundle.group(1).equals("io.netty")) {
+        continue; // Verifying the features has put these in the local repository.
+      }
       String name = bundle.group(2);
+      Path jar =
+          name.equals("hotverbs-netty")
+              ? Checkout.ROOT.resolve(
+                  "integrations/netty/target/%s-%s.jar".formatted(name, bundle.group(3)))
+              : Checkout.BUNDLES.resolve(name + ".jar");
       Path target =
           home.resolve(
               "system/%s/%s/%3$s/%2$s-%3$s.jar"
                   .formatted(bundle.group(1).replace('.', '/'), name, bundle.group(3)));
       Files.createDirectories(target.getParent());
-      Files.copy(
-          Checkout.BUNDLES.resolve(name + ".jar"), target, StandardCopyOption.REPLACE_EXISTING);
+      Files.copy(jar, target, StandardCopyOption.REPLACE_EXISTING);
     }
   }
 
