@@ -13,10 +13,10 @@ import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.netty.NettyChannelBuilder;
 import java.util.List;
-import org.junit.jupiter.api.function.Executable;
 import org.hotverbs.netty.HotverbsTransport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.function.Executable;
 
 /** A fleet in which only some processes run Hotverbs. */
 class FallbackTest {
@@ -49,7 +49,8 @@ class FallbackTest {
   @Test
   void withNoFallbackAClientSaysThatThePeerIsNotHotverbs() throws Exception {
     Server server = rig.start(Rig.tcpServer(0), EchoService.unary());
-    StatusRuntimeException failure = failure(rig.open(HotverbsGrpc.configure(Rig.tcpClient(server))));
+    StatusRuntimeException failure =
+        failure(rig.open(HotverbsGrpc.configure(Rig.tcpClient(server))));
     assertEquals(Status.Code.UNAVAILABLE, failure.getStatus().getCode());
     assertTrue(Rig.story(failure).contains("not Hotverbs"), Rig.story(failure));
   }

@@ -68,7 +68,18 @@ class SelectionTest {
 
   @ParameterizedTest
   @ValueSource(
-      strings = {"a b", "a;b", "\"db\"", "::1", "db:", "db:http", "db:65536", "db*", "50051", "db/x"})
+      strings = {
+        "a b",
+        "a;b",
+        "\"db\"",
+        "::1",
+        "db:",
+        "db:http",
+        "db:65536",
+        "db*",
+        "50051",
+        "db/x"
+      })
   void aBadTargetIsRefusedEvenAfterAMatch(String entry) {
     System.setProperty(Selection.TARGETS, "db," + entry);
     String message =

@@ -29,7 +29,8 @@ public final class Report {
     StringBuilder table =
         new StringBuilder(
             "| Work | JDK | Rounds | Median (range) | Baseline's | Result | Target |\n|---|---|---|---|---|---|---|\n");
-    for (Row row : Stream.of(Row.ALL, ChannelRows.all(), NettyRows.ALL).flatMap(List::stream).toList()) {
+    for (Row row :
+        Stream.of(Row.ALL, ChannelRows.all(), NettyRows.ALL).flatMap(List::stream).toList()) {
       for (int jdk : samples.jdks()) {
         samples
             .of(jdk, row.ours())

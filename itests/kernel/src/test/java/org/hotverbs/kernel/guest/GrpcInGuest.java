@@ -141,7 +141,8 @@ class GrpcInGuest {
         .build();
   }
 
-  private static ServerCall.Listener<byte[]> echo(ServerCall<byte[], byte[]> call, Metadata unused) {
+  private static ServerCall.Listener<byte[]> echo(
+      ServerCall<byte[], byte[]> call, Metadata unused) {
     call.sendHeaders(new Metadata());
     call.request(Integer.MAX_VALUE);
     return new ServerCall.Listener<>() {
