@@ -10,8 +10,8 @@ import java.util.concurrent.CompletableFuture;
 
 /** Keeps a number of messages on their way through an echo, warms up, and then measures. */
 abstract class EchoClient extends ChannelInboundHandlerAdapter {
-  private static final long WARMUP = Duration.ofMillis(2000).toNanos();
-  private static final long MEASURED = Duration.ofMillis(1000).toNanos();
+  private static final long WARMUP = Duration.ofSeconds(2).toNanos();
+  private static final long MEASURED = Duration.ofSeconds(1).toNanos();
 
   final CompletableFuture<Double> figure = new CompletableFuture<>();
 
