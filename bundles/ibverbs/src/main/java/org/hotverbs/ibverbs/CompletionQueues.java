@@ -1,6 +1,7 @@
 package org.hotverbs.ibverbs;
 
 import org.hotverbs.ffi.Errno;
+import org.hotverbs.ffi.PollWaiter;
 import org.hotverbs.ffi.Poller;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.ibverbs.Records.Cq;
@@ -99,8 +100,7 @@ final class CompletionQueues {
   static int requestEvent(OpenDevice device, long queue) {
     long channel = Raw.getLong(queue + Cq.IBV_CHANNEL);
     // Each arming yields at most one event, so taking one each time keeps up.
-    int taken =
-        device.verbs.getCqEvent.system(channel, queue + Cq.EVENT_CQ, queue + Cq.EVENT_CONTEXT);
+    int taken = takeEvent(device, queue, channel);
     if (taken == 0) {
       // At once, because ibv_destroy_cq waits for every event to be acknowledged.
       device.verbs.ackCqEvents.call(cq(queue), 1);
@@ -110,6 +110,20 @@ final class CompletionQueues {
     return (int) device.reqNotifyCq.call(cq(queue), 0) == 0
         ? descriptor(channel)
         : DataPath.NO_DESCRIPTOR;
+  }
+
+  /**
+   * Returns 0 or -errno. A call that gives errno may allocate, so it is made only for a channel
+   * that is ready and yet has given no event.
+   */
+  private static int takeEvent(OpenDevice device, long queue, long channel) {
+    long result = queue + Cq.EVENT_CQ;
+    if ((int) device.verbs.getCqEvent.call(channel, result, queue + Cq.EVENT_CONTEXT) == 0) {
+      return 0;
+    }
+    return PollWaiter.isReady(descriptor(channel), result)
+        ? device.verbs.getCqEvent.system(channel, result, queue + Cq.EVENT_CONTEXT)
+        : -Errno.EAGAIN;
   }
 
   private static void deliverAll(OpenDevice device, long first, int count, CompletionSink sink) {

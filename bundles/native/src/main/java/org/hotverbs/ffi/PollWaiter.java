@@ -7,6 +7,7 @@ package org.hotverbs.ffi;
 public final class PollWaiter implements AutoCloseable {
   private static final CallSite PPOLL = SharedLibrary.libc().function("ppoll");
   private static final CallSite EVENTFD = SharedLibrary.libc().function("eventfd");
+  private static final CallSite POLL = SharedLibrary.libc().function("poll");
   private static final CallSite EVENTFD_READ = SharedLibrary.libc().function("eventfd_read");
   private static final CallSite EVENTFD_WRITE = SharedLibrary.libc().function("eventfd_write");
 
@@ -43,6 +44,13 @@ public final class PollWaiter implements AutoCloseable {
     Raw.putInt(memory + OWN, eventfd);
     Raw.putShort(memory + OWN + EVENTS, POLLIN);
     Raw.putShort(memory + WATCHED + EVENTS, POLLIN);
+  }
+
+  /** Returns whether a descriptor is readable or broken. It overwrites eight bytes of scratch. */
+  public static boolean isReady(int descriptor, long scratch) {
+    Raw.putInt(scratch, descriptor);
+    Raw.putShort(scratch + EVENTS, POLLIN);
+    return (int) POLL.call(scratch, 1, 0) > 0;
   }
 
   /** Sleeps; now and then it returns early. An interrupt does not end it. */
