@@ -71,7 +71,8 @@ public interface Domain extends AutoCloseable {
   /**
    * As {@link #progress()}, after waiting for an event, a {@link #wakeup()} or the timeout.
    *
-   * @throws RdmaException of kind {@code CLOSED} once the domain is closed and all has been told
+   * @throws org.hotverbs.rdma.RdmaException of kind {@code CLOSED} once the domain is closed and
+   *     all has been told
    */
   int progress(Duration timeout) throws InterruptedException;
 

@@ -12,7 +12,7 @@ public interface Memory extends AutoCloseable {
   /**
    * Returns the memory: always the same object, which the domain itself never moves.
    *
-   * @throws RdmaException if the memory was registered by its address
+   * @throws org.hotverbs.rdma.RdmaException if the memory was registered by its address
    */
   ByteBuffer buffer();
 
