@@ -105,7 +105,7 @@ final class RingWriter {
   /** Sees to it that a record fits at the writer's place, and the empty mark after it. */
   private boolean makeRoom(long ring, int recordBytes) {
     long offset = load(ring, Attachment.OFFSET);
-    long needed = recordBytes + Long.BYTES;
+    int needed = recordBytes + Long.BYTES;
     if (offset + needed <= load(ring, Attachment.LIMIT)) {
       return true;
     }
