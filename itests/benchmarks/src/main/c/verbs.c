@@ -100,6 +100,10 @@ int ibv_query_port(struct ibv_context *context, uint8_t port, struct _compat_ibv
   return 0;
 }
 
+int ibv_query_pkey(struct ibv_context *context, uint8_t port, int index, __be16 *key) {
+  return *key = 0xffff, 0;
+}
+
 struct ibv_pd *ibv_alloc_pd(struct ibv_context *context) {
   struct ibv_pd *pd = allocate(sizeof *pd);
   pd->context = context;
