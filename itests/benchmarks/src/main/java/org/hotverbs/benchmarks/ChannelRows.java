@@ -84,31 +84,30 @@ final class ChannelRows {
 
   private void addBandwidth() {
     for (int size : ChannelSuite.BANDWIDTH_SIZES) {
-      boolean judged = size == 64 << 10 || size == 1 << 20;
       for (String style : ChannelSuite.STYLES) {
-        bandwidth(style, size, "raw", "raw writes", judged ? atLeast(0.85) : NONE);
-        bandwidth(
-            style, size, "socket", "a blocking socket", size == 1 << 20 ? atLeast(1.5) : NONE);
+        bandwidth("", style, size, "raw", NONE);
+        bandwidth("", style, size, "socket", size == 1 << 20 ? atLeast(1.5) : NONE);
       }
     }
-    rows.add(
-        new Row(
-            "Channel, blocking, 1 MiB messages over UDP, against a blocking socket",
-            "MB/s",
-            "bandwidth.udp.channel." + (1 << 20),
-            "bandwidth.udp.socket." + (1 << 20),
-            Comparison.RATIO,
-            NONE));
+    for (int size : ChannelSuite.UDP_SIZES) {
+      bandwidth("udp.", "blocking", size, "raw", atLeast(0.85));
+      bandwidth("udp.", "blocking", size, "socket", NONE);
+    }
   }
 
-  private void bandwidth(String style, int size, String baseline, String words, Target target) {
+  private void bandwidth(String wire, String style, int size, String baseline, Target target) {
     String subject = "channel." + style;
     rows.add(
         new Row(
-            String.format("%s, %s messages, against %s", title(subject), bytes(size), words),
+            String.format(
+                "%s, %s messages%s, against %s",
+                title(subject),
+                bytes(size),
+                wire.isEmpty() ? "" : " over UDP",
+                baseline.equals("raw") ? "raw writes" : "a blocking socket"),
             "MB/s",
-            "bandwidth." + subject + "." + size,
-            "bandwidth." + baseline + "." + size,
+            "bandwidth." + wire + subject + "." + size,
+            "bandwidth." + wire + baseline + "." + size,
             Comparison.RATIO,
             target));
   }

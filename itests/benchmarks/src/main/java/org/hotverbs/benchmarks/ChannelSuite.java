@@ -12,6 +12,7 @@ final class ChannelSuite {
 
   static final List<Integer> BANDWIDTH_SIZES = List.of(64, 8 << 10, 64 << 10, 1 << 20, 16 << 20);
 
+  static final List<Integer> UDP_SIZES = List.of(64 << 10, 1 << 20);
   private static final List<String> PARTS =
       List.of("latency", "bandwidth", "busy", "cold", "udp", "failover", "threads");
   private static final int BUSY_PROCESSES = 4;
@@ -100,8 +101,12 @@ final class ChannelSuite {
         pair.latency("udp.socket." + style, "socket lat --style " + style, FIRST);
         pair.latency("udp.channel." + style, "channel lat --style " + style, FIRST);
       }
-      pair.bandwidth("udp.socket", "socket bw", 1 << 20, LATER);
-      pair.bandwidth("udp.channel", "channel bw", 1 << 20, FIRST);
+      for (int size : UDP_SIZES) {
+        String timing = size == UDP_SIZES.get(0) ? FIRST : LATER;
+        pair.bandwidth("udp.raw", "write bw", size, timing);
+        pair.bandwidth("udp.socket", "socket bw", size, LATER);
+        pair.bandwidth("udp.channel.blocking", "channel bw", size, timing);
+      }
     }
   }
 

@@ -103,6 +103,13 @@ record Row(
               Comparison.RATIO,
               atLeast(1.5)),
           new Row(
+              "Shared memory, 64-byte sends, 32 a post, against UCX tag_bw",
+              "/s",
+              "shm.batch.rate",
+              "ucx.shm.tag_rate",
+              Comparison.RATIO,
+              NONE),
+          new Row(
               "Shared memory, 64-byte sends, against Aeron IPC",
               "/s",
               "shm.rate",

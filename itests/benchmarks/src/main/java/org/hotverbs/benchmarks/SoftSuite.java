@@ -13,6 +13,7 @@ final class SoftSuite {
   private static final Map<String, String> UCX_OVER_TCP =
       Map.of("UCX_TLS", "tcp", "UCX_NET_DEVICES", "lo");
   private static final String FI_PINGPONG = "fi_pingpong -p udp;ofi_rxd -e rdm -S 64 -I 30000";
+  private static final String BATCHES = "-l 32 -Q 32 -t 256";
   private static final int UCX_MEDIAN_LATENCY = 1;
   private static final int UCX_BANDWIDTH = 5;
   private static final int UCX_MESSAGE_RATE = 7;
@@ -36,6 +37,7 @@ final class SoftSuite {
       samples.record(
           "ucx.shm.tag_lat", ucx(defaults, "tag_lat -s 64 -n 500000", UCX_MEDIAN_LATENCY));
       rate("shm", client.bench(server, "send bw -s 64", "-n 5000000", ""));
+      rate("shm.batch", client.bench(server, "send bw -s 64", "-n 5000000 " + BATCHES, ""));
       samples.record(
           "ucx.shm.tag_rate", ucx(defaults, "tag_bw -s 64 -n 5000000", UCX_MESSAGE_RATE));
       bandwidth("shm", client.bench(server, "write bw", "-n 100000", ""));

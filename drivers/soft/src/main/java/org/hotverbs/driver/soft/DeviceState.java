@@ -112,6 +112,11 @@ final class DeviceState {
     increase(root, counter.field(), 1);
   }
 
+  /** Returns how many packets the device has sent and received. */
+  long packets() {
+    return load(root, Counter.SENT_PACKETS.field()) + load(root, Counter.RECEIVED_PACKETS.field());
+  }
+
   Map<String, Long> counters() {
     Map<String, Long> values = new LinkedHashMap<>();
     for (Counter counter : Counter.values()) {

@@ -42,6 +42,9 @@ final class Engine {
 
   private static final int TRAIN_PACKETS = 32;
 
+  /** A step with no more packets is too short to end a poller's streak, so it is not timed. */
+  private static final int BRIEF_STEP_PACKETS = 4;
+
   private static final String RETRYING = "a software device's thread tries again";
   private static final String STOPPED = "a software device has stopped";
 
@@ -304,9 +307,10 @@ final class Engine {
     long now = System.nanoTime();
     boolean steady = pollers.areSteady(now);
     pollers.setAtWork(steady);
+    long packetsBefore = state.packets();
     transmitter.transmit(now);
     if (steady) {
-      pollers.workedUntil(System.nanoTime());
+      noteWork(packetsBefore, now);
     }
     pollers.setAtWork(false);
     handOver(now);
@@ -380,6 +384,7 @@ final class Engine {
 
   private void pollStep(long cq, long now) {
     pollers.setAtWork(pollers.wereSteady());
+    long packetsBefore = state.packets();
     boolean owed = transport.schedule.hasWork();
     boolean received = intake.deliver(now);
     if (waiter.polled(cq, now)) {
@@ -394,10 +399,15 @@ final class Engine {
       transmitter.transmit(now);
     }
     if (owed || received) {
-      pollers.workedUntil(System.nanoTime());
+      noteWork(packetsBefore, now);
     }
     pollers.setAtWork(false);
     handOver(now);
+  }
+
+  private void noteWork(long packetsBefore, long start) {
+    boolean brief = state.packets() - packetsBefore <= BRIEF_STEP_PACKETS;
+    pollers.workedUntil(brief ? start : System.nanoTime());
   }
 
   /** Wakes the progress thread if it would oversleep, or should stop watching the socket. */
