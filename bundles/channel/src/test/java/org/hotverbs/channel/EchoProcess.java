@@ -1,10 +1,15 @@
 package org.hotverbs.channel;
 
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.stream.Stream;
 
 /** Another JVM, which connects, echoes, and exits with 0 if its channel ends cleanly. */
 final class EchoProcess implements AutoCloseable {
@@ -31,7 +36,28 @@ final class EchoProcess implements AutoCloseable {
     }
   }
 
-  void signal(String name) throws IOException, InterruptedException {
+  /** Returns once every thread has stopped, which is some time after the signal is sent. */
+  void freeze() throws IOException, InterruptedException {
+    signal("STOP");
+    await().pollInterval(Duration.ofMillis(1)).ignoreExceptions().until(this::isFrozen);
+  }
+
+  void thaw() throws IOException, InterruptedException {
+    signal("CONT");
+  }
+
+  private boolean isFrozen() throws IOException {
+    try (Stream<Path> threads = Files.list(Path.of("/proc/" + process.pid() + "/task"))) {
+      for (Path thread : threads.toList()) {
+        if (!Files.readString(thread.resolve("status")).contains("State:\tT")) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  private void signal(String name) throws IOException, InterruptedException {
     assertEquals(
         0, new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start().waitFor());
   }

@@ -20,7 +20,7 @@ class PausedPeerTest extends Hosts {
     server = listener.accept(SOON);
     server.send(message(1, 5), SOON);
     assertEquals(message(1, 5), server.receive(SOON));
-    peer.signal("STOP");
+    peer.freeze();
   }
 
   @AfterEach
@@ -38,7 +38,7 @@ class PausedPeerTest extends Hosts {
     server.send(message(2, 50_000), SOON);
     await().until(() -> server.state() == Channel.State.RESUMING);
     assertFails(TIMEOUT, "did not resume", () -> server.receive(Duration.ofMillis(4500)));
-    peer.signal("CONT");
+    peer.thaw();
     assertEquals(message(2, 50_000), server.receive(SOON));
   }
 
@@ -47,7 +47,7 @@ class PausedPeerTest extends Hosts {
     pausePeer(options().silenceTimeout(Duration.ofSeconds(4)));
     await().pollInterval(BRIEFLY).until(() -> server.state() == Channel.State.RESUMING);
     server.close();
-    peer.signal("CONT");
+    peer.thaw();
     peer.assertEndsCleanly();
   }
 
@@ -57,7 +57,7 @@ class PausedPeerTest extends Hosts {
     Window window = server.offer(ByteBuffer.allocateDirect(100));
     window.close();
     assertEquals(Channel.State.RESUMING, server.state());
-    peer.signal("CONT");
+    peer.thaw();
     server.send(message(2, 5), SOON);
     assertEquals(message(2, 5), server.receive(SOON));
   }

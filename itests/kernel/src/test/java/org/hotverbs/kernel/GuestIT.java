@@ -12,6 +12,11 @@ import org.junit.jupiter.api.TestFactory;
  * on one core.
  */
 class GuestIT {
+  /**
+   * The verbs driver runs the code that rxe's suite has covered. {@code .ci/long lab} runs both.
+   */
+  private static final String USUAL_TESTS = "^(?!.*VerbsConformanceInGuest)";
+
   @BeforeAll
   static void requireLab() {
     Lab.require();
@@ -25,7 +30,7 @@ class GuestIT {
         Lab.java(
             GuestRunner.class,
             results.toString(),
-            System.getProperty("lab.tests", "."),
+            System.getProperty("lab.tests", USUAL_TESTS),
             "org.hotverbs.kernel.guest"),
         results);
   }

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.TestFactory;
  * may pin no more than an ordinary user.
  */
 class NicsIT {
-  /** Each difference's own test, and the suites of one NIC. {@code .ci/long nics} runs them all. */
+  /** Each difference's own test, and the suites of one NIC. {@code .ci/long lab} runs them all. */
   private static final String USUAL_TESTS = "Differences|FatalEvents|Snapshots|ConnectXInGuest";
 
   @BeforeAll
