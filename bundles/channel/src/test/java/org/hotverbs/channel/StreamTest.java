@@ -227,6 +227,53 @@ class StreamTest extends Hosts {
     reader.get();
   }
 
+  /** Writes 64 KiB, and returns the longest of the messages that they came in. */
+  private int longestPieceOfAWrite() throws Exception {
+    client.stream(SOON).write(message(1, 64 << 10));
+    ByteBuffer into = ByteBuffer.allocate(64 << 10);
+    int longest = 0;
+    while (into.hasRemaining()) {
+      longest = Math.max(longest, server.receive(into, SOON));
+    }
+    assertEquals(message(1, 64 << 10), into.flip());
+    return longest;
+  }
+
+  @Test
+  void longWritesOnOneHostBecomeLargeMessages() throws Exception {
+    connect(options());
+    await().until(() -> longestPieceOfAWrite() == 64 << 10);
+  }
+
+  @Test
+  void aPeerThatGivesLittleCreditGetsOnlySmallMessages() throws Exception {
+    connect(options().creditBytes(128 << 10));
+    for (int i = 0; i < 200; i++) {
+      assertEquals(Channel.MAX_EAGER_BYTES, longestPieceOfAWrite());
+    }
+  }
+
+  @Test
+  void aStreamDoesNotWaitForABudgetThatUnreadMessagesFill() throws Exception {
+    open(options(), options());
+    listener = servers.listen(0);
+    try (Domain small = Domain.open(clientHost, 1 << 20)) {
+      Endpoint endpoint = small.createEndpoint(options().build());
+      Channel unread = endpoint.connect(listener.address());
+      listener.accept(SOON);
+      // The peer reads 2 MiB ahead at most, so the last of these stay.
+      for (int i = 0; i < 4; i++) {
+        unread.send(message(i, 1 << 20), SOON);
+      }
+      client = endpoint.connect(listener.address());
+      server = listener.accept(SOON);
+      for (int i = 0; i < 20; i++) {
+        assertEquals(Channel.MAX_EAGER_BYTES, longestPieceOfAWrite());
+      }
+      unread.abort("the test is over");
+    }
+  }
+
   @Test
   void bytesStayInOrderThroughAFailover() throws Exception {
     connect(options());

@@ -145,7 +145,9 @@ class ClosingTest {
   void aPeerThatIsKilledIsAnIoExceptionLongBeforeTheSilenceTimeout() throws Exception {
     Peer client;
     try (ServerProcess server = new ServerProcess()) {
-      client = Rig.connect(RIG.client(LoopKind.NIO).option(SILENCE_TIMEOUT_MILLIS, 100_000), server.address);
+      client =
+          Rig.connect(
+              RIG.client(LoopKind.NIO).option(SILENCE_TIMEOUT_MILLIS, 100_000), server.address);
       client.send(bytes(10));
       assertArrayEquals(bytes(10), client.take(10));
     }

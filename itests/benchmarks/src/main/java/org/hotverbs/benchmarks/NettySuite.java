@@ -16,7 +16,7 @@ import java.util.Map;
  */
 final class NettySuite {
   private static final List<String> PARTS = List.of("latency", "bandwidth", "grpc", "udp");
-  private static final Duration LONGEST_LIFE = Duration.ofMinutes(2);
+  private static final Duration LONGEST_LIFE = Duration.ofMinutes(6);
   private static final String DONE = "done";
 
   private final Path work;
@@ -59,11 +59,9 @@ final class NettySuite {
       }
       if (parts.contains("grpc")) {
         String calls = "grpc " + (int) ask(server, "serve-grpc");
-        // gRPC has so much code that the compiler needs seconds for it.
-        ask(client, calls + " 16 7000");
-        ask(client, calls + " 1 3000");
-        figures.put("grpc.1", ask(client, calls + " 1 1500"));
-        figures.put("grpc.16", ask(client, calls + " 16 1500"));
+        figures.put("grpc.16", ask(client, calls + " 16"));
+        figures.put("grpc.1", ask(client, calls + " 1"));
+        figures.put("grpc.direct", ask(client, "direct " + (int) ask(server, "serve-direct")));
       }
     }
     record(subject, figures);

@@ -67,7 +67,7 @@ public final class LoopDomain {
         Housekeeping::execute);
   }
 
-  /** Streams use only the eighth of a budget that is for small messages, which lie on the heap. */
+  /** Streams use mostly the eighth of a budget that is for small messages, on the heap. */
   private static long budgetBytes() {
     Runtime runtime = Runtime.getRuntime();
     return Math.max(8 << 20, runtime.maxMemory() / (2L * runtime.availableProcessors()));

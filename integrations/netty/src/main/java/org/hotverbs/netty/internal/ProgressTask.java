@@ -16,10 +16,10 @@ import org.hotverbs.rdma.RdmaException;
  */
 final class ProgressTask implements Runnable {
   /** How long the loop's sockets and timers wait at most while it polls. */
-  private static final long SLICE_NANOS =
-      TimeUnit.MICROSECONDS.toNanos(Integer.getInteger("TUNE.slice", 50));
+  private static final long SLICE_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
 
-  private static final int YIELD = Integer.getInteger("TUNE.yield", 2000);
+  /** An answer that takes longer than this may be from a thread that waits for this core. */
+  private static final long YIELD_NANOS = TimeUnit.MICROSECONDS.toNanos(2);
 
   private final EventLoop loop;
   private final Executor executor;
@@ -109,8 +109,8 @@ final class ProgressTask implements Runnable {
       int events = domain.progress();
       if (events == 0 && now - lastTraffic >= spin.nanos(now)) {
         return false;
-      } else if (events == 0 && now - lastTraffic > YIELD) {
-        Thread.yield(); // The thread that is to answer may be waiting for this core.
+      } else if (events == 0 && now - lastTraffic > YIELD_NANOS) {
+        Thread.yield();
       }
       now = System.nanoTime();
       if (events > 0) {

@@ -8,8 +8,7 @@ import java.util.concurrent.TimeUnit;
  */
 final class SpinWindow {
   /** One poll that took this long has lost its core. */
-  private static final long PREEMPTED_NANOS =
-      TimeUnit.MICROSECONDS.toNanos(Integer.getInteger("TUNE.preempt", 1000));
+  private static final long PREEMPTED_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
   private static final long MIN_REST_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
   private static final long MAX_REST_NANOS = TimeUnit.MILLISECONDS.toNanos(256);

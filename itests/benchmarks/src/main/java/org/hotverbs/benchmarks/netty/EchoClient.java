@@ -8,17 +8,21 @@ import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
-/** Keeps a number of messages on their way through an echo, warms up, and then measures. */
+/**
+ * Keeps a number of messages on their way through an echo, and measures in slices of time. The
+ * warm-up runs the same code, since a branch that is first taken later would undo the compiler's
+ * work.
+ */
 abstract class EchoClient extends ChannelInboundHandlerAdapter {
-  private static final long WARMUP = Duration.ofSeconds(2).toNanos();
-  private static final long MEASURED = Duration.ofSeconds(1).toNanos();
+  private static final long SLICE = Duration.ofMillis(500).toNanos();
 
   final CompletableFuture<Double> figure = new CompletableFuture<>();
 
+  private final Warmup warmup = new Warmup();
   private final ByteBuf message;
   private final int inFlight;
   private int partial;
-  private long start;
+  private long sliceEnd;
   private long last;
 
   EchoClient(int size, int inFlight) {
@@ -29,12 +33,13 @@ abstract class EchoClient extends ChannelInboundHandlerAdapter {
   /** Takes the time between two messages' returns. */
   abstract void sample(long nanos);
 
-  abstract double result();
+  /** Returns the figure for the samples so far, and forgets them. */
+  abstract double takeResult();
 
   @Override
   public final void channelActive(ChannelHandlerContext context) {
     last = System.nanoTime();
-    start = last + WARMUP;
+    sliceEnd = last + SLICE;
     for (int i = 0; i < inFlight; i++) {
       send(context);
     }
@@ -48,16 +53,24 @@ abstract class EchoClient extends ChannelInboundHandlerAdapter {
     bytes.release();
     for (; partial >= message.capacity(); partial -= message.capacity()) {
       long now = System.nanoTime();
-      if (now - start >= 0) {
-        sample(now - last);
-      }
+      sample(now - last);
       last = now;
-      if (now - start < MEASURED) {
+      if (now - sliceEnd >= 0) {
+        endSlice(now);
+      }
+      if (!figure.isDone()) {
         send(context);
-      } else if (!figure.isDone()) {
-        figure.complete(result());
       }
     }
+  }
+
+  private void endSlice(long now) {
+    double result = takeResult();
+    if (warmup.isOver(now)) {
+      figure.complete(result);
+    }
+    last = System.nanoTime();
+    sliceEnd = last + SLICE;
   }
 
   @Override

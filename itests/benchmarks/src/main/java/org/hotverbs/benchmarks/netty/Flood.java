@@ -18,7 +18,10 @@ final class Flood extends EchoClient {
   }
 
   @Override
-  double result() {
-    return bytes * 1e9 / elapsed / (1 << 20);
+  double takeResult() {
+    double rate = bytes * 1e9 / elapsed / (1 << 20);
+    bytes = 0;
+    elapsed = 0;
+    return rate;
   }
 }

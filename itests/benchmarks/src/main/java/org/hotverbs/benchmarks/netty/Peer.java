@@ -7,7 +7,6 @@ import java.io.InputStreamReader;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
-import java.time.Duration;
 
 /**
  * One process of the Netty rows, on the {@link Transport} that its argument names. It reads
@@ -48,12 +47,12 @@ public final class Peer {
             InetAddress.getLoopbackAddress(), words.length > 1 ? Integer.parseInt(words[1]) : 0);
     return switch (words[0]) {
       case "serve-echo" -> echo.serve(address);
-      case "serve-grpc" -> calls.serve(address);
+      case "serve-grpc" -> calls.serve(address, false);
+      case "serve-direct" -> calls.serve(address, true);
       case "latency" -> echo.run(address, new PingPong());
       case "bandwidth" -> echo.run(address, new Flood());
-      case "grpc" ->
-          calls.perSecond(
-              address, Integer.parseInt(words[2]), Duration.ofMillis(Long.parseLong(words[3])));
+      case "grpc" -> calls.blockingRate(address, Integer.parseInt(words[2]));
+      case "direct" -> calls.directRate(address);
       default -> throw new IllegalArgumentException("there is no command " + words[0]);
     };
   }

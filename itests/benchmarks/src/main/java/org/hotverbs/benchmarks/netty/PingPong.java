@@ -19,8 +19,10 @@ final class PingPong extends EchoClient {
   }
 
   @Override
-  double result() {
+  double takeResult() {
     Arrays.sort(trips, 0, count);
-    return trips[count / 2] / 2000.0;
+    long median = trips[count / 2];
+    count = 0;
+    return median / 2000.0;
   }
 }

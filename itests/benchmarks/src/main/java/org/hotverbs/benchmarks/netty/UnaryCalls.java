@@ -8,6 +8,7 @@ import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.ServerCalls;
+import io.grpc.stub.StreamObserver;
 import io.netty.channel.EventLoopGroup;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -19,10 +20,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.DoubleSupplier;
 import java.util.stream.Stream;
 
-/** Blocking unary calls of 64 bytes each way on one connection, with gRPC's default executors. */
+/**
+ * Unary calls of 64 bytes each way on one connection: blocking ones with gRPC's default executors,
+ * or one asynchronous call after another with direct executors, which never leave the event loops.
+ */
 final class UnaryCalls {
+  private static final Duration SLICE = Duration.ofSeconds(1);
   private static final MethodDescriptor<byte[], byte[]> ECHO =
       MethodDescriptor.newBuilder(new Bytes(), new Bytes())
           .setType(MethodDescriptor.MethodType.UNARY)
@@ -39,7 +45,7 @@ final class UnaryCalls {
   }
 
   /** Returns the port. */
-  int serve(InetSocketAddress address) throws IOException {
+  int serve(InetSocketAddress address, boolean direct) throws IOException {
     ServerServiceDefinition service =
         ServerServiceDefinition.builder("bench")
             .addMethod(
@@ -50,18 +56,36 @@ final class UnaryCalls {
                       reply.onCompleted();
                     }))
             .build();
-    return transport
-        .configure(NettyServerBuilder.forAddress(address), group)
+    NettyServerBuilder builder = transport.configure(NettyServerBuilder.forAddress(address), group);
+    return (direct ? builder.directExecutor() : builder)
         .addService(service)
         .build()
         .start()
         .getPort();
   }
 
-  double perSecond(InetSocketAddress server, int callers, Duration time) {
-    ManagedChannel channel = channels.computeIfAbsent(server, this::connect);
+  double blockingRate(InetSocketAddress server, int callers) {
+    ManagedChannel channel = channels.computeIfAbsent(server, address -> builder(address).build());
+    return afterWarmup(() -> rateInSlice(channel, callers));
+  }
+
+  double directRate(InetSocketAddress server) {
+    ManagedChannel channel = builder(server).directExecutor().build();
+    return afterWarmup(() -> new CallChain(channel).rateInSlice());
+  }
+
+  private static double afterWarmup(DoubleSupplier slice) {
+    Warmup warmup = new Warmup();
+    double rate;
+    do {
+      rate = slice.getAsDouble();
+    } while (!warmup.isOver(System.nanoTime()));
+    return rate;
+  }
+
+  private static double rateInSlice(ManagedChannel channel, int callers) {
     long start = System.nanoTime();
-    long end = start + time.toNanos();
+    long end = start + SLICE.toNanos();
     List<CompletableFuture<Long>> counts =
         Stream.generate(
                 () ->
@@ -73,11 +97,8 @@ final class UnaryCalls {
     return calls * 1e9 / (System.nanoTime() - start);
   }
 
-  private ManagedChannel connect(InetSocketAddress server) {
-    return transport
-        .configure(NettyChannelBuilder.forAddress(server), group)
-        .usePlaintext()
-        .build();
+  private NettyChannelBuilder builder(InetSocketAddress server) {
+    return transport.configure(NettyChannelBuilder.forAddress(server), group).usePlaintext();
   }
 
   private static long callUntil(ManagedChannel channel, long end) {
@@ -87,6 +108,48 @@ final class UnaryCalls {
       ClientCalls.blockingUnaryCall(channel, ECHO, CallOptions.DEFAULT, request);
     }
     return calls;
+  }
+
+  /** Starts each call when the one before it has ended. */
+  private static final class CallChain implements StreamObserver<byte[]> {
+    private final ManagedChannel channel;
+    private final CompletableFuture<Double> rate = new CompletableFuture<>();
+    private final byte[] request = new byte[64];
+    private final long start = System.nanoTime();
+    private long calls;
+
+    CallChain(ManagedChannel channel) {
+      this.channel = channel;
+    }
+
+    double rateInSlice() {
+      call();
+      return rate.join();
+    }
+
+    private void call() {
+      ClientCalls.asyncUnaryCall(channel.newCall(ECHO, CallOptions.DEFAULT), request, this);
+    }
+
+    @Override
+    public void onNext(byte[] reply) {
+      calls++;
+    }
+
+    @Override
+    public void onError(Throwable cause) {
+      rate.completeExceptionally(cause);
+    }
+
+    @Override
+    public void onCompleted() {
+      long elapsed = System.nanoTime() - start;
+      if (elapsed < SLICE.toNanos()) {
+        call();
+      } else {
+        rate.complete(calls * 1e9 / elapsed);
+      }
+    }
   }
 
   private static final class Bytes implements MethodDescriptor.Marshaller<byte[]> {

@@ -8,7 +8,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
-import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.Memory;
 import org.hotverbs.channel.internal.connect.Connection;
 import org.hotverbs.channel.internal.device.Lease;
@@ -29,7 +28,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Sender {
   private static final int NOT_REFUSED = -1;
-  private static final int PIECE = Integer.getInteger("TUNE.piece", Channel.MAX_EAGER_BYTES);
 
   /** How many of the memories that were last sent from keep their windows. */
   private static final int MAX_WINDOWS = 128;
@@ -60,7 +58,11 @@ final class Sender {
   private final Map<MemoryHandle, WindowHandle> windows = new LinkedHashMap<>(2, 1, true);
   private final Predicate<ByteBuffer> hasRoomFor = message -> makeRoom(message.remaining(), true);
   private final Gather gather = new Gather();
+  private final StreamPieces pieces;
   private int refusedLength = NOT_REFUSED;
+
+  /** What a stream's write had left when it was refused, or 0 if a message was. */
+  private long refusedStreamBytes;
 
   /** Why the refused message has got no memory, until the next {@link #trySend} is told. */
   private @Nullable RdmaException shortage;
@@ -72,6 +74,7 @@ final class Sender {
     connection = channel.connection;
     loop = channel.loop;
     stream = connection.protocol.sends;
+    pieces = new StreamPieces(connection);
   }
 
   void send(ByteBuffer message, Duration timeout) throws InterruptedException {
@@ -137,8 +140,6 @@ final class Sender {
    */
   long write(ByteBuffer[] parts, int first, long length, @Nullable Duration timeout)
       throws InterruptedException {
-    // Small messages pin no memory, and a peer that reads none holds nothing that others need.
-    int most = Math.min(PIECE, connection.peerMaxMessageBytes());
     long sent = 0;
     // A write that waits lets go of the lock, and so cannot use the shared one.
     Gather source = timeout == null ? gather : new Gather();
@@ -147,10 +148,9 @@ final class Sender {
       source.start(parts, first);
       requireOpenOutput();
       while (sent < length) {
-        int piece = (int) Math.min(most, length - sent);
-        if (timeout != null) {
-          awaitRoom(piece, timeout);
-        } else if (!makeRoomWithoutWaiting(piece)) {
+        int piece =
+            timeout == null ? pieceWithRoom(length - sent) : awaitPiece(length - sent, timeout);
+        if (piece == 0) {
           break;
         }
         stream.add(source, piece);
@@ -246,7 +246,9 @@ final class Sender {
       return false;
     }
     try {
-      return shortage != null || makeRoom(refusedLength, false);
+      return refusedStreamBytes > 0
+          ? makeRoom(pieces.next(refusedStreamBytes), false)
+          : shortage != null || makeRoom(refusedLength, false);
     } catch (RdmaException e) {
       shortage = e;
       return true;
@@ -352,6 +354,36 @@ final class Sender {
     }
   }
 
+  /** Returns the length of a stream's next message, or 0 if there is no room for it. */
+  private int pieceWithRoom(long left) {
+    int piece = pieces.next(left);
+    if (!makeRoom(piece, false)) {
+      channel.pollDevice();
+      piece = pieces.next(left);
+      if (!makeRoom(piece, false)) {
+        refusedLength = piece;
+        refusedStreamBytes = left;
+        return 0;
+      }
+    }
+    if (piece >= refusedLength) {
+      refusedLength = NOT_REFUSED;
+    }
+    return piece;
+  }
+
+  private int awaitPiece(long left, Duration timeout) throws InterruptedException {
+    int piece = pieces.next(left);
+    while (!makeRoom(piece, false)) {
+      if (!channel.waiters.await(
+          () -> makeRoom(pieces.next(left), false), Deadlines.after(timeout))) {
+        throw Deadlines.timeout(whatIsMissing(), timeout);
+      }
+      piece = pieces.next(left);
+    }
+    return piece;
+  }
+
   private boolean makeRoomWithoutWaiting(int length) {
     RdmaException untold = shortage;
     if (untold != null) {
@@ -368,6 +400,7 @@ final class Sender {
     }
     if (!room) {
       refusedLength = length;
+      refusedStreamBytes = 0;
     } else if (length >= refusedLength) {
       refusedLength = NOT_REFUSED;
     }

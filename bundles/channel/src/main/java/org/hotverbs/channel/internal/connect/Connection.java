@@ -168,6 +168,14 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
     return link;
   }
 
+  /** Returns whether it runs on a software device, and its peer is on this host. */
+  public boolean isInSoftwareOnOneHost() {
+    return link != null
+        && link.isSoftware()
+        && (peer.getAddress().isLoopbackAddress()
+            || peer.getAddress().equals(local().getAddress()));
+  }
+
   public @Nullable CompletionPoller poller() {
     return link == null ? null : link.poller();
   }

@@ -34,8 +34,12 @@ final class Account {
     }
   }
 
+  boolean fits(int bytes) {
+    return used == 0 || used + bytes <= limit;
+  }
+
   private boolean takeIfFits(int bytes) {
-    if (used > 0 && used + bytes > limit) {
+    if (!fits(bytes)) {
       return false;
     }
     used += bytes;

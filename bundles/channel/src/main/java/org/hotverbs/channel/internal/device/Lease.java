@@ -113,6 +113,15 @@ public final class Lease implements Budget {
     return account != usual;
   }
 
+  /**
+   * Returns whether nobody waits for the share, and this lease has its part, or could have so many
+   * bytes at once as one of at most so many holders.
+   */
+  public boolean isUncontested(int maxHolders, int wanted) {
+    return usual.waiting.isEmpty()
+        && (state != State.NONE || (usual.holding.size() < maxHolders && usual.fits(wanted)));
+  }
+
   /** Returns whether the budget is why the channel has no memory. */
   public boolean isWaiting() {
     return state == State.WAITING;

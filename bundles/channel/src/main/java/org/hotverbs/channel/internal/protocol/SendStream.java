@@ -70,6 +70,19 @@ public final class SendStream {
         && (stagingOffered || !verified || protocol.register(staging));
   }
 
+  /**
+   * Returns whether there is memory for large messages of a length, even if others fill it now. If
+   * not, it has asked for some.
+   */
+  public boolean prepareStaging(int length) {
+    return !staging.isEmpty() || staging.makeRoom(length, false);
+  }
+
+  /** Returns how many bytes of records the peer holds at most. */
+  public int credit() {
+    return credit;
+  }
+
   /** As {@link #makeRoom}, for a large message that stays where it is. */
   public boolean makeRoomForRecord(int length) {
     if (records.end() + Packet.recordBytes(length) - consumed > credit) {

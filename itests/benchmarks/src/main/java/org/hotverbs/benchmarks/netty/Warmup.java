@@ -1,0 +1,29 @@
+package org.hotverbs.benchmarks.netty;
+
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
+
+/** Lasts until the JIT compiler, which takes a core from the traffic, has been idle for a while. */
+final class Warmup {
+  private static final long LONGEST = Duration.ofSeconds(60).toNanos();
+
+  /** The compiler's time is counted only when a method is done, which can take a second. */
+  private static final long QUIET = Duration.ofSeconds(3).toNanos();
+
+  private static final long QUIET_COMPILER_MILLIS = 60;
+
+  private final CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+  private final long start = System.nanoTime();
+  private long quietSince = start;
+  private long compilerMillis = compiler.getTotalCompilationTime();
+
+  boolean isOver(long now) {
+    long millis = compiler.getTotalCompilationTime();
+    if (millis - compilerMillis > QUIET_COMPILER_MILLIS) {
+      compilerMillis = millis;
+      quietSince = now;
+    }
+    return now - start >= LONGEST || now - quietSince >= QUIET;
+  }
+}
