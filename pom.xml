@@ -360,6 +360,7 @@
           <bnd><![CDATA[
             Bundle-SymbolicName: org.${replacestring;${project.artifactId};-;.}
             Import-Package: !org.jspecify.*, *
+            Implementation-Version: ${project.version}
             -noextraheaders: true
             -noimportjava: true
             -snapshot: SNAPSHOT

@@ -1,5 +1,6 @@
 /** The rdma-lite ops service, and the interface that drivers implement. */
 module org.hotverbs.core {
+  requires static java.management;
   requires static org.jspecify;
   requires static osgi.annotation;
 

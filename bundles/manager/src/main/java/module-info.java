@@ -13,5 +13,5 @@ module org.hotverbs.manager {
   uses org.hotverbs.spi.Driver;
 
   provides org.hotverbs.spi.RdmaProvider with
-      org.hotverbs.manager.internal.PlainProvider;
+      org.hotverbs.manager.internal.plain.PlainProvider;
 }

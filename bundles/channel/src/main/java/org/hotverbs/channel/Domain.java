@@ -2,7 +2,9 @@ package org.hotverbs.channel;
 
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.List;
 import org.hotverbs.channel.internal.DomainHandle;
+import org.hotverbs.channel.internal.OpenDomains;
 import org.hotverbs.channel.internal.connect.Totals;
 import org.hotverbs.rdma.Rdma;
 import org.osgi.annotation.versioning.ProviderType;
@@ -35,6 +37,19 @@ public interface Domain extends AutoCloseable {
   /** Returns how often a channel of this process has passed a NIC over for a software device. */
   static long fallbacks() {
     return Totals.fallbacks();
+  }
+
+  /** Returns how often a channel of this process could not be set up. */
+  static long connectFailures() {
+    return Totals.connectFailures();
+  }
+
+  /**
+   * Describes the channels of this process that are connecting, open or resuming, oldest first.
+   * After them come up to 16 that have failed in the last ten minutes.
+   */
+  static List<ChannelStatus> channels() {
+    return OpenDomains.channels();
   }
 
   Endpoint createEndpoint(ChannelOptions options);

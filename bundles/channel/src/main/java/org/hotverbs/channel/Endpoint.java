@@ -77,6 +77,13 @@ public interface Endpoint extends AutoCloseable {
       InetSocketAddress peer, @Nullable InetSocketAddress local);
 
   /**
+   * Tries the way to a listener step by step, and returns the steps up to where it ends. Each pair
+   * of ports gets a small packet and one that fills the MTU. No channel is opened, so the
+   * listener's application sees nothing.
+   */
+  List<PathStep> check(InetSocketAddress peer) throws InterruptedException;
+
+  /**
    * Creates a shared receive context that reports to a queue of this domain, and binds it to this
    * endpoint. It inherits {@link #minMultiReceive()} and {@link ChannelOptions#earlyMessages()}.
    */

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the device manager for {@link Rdma#open()}. */
 final class InstalledProvider {
-  private static final String MANAGER = "org.hotverbs.manager.internal.PlainProvider";
+  private static final String MANAGER = "org.hotverbs.manager.internal.plain.PlainProvider";
 
   private InstalledProvider() {}
 

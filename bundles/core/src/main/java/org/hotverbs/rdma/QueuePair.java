@@ -31,6 +31,12 @@ public interface QueuePair extends ReceiveQueue {
 
   State state();
 
+  /**
+   * Names what carries the packets now, if the device has a choice: the software device says {@code
+   * shm} or {@code udp}. It does not wait for a driver, and is empty without one.
+   */
+  Optional<String> wire();
+
   /** Returns why the queue pair failed, if it has. */
   Optional<String> failure();
 

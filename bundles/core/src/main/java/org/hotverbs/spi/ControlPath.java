@@ -1,6 +1,7 @@
 package org.hotverbs.spi;
 
 import java.nio.ByteBuffer;
+import java.util.Optional;
 import java.util.Set;
 import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.ConnectOptions;
@@ -64,6 +65,11 @@ public interface ControlPath {
 
   /** Returns the address, which stays the same until a reset. */
   QueueAddress address(long queuePair);
+
+  /** Names what carries a queue pair's packets now, for a device that has more than one wire. */
+  default Optional<String> wire(long queuePair) {
+    return Optional.empty();
+  }
 
   /**
    * Connects an unconnected queue pair.

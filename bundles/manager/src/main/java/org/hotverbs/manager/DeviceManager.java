@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import org.hotverbs.manager.internal.PlainProvider;
+import org.hotverbs.manager.internal.plain.PlainProvider;
 import org.hotverbs.rdma.DeviceEvent;
 import org.hotverbs.rdma.Rdma;
 import org.hotverbs.rdma.RdmaDevice;
@@ -54,13 +54,15 @@ public interface DeviceManager extends Rdma {
   void unbind(String device);
 
   /**
-   * Replaces a device's driver under traffic. In OSGi, naming the current driver loads a fresh copy
-   * of its bundle. If the swap fails, the old driver goes on serving.
+   * Replaces a device's driver under traffic. Naming the current driver loads a fresh copy of its
+   * jar, unless it is on the application's own path. If the swap fails, the old driver goes on
+   * serving.
    */
   SwapReport swap(String device, String driver);
 
   /**
-   * Replaces a device's driver with the one in a jar, as {@link #swap(String, String)}. Needs OSGi.
+   * Replaces a device's driver with the one in a jar, as {@link #swap(String, String)}. Outside
+   * OSGi, the jar gets a class loader of its own.
    */
   SwapReport swap(String device, Path jar);
 

@@ -42,7 +42,7 @@ final class FabricSettings {
         "give only a whole number with no sign, in decimal or with 0x");
   }
 
-  private static boolean flag(String text) {
+  static boolean flag(String text) {
     return switch (text.toLowerCase(Locale.ROOT)) {
       case "true" -> true;
       case "false" -> false;

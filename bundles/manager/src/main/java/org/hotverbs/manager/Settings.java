@@ -35,6 +35,7 @@ public final class Settings {
   public static final String FALLBACK = "hotverbs.fabric.fallback";
   public static final String RETURN_MILLIS = "hotverbs.fabric.return.millis";
 
+  public static final String ATTACH = "hotverbs.attach";
   public static final String STATE = "hotverbs.state";
 
   /** Every key that the manager reads. */
@@ -56,6 +57,7 @@ public final class Settings {
           MTU,
           FALLBACK,
           RETURN_MILLIS,
+          ATTACH,
           STATE);
 
   private static final long MAX_MILLIS = Duration.ofDays(1).toMillis();
@@ -70,6 +72,7 @@ public final class Settings {
   private final Duration driverTimeout;
   private final Duration rescanInterval;
   private final String lentPorts;
+  private final boolean allowsAttach;
   private final FabricOptions fabric;
 
   private Settings(Function<String, @Nullable String> values) {
@@ -94,6 +97,7 @@ public final class Settings {
     driverTimeout = read(values, DRIVER_TIMEOUT_MILLIS, "20000", Settings::millis);
     rescanInterval = read(values, RESCAN_MILLIS, "5000", Settings::millis);
     lentPorts = read(values, LENT_PORTS, "any", LentPorts::parse).toString();
+    allowsAttach = read(values, ATTACH, "true", FabricSettings::flag);
     fabric = fabric(values);
   }
 
@@ -156,6 +160,11 @@ public final class Settings {
   /** Returns the UDP ports of lent devices: {@code any}, {@code none} or {@code FIRST-LAST}. */
   public String lentPorts() {
     return lentPorts;
+  }
+
+  /** Returns whether {@code hotverbs attach --pid} may reach the manager. */
+  public boolean allowsAttach() {
+    return allowsAttach;
   }
 
   public FabricOptions fabric() {

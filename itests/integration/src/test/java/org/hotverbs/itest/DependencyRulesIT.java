@@ -77,7 +77,12 @@ class DependencyRulesIT {
         .should()
         .onlyDependOnClassesThat()
         .resideInAnyPackage(
-            "java..", "org.hotverbs..", "org.jspecify.annotations", "org.osgi.annotation..", "")
+            "java..",
+            "javax.management..",
+            "org.hotverbs..",
+            "org.jspecify.annotations",
+            "org.osgi.annotation..",
+            "")
         .check(product);
   }
 

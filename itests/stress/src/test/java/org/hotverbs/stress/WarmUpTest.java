@@ -15,6 +15,7 @@ import org.hotverbs.manager.Settings;
 import org.hotverbs.manager.internal.ManagerView;
 import org.hotverbs.manager.internal.handles.Owner;
 import org.hotverbs.manager.internal.lifecycle.DriverEntry;
+import org.hotverbs.manager.internal.lifecycle.DriverJar;
 import org.hotverbs.manager.internal.lifecycle.DriverLoader;
 import org.hotverbs.manager.internal.lifecycle.Facilities;
 import org.hotverbs.manager.internal.lifecycle.Lifecycle;
@@ -67,8 +68,8 @@ class WarmUpTest {
     }
 
     @Override
-    public List<DriverEntry> load(Path jar) {
-      return List.of(new DriverEntry(this, new DriverEntry.Origin(null, null, 0)));
+    public List<DriverEntry> load(DriverJar jar) {
+      return List.of(new DriverEntry(this, new DriverEntry.Origin(null, null, 0, null)));
     }
 
     @Override

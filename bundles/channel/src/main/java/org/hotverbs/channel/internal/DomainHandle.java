@@ -2,6 +2,7 @@ package org.hotverbs.channel.internal;
 
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
@@ -9,22 +10,26 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.hotverbs.channel.ArrivalQueue;
 import org.hotverbs.channel.ChannelOptions;
+import org.hotverbs.channel.ChannelStatus;
 import org.hotverbs.channel.Domain;
 import org.hotverbs.channel.Endpoint;
 import org.hotverbs.channel.Memory;
 import org.hotverbs.channel.internal.blocking.CallbackThreads;
+import org.hotverbs.channel.internal.connect.Connection;
 import org.hotverbs.channel.internal.connect.DomainServices;
 import org.hotverbs.channel.internal.device.MemoryHandle;
 import org.hotverbs.channel.internal.device.Span;
 import org.hotverbs.channel.internal.loop.Deadlines;
 import org.hotverbs.channel.internal.loop.DomainLoop;
 import org.hotverbs.channel.internal.loop.Readiness;
+import org.hotverbs.channel.internal.loop.Task;
 import org.hotverbs.channel.internal.receive.ArrivalQueueHandle;
 import org.hotverbs.rdma.DeviceEvent;
 import org.hotverbs.rdma.Rdma;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.Subscription;
 import org.hotverbs.spi.Buffers;
+import org.hotverbs.spi.JmxRegistration;
 import org.jspecify.annotations.Nullable;
 
 /** A domain: it puts the engine together, and owns the endpoints and arrival queues. */
@@ -33,6 +38,9 @@ public final class DomainHandle implements Domain {
 
   /** How long a close waits for a driver to let go of its device. */
   private static final Duration RELEASE_TIMEOUT = Duration.ofSeconds(10);
+
+  private static final Duration JMX_INTERVAL = Duration.ofSeconds(2);
+  private static final int STATUSES_AT_ONCE = 64;
 
   final DomainServices services;
   final Readiness readiness;
@@ -67,6 +75,7 @@ public final class DomainHandle implements Domain {
       domain.subscriptions.add(
           rdma.whenClosed(() -> domain.close("its bundle was stopped, or its Rdma closed")));
       domain.subscriptions.add(rdma.subscribe(domain::deviceChanged));
+      domain.lookForJmx(OpenDomains.add(domain));
     } catch (RuntimeException e) {
       domain.close();
       throw e;
@@ -140,6 +149,34 @@ public final class DomainHandle implements Domain {
     endpoints.remove(endpoint);
   }
 
+  /** Takes the lock for a few channels at a time, so that a long list holds up no traffic. */
+  List<ChannelStatus> channels() {
+    List<Connection> all =
+        loop.call(() -> endpoints.stream().flatMap(EndpointHandle::connections).toList());
+    List<ChannelStatus> statuses = new ArrayList<>();
+    for (int at = 0; at < all.size(); at += STATUSES_AT_ONCE) {
+      List<Connection> some = all.subList(at, Math.min(all.size(), at + STATUSES_AT_ONCE));
+      loop.call(() -> some.stream().filter(Connection::isLive).map(Connection::status).toList())
+          .forEach(status -> statuses.add(status.get()));
+    }
+    return statuses;
+  }
+
+  private void lookForJmx(JmxRegistration bean) {
+    Runnable look =
+        () -> {
+          if (!bean.registerIfWatched()) {
+            lookForJmx(bean);
+          }
+        };
+    loop.run(
+        () -> {
+          if (!closed) {
+            new Task(loop, () -> loop.afterUnlock(look)).scheduleAfter(JMX_INTERVAL.toNanos());
+          }
+        });
+  }
+
   private void close(@Nullable String abortReason) {
     loop.run(
         () -> {
@@ -151,6 +188,7 @@ public final class DomainHandle implements Domain {
           readiness.close();
           callbacks.close();
         });
+    OpenDomains.remove(this);
     subscriptions.forEach(Subscription::close);
   }
 

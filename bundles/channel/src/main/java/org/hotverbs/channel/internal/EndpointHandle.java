@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.hotverbs.channel.ArrivalQueue;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelOptions;
@@ -19,6 +20,7 @@ import org.hotverbs.channel.ConnectRequest;
 import org.hotverbs.channel.Domain;
 import org.hotverbs.channel.Endpoint;
 import org.hotverbs.channel.Listener;
+import org.hotverbs.channel.PathStep;
 import org.hotverbs.channel.SharedReceiveContext;
 import org.hotverbs.channel.internal.blocking.ChannelHandle;
 import org.hotverbs.channel.internal.blocking.CompletionOrder;
@@ -29,6 +31,7 @@ import org.hotverbs.channel.internal.connect.Connection;
 import org.hotverbs.channel.internal.connect.Dialer;
 import org.hotverbs.channel.internal.connect.DomainServices;
 import org.hotverbs.channel.internal.connect.LocalEndpoint;
+import org.hotverbs.channel.internal.connect.PathCheck;
 import org.hotverbs.channel.internal.loop.Deadlines;
 import org.hotverbs.channel.internal.loop.DomainLoop;
 import org.hotverbs.channel.internal.protocol.Budget;
@@ -120,6 +123,12 @@ final class EndpointHandle implements Endpoint, LocalEndpoint {
   public CompletableFuture<Channel> connectAsync(
       InetSocketAddress peer, @Nullable InetSocketAddress local) {
     return ConnectCalls.connectAsync(newCompletionOrder(), dialing(peer, local));
+  }
+
+  @Override
+  public List<PathStep> check(InetSocketAddress peer) throws InterruptedException {
+    loop.run(this::requireOpen);
+    return PathCheck.run(this, peer);
   }
 
   @Override
@@ -234,6 +243,11 @@ final class EndpointHandle implements Endpoint, LocalEndpoint {
   @Override
   public void forget(Connection ended) {
     channels.remove(ended);
+  }
+
+  /** Needs the lock. */
+  Stream<Connection> connections() {
+    return channels.keySet().stream();
   }
 
   private static EndpointHandle of(Endpoint endpoint) {

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
@@ -248,6 +249,15 @@ final class SoftSession implements Session, SendStaging {
   @Override
   public QueueAddress address(long queuePair) {
     return transport.queuePairs.endpoint(queuePair).toAddress();
+  }
+
+  @Override
+  public Optional<String> wire(long queuePair) {
+    return engine.call(
+        () -> {
+          long ring = Words.load(queuePair, Qp.OUTBOUND_RING);
+          return Optional.of(ring != 0 && Words.load(ring, Attachment.IN_USE) != 0 ? "shm" : "udp");
+        });
   }
 
   @Override

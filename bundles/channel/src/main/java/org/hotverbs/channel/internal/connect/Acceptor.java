@@ -4,17 +4,20 @@ import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
+import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.internal.loop.DomainLoop;
+import org.hotverbs.channel.internal.wire.Extensions;
 import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
 
@@ -24,13 +27,22 @@ import org.jspecify.annotations.Nullable;
  * talks to each {@link Admission}, which may live in another domain, only through commands.
  */
 public final class Acceptor {
+  /** What a listener of any release tells a client that resumes, or asks for a trial, in vain. */
+  static final String UNKNOWN_CHANNEL = "it no longer has this channel";
+
   private static final int MAX_UNACCEPTED = 1024;
+  private static final int MAX_CHECKS = 8;
 
   final InetSocketAddress address;
   final DomainLoop loop;
 
   private final List<? extends LocalEndpoint> owners;
+  private final LocalEndpoint endpoint;
   private final Runnable changed;
+
+  /** The latest answers to clients that only try the way, as {@link PathCheck} does. */
+  private final Queue<TrialAnswer> checks = new ArrayDeque<>();
+
   private final Callers callers;
   private final Map<UUID, Admission> live = new HashMap<>();
   private final Set<Admission> unaccepted = new HashSet<>();
@@ -62,6 +74,7 @@ public final class Acceptor {
       InetSocketAddress wanted,
       List<? extends LocalEndpoint> owners,
       Runnable changed) {
+    this.endpoint = endpoint;
     this.owners = owners;
     this.changed = changed;
     loop = endpoint.services().loop;
@@ -119,6 +132,7 @@ public final class Acceptor {
     }
     closed = true;
     callers.setOtherClients(null);
+    checks.forEach(TrialAnswer::close);
     List.copyOf(requests).forEach(request -> request.refuse("the listener was closed"));
     holdingPort.addAll(live.values());
     int spare = move && !live.isEmpty() ? openResumePort() : 0;
@@ -232,8 +246,13 @@ public final class Acceptor {
     Consumer<PendingRequest> told = chooser;
     if (known != null) {
       resume(known, caller);
+    } else if (caller.hello().extensions().has(Extensions.WANTS_TRIAL) && !closed) {
+      if (checks.size() == MAX_CHECKS) {
+        checks.remove().close();
+      }
+      checks.add(new TrialAnswer(endpoint, caller, address.getAddress().isAnyLocalAddress()));
     } else if (caller.hello().resumes()) {
-      callers.refuse(caller.socket(), "it no longer has this channel");
+      callers.refuse(caller.socket(), UNKNOWN_CHANNEL);
     } else if (unaccepted.size() + requests.size() >= MAX_UNACCEPTED) {
       callers.refuse(caller.socket(), MAX_UNACCEPTED + " channels wait to be accepted");
     } else if (told != null && !closed) {

@@ -183,9 +183,7 @@ final class Admission implements Connection.LinkFinder, ServerHandshake.Owner {
     next.start(
         !gone
             ? null
-            : caller.hello().resumes()
-                ? "it no longer has this channel"
-                : "it takes no new channels");
+            : caller.hello().resumes() ? Acceptor.UNKNOWN_CHANNEL : "it takes no new channels");
   }
 
   private void endTrial() {

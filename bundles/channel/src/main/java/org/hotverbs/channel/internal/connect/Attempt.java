@@ -18,7 +18,7 @@ final class Attempt {
   static final int ROCE_PORT = 4791;
 
   /** Why a link was given up before its device gave up. */
-  private static final String TOO_SLOW = "no answer in time";
+  static final String TOO_SLOW = "no answer in time";
 
   final Route route;
 

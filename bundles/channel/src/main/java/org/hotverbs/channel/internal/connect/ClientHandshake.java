@@ -27,6 +27,10 @@ final class ClientHandshake implements ControlSocket.Reader {
     /** Says what would be to blame if time ran out now. */
     default void waitsFor(String obstacle) {}
 
+    default void connected() {}
+
+    default void greeted() {}
+
     default void welcomed(ControlSocket socket, Frame.Welcome welcome) {}
 
     void agreed(Agreement agreement, Attempt attempt);
@@ -44,7 +48,9 @@ final class ClientHandshake implements ControlSocket.Reader {
   enum Purpose {
     OPEN,
     RESUME,
-    TRIAL
+    TRIAL,
+    /** A trial that belongs to no channel. It is as patient as a first attempt. */
+    CHECK
   }
 
   private enum Awaiting {
@@ -94,7 +100,7 @@ final class ClientHandshake implements ControlSocket.Reader {
     this.purpose = purpose;
     this.search = search;
     this.address = address;
-    resumes = purpose != Purpose.OPEN;
+    resumes = purpose == Purpose.RESUME || purpose == Purpose.TRIAL;
     DomainLoop loop = endpoint.services().loop;
     expiry = new Task(loop, this::expire);
     socket = ControlSocket.dial(loop.control, address, from, this);
@@ -106,6 +112,7 @@ final class ClientHandshake implements ControlSocket.Reader {
 
   @Override
   public void connected() {
+    owner.connected();
     Duration greetingTimeout = endpoint.options().greetingTimeout().orElse(null);
     if (greetingTimeout != null) {
       socket.sendPreamble();
@@ -193,6 +200,7 @@ final class ClientHandshake implements ControlSocket.Reader {
   }
 
   private void introduce(Frame.Greeting greeting) {
+    owner.greeted();
     Optional<String> secret = endpoint.options().secret();
     if (greeting.hasSecret() != secret.isPresent()) {
       socket.send(
@@ -208,12 +216,12 @@ final class ClientHandshake implements ControlSocket.Reader {
     token = endpoint.token() + Objects.hash(socket.local().getAddress(), socket.remote());
     int wishes =
         (search.wantsRocePort() ? Extensions.WANTS_ROCE_PORT : 0)
-            | (purpose == Purpose.TRIAL ? Extensions.WANTS_TRIAL : 0);
+            | (purpose == Purpose.TRIAL || purpose == Purpose.CHECK ? Extensions.WANTS_TRIAL : 0);
     awaiting = Awaiting.WELCOME;
     socket.send(
         new Frame.Hello(
             channel,
-            resumes,
+            purpose != Purpose.OPEN,
             endpoint.parameters(),
             nonce,
             proof(HmacChallenge.Role.CLIENT),

@@ -2,19 +2,21 @@ package org.hotverbs.channel.internal.connect;
 
 import java.io.EOFException;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelOptions;
+import org.hotverbs.channel.ChannelStatus;
+import org.hotverbs.channel.Stall;
 import org.hotverbs.channel.internal.device.DeviceLink;
 import org.hotverbs.channel.internal.device.Lease;
 import org.hotverbs.channel.internal.device.MemoryBudget;
 import org.hotverbs.channel.internal.loop.CompletionPoller;
 import org.hotverbs.channel.internal.loop.Deadlines;
-import org.hotverbs.channel.internal.loop.Log;
 import org.hotverbs.channel.internal.loop.Task;
 import org.hotverbs.channel.internal.protocol.ChannelProtocol;
 import org.hotverbs.channel.internal.receive.ChannelEnd;
@@ -64,11 +66,17 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
 
   private static final long MORE_TIME_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+  private static final AtomicLong IDS = new AtomicLong();
+
   public final LocalEndpoint endpoint;
   public final ChannelProtocol protocol;
   public final Lease sendLease;
   public final Lease receiveLease;
   public final Fallback fallback;
+
+  final long id = IDS.incrementAndGet();
+  final long createdAt = System.nanoTime();
+  final StallWatch stalls = new StallWatch();
 
   private final DomainServices services;
   private final LinkFinder finder;
@@ -180,6 +188,11 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
     return link == null ? null : link.poller();
   }
 
+  /** Notes the channel's status. The result asks the driver for the rest, outside the lock. */
+  public Supplier<ChannelStatus> status() {
+    return Statuses.of(this, local);
+  }
+
   /** Returns whether a frame can reach the peer, as far as this end knows. */
   public boolean canTell() {
     return socket != null;
@@ -288,7 +301,7 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
       endpoint.forget(this);
       finder.ended(lastWords);
       Totals.OPEN.add(wasOpen ? -1 : 0);
-      Totals.FAILURES.add(wasOpen && last == Channel.State.FAILED ? 1 : 0);
+      tellEnd();
     } else if (closing && state != last) {
       state = last;
       protocol.inbox.end(true);
@@ -317,6 +330,20 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
 
   String obstacle() {
     return obstacle;
+  }
+
+  @Nullable String lastError() {
+    if (failure != null || loss.isEmpty()) {
+      return failure;
+    }
+    return state == Channel.State.RESUMING ? loss + "; since then, " + obstacle : loss;
+  }
+
+  void lookForStall(long silentNanos, long now) {
+    if (state == Channel.State.OPEN) {
+      stalls.look(this, silentNanos, now);
+    }
+    tellStall(now);
   }
 
   void setObstacle(String why) {
@@ -402,7 +429,10 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
 
   private void opened() {
     device = Objects.requireNonNull(link).device();
-    fallback.opened(link, peer, loss);
+    if (fallback.opened(link, peer, loss)) {
+      services.events.tell(ChannelEvents.Kind.FELL_BACK, this, String.valueOf(fallback.cause()));
+    }
+    stalls.linkOpened();
     finder.linkWorks();
     openedAt = System.nanoTime();
     expiry.cancel();
@@ -412,14 +442,12 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
       state = Channel.State.OPEN;
       services.resumes++;
       Totals.FAILOVERS.increment();
-      if (Log.isOn(Level.DEBUG)) {
-        services.loop.log(
-            Level.DEBUG, "the channel to " + peer + " resumed on " + device + ", after: " + loss);
-      }
+      services.events.tell(ChannelEvents.Kind.RESUMED, this, "");
     } else {
       state = Channel.State.OPEN;
       wasOpen = true;
       Totals.OPEN.increment();
+      services.events.tell(ChannelEvents.Kind.OPENED, this, "");
       finder.opened();
     }
   }
@@ -437,6 +465,11 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
               || since - openedAt > SOUND_LINK_NANOS;
       progressAtLoss = protocol.progress();
       state = Channel.State.RESUMING;
+      stalls.linkLost(since);
+      services.events.tell(ChannelEvents.Kind.LINK_LOST, this, reason);
+    } else {
+      stalls.linkCarriedNothing();
+      tellStall(System.nanoTime());
     }
     if (fresh) {
       deadline = since + silenceNanos;
@@ -449,6 +482,28 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
     changed();
     expiry.scheduleAt(deadline);
     finder.linkLost(reason, fresh);
+  }
+
+  private void tellStall(long now) {
+    Stall stall = stalls.untold(now);
+    if (stall != null) {
+      services.events.tell(
+          stall.isBackPressure() ? ChannelEvents.Kind.HELD_BACK : ChannelEvents.Kind.STALLED,
+          this,
+          stall.cause());
+    }
+  }
+
+  private void tellEnd() {
+    String reason = Objects.requireNonNullElse(failure, "");
+    if (state != Channel.State.FAILED) {
+      services.events.tell(ChannelEvents.Kind.CLOSED, this, reason);
+      return;
+    }
+    (wasOpen ? Totals.FAILURES : Totals.CONNECT_FAILURES).increment();
+    services.events.tell(
+        wasOpen ? ChannelEvents.Kind.FAILED : ChannelEvents.Kind.NOT_CONNECTED, this, reason);
+    RecentFailures.add(status().get()); // With no link, no driver is asked.
   }
 
   private void expire() {

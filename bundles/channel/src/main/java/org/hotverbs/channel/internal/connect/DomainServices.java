@@ -23,6 +23,7 @@ public final class DomainServices {
   final RouteHealth routeHealth;
   final NicWatch nicWatch;
   final Throttle fallbackWarnings;
+  final ChannelEvents events;
 
   /** How often a channel of this domain has resumed. */
   long resumes;
@@ -38,6 +39,7 @@ public final class DomainServices {
     routeHealth = new RouteHealth(loop);
     nicWatch = new NicWatch(loop);
     fallbackWarnings = new Throttle(loop);
+    events = new ChannelEvents(loop);
   }
 
   /** Takes note that a port has gone down. */

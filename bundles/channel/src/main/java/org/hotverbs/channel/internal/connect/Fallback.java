@@ -25,8 +25,11 @@ public final class Fallback {
     agreedCause = causeInHandshake;
   }
 
-  /** A NIC that was removed is in no handshake, so the loss of the last link stands in for it. */
-  void opened(DeviceLink link, InetSocketAddress peer, String loss) {
+  /**
+   * Returns whether a fallback begins. A NIC that was removed is in no handshake, so the loss of
+   * the last link stands in for it.
+   */
+  boolean opened(DeviceLink link, InetSocketAddress peer, String loss) {
     String before = cause;
     String now = agreedCause != null ? agreedCause : onNic ? loss : before;
     onNic = !link.isSoftware();
@@ -42,5 +45,6 @@ public final class Fallback {
               + " and not on a NIC: "
               + now);
     }
+    return before == null && cause != null;
   }
 }

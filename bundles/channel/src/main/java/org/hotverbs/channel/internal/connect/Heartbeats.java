@@ -91,6 +91,10 @@ final class Heartbeats {
         return;
       }
       timer.scheduleAfter(interval);
+      long now = System.nanoTime();
+      for (int left = members.size(); left > 0; left--) {
+        Objects.requireNonNull(members.rotate()).lookForStall(silence, now);
+      }
       for (long left = 1 + members.size() * interval / ROUND_NANOS; left > 0; left--) {
         Objects.requireNonNull(members.rotate()).tell(Frame.HEARTBEAT);
       }

@@ -1,5 +1,6 @@
 package org.hotverbs.channel.internal.connect;
 
+import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
@@ -82,10 +83,28 @@ final class NicWatch {
         moveSome();
       } else if (new LocalPorts(key.endpoint, first.connection.local().getAddress())
           .startsWithNic()) {
-        trial = new Trial(first, this::tried);
+        trial = tryNics(first);
       } else {
         tried(false);
       }
+    }
+
+    private Trial tryNics(Dialer channel) {
+      return new Trial(
+          key.endpoint,
+          new RouteSearch(key.endpoint, key.endpoint.options().connectTimeout(), true),
+          new Trial.Owner() {
+            @Override
+            public ClientHandshake shakeHands(ClientHandshake.Owner owner, RouteSearch search)
+                throws IOException {
+              return channel.shakeHands(owner, ClientHandshake.Purpose.TRIAL, search);
+            }
+
+            @Override
+            public void ended(@Nullable String obstacle) {
+              tried(obstacle == null);
+            }
+          });
     }
 
     private void tried(boolean worked) {

@@ -42,6 +42,7 @@ final class RouteSearch {
   private final Set<Route> unanswered = new HashSet<>(2);
   private final Map<Route, Integer> loweredMtus = new HashMap<>(2);
   private Round round = Round.FIRST;
+  private boolean sufficed;
 
   // What the last handshake has shown.
   private @Nullable LocalPorts here;
@@ -87,7 +88,7 @@ final class RouteSearch {
 
   /** Starts the next round, and returns false if there is none. */
   boolean widen() {
-    if (nicsOnly || round == Round.PATIENT) {
+    if (nicsOnly || sufficed || round == Round.PATIENT) {
       return false;
     } else if (round == Round.FIRST && !oneHost) {
       round = Round.ROCE_PORT;
@@ -118,6 +119,19 @@ final class RouteSearch {
 
   void worked(Route route) {
     health.worked(route, maxMtu(route));
+  }
+
+  /** Leaves out a route that needs no further try. */
+  void passOver(Route route) {
+    findings.remove(route);
+    loweredMtus.remove(route);
+    spent.add(route);
+    sufficed = true;
+  }
+
+  /** Returns what is known against each route that has not worked. */
+  Map<Route, String> findings() {
+    return findings;
   }
 
   /** Notes that a link opened and was lost before it had been of use. */

@@ -3,7 +3,7 @@ package org.hotverbs.channel.internal.connect;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
-import java.util.function.Consumer;
+import org.hotverbs.channel.PathStep;
 import org.hotverbs.channel.internal.device.DeviceLink;
 import org.hotverbs.channel.internal.device.PathProbe;
 import org.hotverbs.channel.internal.loop.Task;
@@ -12,13 +12,31 @@ import org.hotverbs.channel.internal.wire.Violation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds out whether a channel could run between two NICs, with a link of its own that carries only
- * probes. The channel is not disturbed. Used under the domain's lock.
+ * Tries routes to a listener, each with a link of its own that carries only probes. No channel is
+ * disturbed. Used under the domain's lock.
  */
 final class Trial implements ClientHandshake.Owner, DeviceLink.Owner, ControlSocket.Reader {
-  private final Dialer channel;
-  private final Consumer<Boolean> result;
+  /** Who starts the handshakes, and hears what comes of them. */
+  interface Owner {
+    ClientHandshake shakeHands(ClientHandshake.Owner trial, RouteSearch search) throws IOException;
+
+    /** Notes that TCP has connected, or a later step of a handshake has worked. */
+    default void passed(PathStep.Kind step) {}
+
+    /** Returns whether to try the other routes too. */
+    default boolean routeWorked(Attempt attempt) {
+      return false;
+    }
+
+    default void routeFailed(Attempt attempt, String loss) {}
+
+    /** Called once, unless the trial is abandoned. The obstacle is null if a route worked. */
+    void ended(@Nullable String obstacle);
+  }
+
+  private final Owner owner;
   private final RouteSearch search;
+  private final long limitNanos;
   private final Task dial;
   private final Task look;
   private final Task expiry;
@@ -26,16 +44,14 @@ final class Trial implements ClientHandshake.Owner, DeviceLink.Owner, ControlSoc
   private @Nullable Agreement agreement;
   private @Nullable Attempt attempt;
 
-  /** Starts. Unless it is abandoned, it says once whether a route worked. */
-  Trial(Dialer channel, Consumer<Boolean> result) {
-    this.channel = channel;
-    this.result = result;
-    LocalEndpoint endpoint = channel.endpoint;
-    search = new RouteSearch(endpoint, endpoint.options().connectTimeout(), true);
+  /** Starts. Each handshake and its probes get the endpoint's time for connecting. */
+  Trial(LocalEndpoint endpoint, RouteSearch search, Owner owner) {
+    this.owner = owner;
+    this.search = search;
+    limitNanos = endpoint.options().connectTimeout().toNanos();
     dial = new Task(endpoint.services().loop, this::dial);
     look = new Task(endpoint.services().loop, this::look);
-    expiry = new Task(endpoint.services().loop, () -> end(false));
-    expiry.scheduleAfter(endpoint.options().connectTimeout().toNanos());
+    expiry = new Task(endpoint.services().loop, this::expire);
     dial.schedule();
   }
 
@@ -47,6 +63,21 @@ final class Trial implements ClientHandshake.Owner, DeviceLink.Owner, ControlSoc
       handshake = null;
     }
     dropLink();
+  }
+
+  @Override
+  public void connected() {
+    owner.passed(PathStep.Kind.TCP);
+  }
+
+  @Override
+  public void greeted() {
+    owner.passed(PathStep.Kind.LISTENER);
+  }
+
+  @Override
+  public void welcomed(ControlSocket socket, Frame.Welcome welcome) {
+    owner.passed(PathStep.Kind.SECRET);
   }
 
   @Override
@@ -67,17 +98,17 @@ final class Trial implements ClientHandshake.Owner, DeviceLink.Owner, ControlSoc
 
   @Override
   public void noRouteLeft() {
-    end(false);
+    end(search.report(null));
   }
 
   @Override
   public void refused(InetSocketAddress address, String why) {
-    end(false);
+    end(why);
   }
 
   @Override
   public void unreachable(InetSocketAddress address, IOException cause) {
-    end(false);
+    end(String.valueOf(cause.getMessage()));
   }
 
   @Override
@@ -101,19 +132,28 @@ final class Trial implements ClientHandshake.Owner, DeviceLink.Owner, ControlSoc
 
   @Override
   public void broke(IOException cause) {
-    end(false);
+    end(String.valueOf(cause.getMessage()));
   }
 
   @Override
   public void violated(Violation cause) {
-    end(false);
+    end(String.valueOf(cause.getMessage()));
   }
 
   private void dial() {
+    expiry.scheduleAfter(limitNanos);
     try {
-      handshake = channel.shakeHands(this, ClientHandshake.Purpose.TRIAL, search);
+      handshake = owner.shakeHands(this, search);
     } catch (IOException e) {
-      end(false);
+      end(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private void expire() {
+    if (attempt != null) {
+      linkFailed(Attempt.TOO_SLOW);
+    } else {
+      end("no answer within " + limitNanos / 1_000_000 + " ms");
     }
   }
 
@@ -126,13 +166,20 @@ final class Trial implements ClientHandshake.Owner, DeviceLink.Owner, ControlSoc
       linkFailed(fault);
     } else if (attempt.verdict() == PathProbe.Verdict.EVERYTHING) {
       search.worked(attempt.route);
-      end(true);
+      if (owner.routeWorked(attempt)) {
+        search.passOver(attempt.route);
+        dropLink();
+        dial.schedule();
+      } else {
+        end(null);
+      }
     }
   }
 
   private void linkFailed(String why) {
     if (attempt != null) {
       search.failed(attempt, why);
+      owner.routeFailed(attempt, why);
       dropLink();
       dial.schedule();
     }
@@ -148,8 +195,8 @@ final class Trial implements ClientHandshake.Owner, DeviceLink.Owner, ControlSoc
     attempt = null;
   }
 
-  private void end(boolean worked) {
+  private void end(@Nullable String obstacle) {
     abandon();
-    result.accept(worked);
+    owner.ended(obstacle);
   }
 }

@@ -3,6 +3,7 @@ package org.hotverbs.channel.internal.device;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import org.hotverbs.channel.internal.loop.CompletionPoller;
 import org.hotverbs.channel.internal.protocol.Link;
@@ -87,6 +88,13 @@ public final class DeviceLink implements Link {
 
   public boolean isSoftware() {
     return port.address.isSoftware();
+  }
+
+  /** Names what carries the packets. It may ask the driver, so call it without the lock. */
+  public @Nullable String wire() {
+    return isSoftware()
+        ? queuePair.wire().orElse(null)
+        : port.address.fabric().name().toLowerCase(Locale.ROOT);
   }
 
   public CompletionPoller poller() {

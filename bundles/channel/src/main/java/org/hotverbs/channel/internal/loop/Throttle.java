@@ -23,6 +23,10 @@ public final class Throttle {
   }
 
   public void warn(Object subject, String message) {
+    log(Level.WARNING, subject, message);
+  }
+
+  public void log(Level level, Object subject, String message) {
     long now = System.nanoTime();
     if (now - periodStart > PERIOD_NANOS) {
       periodStart = now;
@@ -30,7 +34,7 @@ public final class Throttle {
     }
     if (subjects.size() < MAX_LINES && subjects.add(subject)) {
       loop.log(
-          Level.WARNING,
+          level,
           leftOut == 0 ? message : message + " (" + leftOut + " lines like this were left out)");
       leftOut = 0;
     } else {

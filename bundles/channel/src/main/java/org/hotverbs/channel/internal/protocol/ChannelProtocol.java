@@ -115,6 +115,11 @@ public final class ChannelProtocol {
     return receives.received() + sends.progress() + reads.progress();
   }
 
+  /** Returns whether the peer has asked for a pause, as it has nowhere to put messages. */
+  public boolean isPeerPaused() {
+    return peerPaused;
+  }
+
   public boolean isIdle() {
     return sends.isDelivered() && reads.isIdle();
   }

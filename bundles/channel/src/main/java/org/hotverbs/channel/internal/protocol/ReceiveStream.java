@@ -12,6 +12,7 @@ public final class ReceiveStream {
   private long received;
   private long consumed;
   private long pulled;
+  private long messageBytes;
   private long consumedAsTold;
   private boolean owesHeader;
   private boolean paused;
@@ -25,6 +26,7 @@ public final class ReceiveStream {
 
   /** Notes that the application has taken a message, which gives its credit back. */
   public void consumed(int messageLength) {
+    messageBytes += messageLength;
     consumed += Packet.recordBytes(messageLength);
     if (consumed - consumedAsTold >= limits.creditBytes() / 4) {
       oweHeader();
@@ -35,6 +37,21 @@ public final class ReceiveStream {
   public void pulled() {
     pulled++;
     oweHeader();
+  }
+
+  /** Returns the length of all messages that the application has taken. */
+  public long messageBytes() {
+    return messageBytes;
+  }
+
+  /** Returns the bytes of the records that it has not taken. */
+  public long unreadBytes() {
+    return received - consumed;
+  }
+
+  /** Returns whether so much is unread that the peer may be waiting. */
+  public boolean isNearlyFull() {
+    return paused || unreadBytes() >= limits.creditBytes() / 2;
   }
 
   public boolean isPaused() {

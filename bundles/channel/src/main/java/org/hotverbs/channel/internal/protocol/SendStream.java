@@ -12,7 +12,7 @@ public final class SendStream {
   public record Mark(long position, long largeMessages) {}
 
   /** A large message that the peer reads from the application's own memory. */
-  private record InPlace(long number, Outcome outcome) {}
+  private record InPlace(long number, int length, Outcome outcome) {}
 
   private static final OpenWindows.Owner STAGING_OWNER =
       new OpenWindows.Owner() {
@@ -39,6 +39,12 @@ public final class SendStream {
   private long awaited;
   private long largeSent;
   private long largePulled;
+  private long messageBytes;
+  private long largeBytesUnread;
+
+  /** The last message that asked for room found no credit. */
+  private boolean lacksCredit;
+
   private boolean finished;
   private boolean finishTold;
 
@@ -85,7 +91,8 @@ public final class SendStream {
 
   /** As {@link #makeRoom}, for a large message that stays where it is. */
   public boolean makeRoomForRecord(int length) {
-    if (records.end() + Packet.recordBytes(length) - consumed > credit) {
+    lacksCredit = Packet.recordBytes(length) > creditLeft();
+    if (lacksCredit) {
       return false;
     } else if (records.makeRoom(length)) {
       return true;
@@ -116,7 +123,8 @@ public final class SendStream {
 
   /** Adds a large message that lies in an open window. The outcome hears when the peer has it. */
   public void addInPlace(int key, int offset, int length, Outcome outcome) {
-    inPlace.add(new LinkedQueue.Node<>(new InPlace(largeSent, outcome)));
+    inPlace.add(new LinkedQueue.Node<>(new InPlace(largeSent, length, outcome)));
+    messageBytes += length;
     addLargeRecord(key, offset, length);
   }
 
@@ -154,11 +162,37 @@ public final class SendStream {
       long number = largePulled++;
       if (next != null && next.number == number) {
         inPlace.poll();
+        largeBytesUnread -= next.length;
         next.outcome.ended(null);
       } else {
+        largeBytesUnread -= staging.firstLength();
         staging.removeFirst();
       }
     }
+  }
+
+  /** Returns the length of all messages that were added. */
+  public long messageBytes() {
+    return messageBytes;
+  }
+
+  /** Returns the bytes that have yet to leave, or with no link those that may have to again. */
+  public long backlog(boolean hasLink) {
+    return largeBytesUnread + records.end() - (hasLink ? transmitted : records.start());
+  }
+
+  public long creditLeft() {
+    return credit - (records.end() - consumed);
+  }
+
+  /** Returns whether only the peer's application can make room. */
+  public boolean waitsForReader() {
+    return lacksCredit || largeBytesUnread > 0;
+  }
+
+  /** Returns a number that grows whenever something leaves, or is taken by the peer. */
+  public long movement() {
+    return transmitted + consumed + largePulled;
   }
 
   void grant(int creditBytes) {
@@ -169,10 +203,11 @@ public final class SendStream {
     if (peerConsumed < consumed || peerConsumed > records.start()) {
       throw new Violation("it gave credit for what it has not received: consumed=" + peerConsumed);
     }
+    lacksCredit &= peerConsumed == consumed;
     consumed = peerConsumed;
   }
 
-  long unsentBytes() {
+  public long unsentBytes() {
     return records.end() - transmitted;
   }
 
@@ -242,6 +277,7 @@ public final class SendStream {
 
   /** Adds a message's record, and returns where its bytes go: in the staging, or in the stream. */
   private long begin(int length) {
+    messageBytes += length;
     return Packet.isLarge(length) ? stage(length) : records.add(length) + Packet.RECORD_BODY;
   }
 
@@ -268,6 +304,7 @@ public final class SendStream {
     records.putInt(record + Packet.RECORD_KEY, key);
     records.putInt(record + Packet.RECORD_OFFSET, offset);
     largeSent++;
+    largeBytesUnread += length;
   }
 
   private void withdrawStaging() {

@@ -15,6 +15,7 @@ public final class Staging {
   private final Consumer<Region> beforeRelease;
   private @Nullable Region region;
   private int[] offsets = NO_OFFSETS;
+  private int[] lengths = NO_OFFSETS;
   private long added;
   private long removed;
   private int tail;
@@ -39,6 +40,7 @@ public final class Staging {
       return !budget.isContended() && findRoom(length) != FULL;
     }
     if (offsets == NO_OFFSETS) {
+      lengths = new int[MAX_MESSAGES];
       offsets = new int[MAX_MESSAGES];
     }
     if (region != null && region.bytes().capacity() < sizeFor(length)) {
@@ -58,6 +60,7 @@ public final class Staging {
   /** Takes that place, and returns its offset. */
   public int add(int length) {
     int offset = offsetFor(length);
+    lengths[(int) (added % MAX_MESSAGES)] = length;
     offsets[(int) (added++ % MAX_MESSAGES)] = offset;
     tail = offset + length;
     used = true;
@@ -66,6 +69,10 @@ public final class Staging {
 
   public int firstOffset() {
     return offsets[(int) (removed % MAX_MESSAGES)];
+  }
+
+  int firstLength() {
+    return lengths[(int) (removed % MAX_MESSAGES)];
   }
 
   public void removeFirst() {

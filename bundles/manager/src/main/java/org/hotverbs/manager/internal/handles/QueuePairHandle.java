@@ -1,5 +1,6 @@
 package org.hotverbs.manager.internal.handles;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashSet;
@@ -89,6 +90,15 @@ final class QueuePairHandle extends Child implements QueuePair {
   @Override
   public State state() {
     return isClosed() ? State.CLOSED : state;
+  }
+
+  @Override
+  public Optional<String> wire() {
+    return gatehouse
+        .controlIfOpen(
+            Duration.ofMillis(1),
+            session -> isClosed() ? Optional.<String>empty() : session.wire(handle))
+        .flatMap(wire -> wire);
   }
 
   @Override

@@ -13,8 +13,10 @@ public final class DriverEntry {
    * Where a driver's code came from.
    *
    * @param ranking the service ranking, which decides between equal bids
+   * @param unit equal for drivers that are unloaded together, and null if it cannot be unloaded
    */
-  public record Origin(@Nullable String version, @Nullable Long bundleId, int ranking) {}
+  public record Origin(
+      @Nullable String version, @Nullable Long bundleId, int ranking, @Nullable Object unit) {}
 
   private static final AtomicLong LOADS = new AtomicLong();
 
@@ -50,8 +52,12 @@ public final class DriverEntry {
 
   @Override
   public String toString() {
-    return origin.bundleId() == null
-        ? name
-        : name + " " + origin.version() + " (bundle " + origin.bundleId() + ")";
+    if (origin.unit() == null) {
+      return name;
+    }
+    return name
+        + (origin.version() == null ? "" : " " + origin.version())
+        + (origin.bundleId() == null ? " (" + origin.unit() : " (bundle " + origin.bundleId())
+        + ")";
   }
 }

@@ -1,6 +1,5 @@
 package org.hotverbs.manager.internal.lifecycle;
 
-import java.nio.file.Path;
 import java.util.List;
 
 /** Brings driver code in and out. It is never called under the life cycle's lock. */
@@ -9,7 +8,7 @@ public interface DriverLoader {
    * Starts the drivers in a jar, without offering them any device. Leaves nothing behind if it
    * throws.
    */
-  List<DriverEntry> load(Path jar);
+  List<DriverEntry> load(DriverJar jar);
 
   /**
    * As {@link #load}, for a fresh copy of a running driver; returns none if there can be no copy.

@@ -83,7 +83,7 @@ public final class Swapper {
   }
 
   private SwapReport swap(ManagedDevice device, Path jar) {
-    List<DriverEntry> loaded = load(device, jar.toString(), () -> loader.load(jar));
+    List<DriverEntry> loaded = load(device, jar.toString(), () -> loader.load(DriverJar.read(jar)));
     return swap(
         device,
         loaded,
@@ -139,14 +139,13 @@ public final class Swapper {
   }
 
   /**
-   * Says whether a driver serves no device, and nor do others in its bundle, while a newer copy is
+   * Says whether a driver serves no device, and nor do others from its jar, while a newer copy is
    * there.
    */
   private boolean isSuperseded(DriverEntry entry) {
-    return entry.origin().bundleId() != null
+    return entry.origin().unit() != null
         && lifecycle.drivers.stream()
-            .filter(
-                sibling -> Objects.equals(sibling.origin().bundleId(), entry.origin().bundleId()))
+            .filter(sibling -> Objects.equals(sibling.origin().unit(), entry.origin().unit()))
             .allMatch(
                 sibling ->
                     lifecycle.servedBy(sibling).isEmpty()

@@ -1,8 +1,8 @@
 package org.hotverbs.manager.internal.osgi;
 
 import java.io.ByteArrayInputStream;
+import java.io.InputStream;
 import java.lang.System.Logger.Level;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.hotverbs.manager.internal.concurrent.Workers;
 import org.hotverbs.manager.internal.lifecycle.DriverEntry;
+import org.hotverbs.manager.internal.lifecycle.DriverJar;
 import org.hotverbs.manager.internal.lifecycle.DriverLoader;
 import org.hotverbs.manager.internal.lifecycle.Lifecycle;
 import org.hotverbs.rdma.RdmaException;
@@ -62,8 +63,11 @@ final class DriverBundles implements DriverLoader, AutoCloseable {
   }
 
   @Override
-  public List<DriverEntry> load(Path jar) {
-    return start(jar.toAbsolutePath().toUri().toString(), BundleJars.read(jar));
+  public List<DriverEntry> load(DriverJar jar) {
+    if (jar.header(Constants.BUNDLE_SYMBOLICNAME).isEmpty()) {
+      throw DriverJar.refusal("it is not an OSGi bundle: its manifest has no Bundle-SymbolicName");
+    }
+    return start(jar.path().toUri().toString(), jar.open());
   }
 
   @Override
@@ -76,7 +80,9 @@ final class DriverBundles implements DriverLoader, AutoCloseable {
                         RdmaException.Kind.UNAVAILABLE, "its bundle has been uninstalled"));
     return bundle.getBundleId() == Constants.SYSTEM_BUNDLE_ID
         ? List.of()
-        : start(bundle.getLocation().split(SWAP_MARK, 2)[0], BundleJars.repack(bundle));
+        : start(
+            bundle.getLocation().split(SWAP_MARK, 2)[0],
+            new ByteArrayInputStream(BundleJars.repack(bundle)));
   }
 
   @Override
@@ -92,7 +98,7 @@ final class DriverBundles implements DriverLoader, AutoCloseable {
     collisionHook.unregister();
   }
 
-  private List<DriverEntry> start(String source, byte[] jar) {
+  private List<DriverEntry> start(String source, InputStream jar) {
     String location = source + SWAP_MARK + java.util.UUID.randomUUID();
     List<DriverEntry> drivers = new CopyOnWriteArrayList<>();
     staged.put(location, drivers);
@@ -126,10 +132,10 @@ final class DriverBundles implements DriverLoader, AutoCloseable {
     }
   }
 
-  private Bundle installAndStart(String location, byte[] jar) {
+  private Bundle installAndStart(String location, InputStream jar) {
     installing.set(true);
     try {
-      Bundle bundle = context.installBundle(location, new ByteArrayInputStream(jar));
+      Bundle bundle = context.installBundle(location, jar);
       bundle.start();
       return bundle;
     } catch (BundleException e) {
@@ -189,7 +195,10 @@ final class DriverBundles implements DriverLoader, AutoCloseable {
           new DriverEntry(
               driver,
               new DriverEntry.Origin(
-                  bundle.getVersion().toString(), bundle.getBundleId(), ranking));
+                  bundle.getVersion().toString(),
+                  bundle.getBundleId(),
+                  ranking,
+                  bundle.getBundleId()));
       Optional.ofNullable(staged.get(bundle.getLocation()))
           .ifPresentOrElse(drivers -> drivers.add(entry), () -> lifecycle.addDriver(entry));
       return entry;

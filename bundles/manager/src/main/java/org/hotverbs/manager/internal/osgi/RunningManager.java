@@ -3,6 +3,7 @@ package org.hotverbs.manager.internal.osgi;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.Settings;
 import org.hotverbs.manager.internal.ManagerView;
+import org.hotverbs.manager.internal.Oversight;
 import org.hotverbs.manager.internal.lifecycle.Facilities;
 import org.hotverbs.manager.internal.lifecycle.Lifecycle;
 import org.hotverbs.manager.internal.lifecycle.Swapper;
@@ -14,6 +15,7 @@ import org.osgi.framework.ServiceRegistration;
 final class RunningManager implements AutoCloseable {
   private final Lifecycle lifecycle;
   private final DriverBundles drivers;
+  private final Oversight oversight;
   private final Clients clients;
   private final DeviceServices devices;
   private final ServiceRegistration<?> registration;
@@ -31,6 +33,7 @@ final class RunningManager implements AutoCloseable {
     }
     Swapper swapper = new Swapper(lifecycle, drivers);
     swapper.repeatKeptSwaps();
+    oversight = new Oversight(lifecycle, swapper);
     clients = new Clients(context);
     devices = new DeviceServices(context, lifecycle, clients);
     registration =
@@ -46,6 +49,7 @@ final class RunningManager implements AutoCloseable {
 
   @Override
   public void close() {
+    oversight.close();
     clients.prepareToStop();
     registration.unregister();
     devices.close();

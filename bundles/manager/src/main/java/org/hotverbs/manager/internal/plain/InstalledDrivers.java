@@ -1,4 +1,4 @@
-package org.hotverbs.manager.internal;
+package org.hotverbs.manager.internal.plain;
 
 import java.io.File;
 import java.io.IOException;

@@ -1,19 +1,18 @@
-package org.hotverbs.manager.internal;
+package org.hotverbs.manager.internal.plain;
 
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.hotverbs.ffi.Calls;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.Settings;
+import org.hotverbs.manager.internal.ManagerView;
+import org.hotverbs.manager.internal.Oversight;
 import org.hotverbs.manager.internal.handles.Owner;
 import org.hotverbs.manager.internal.lifecycle.DriverEntry;
-import org.hotverbs.manager.internal.lifecycle.DriverLoader;
 import org.hotverbs.manager.internal.lifecycle.Facilities;
 import org.hotverbs.manager.internal.lifecycle.Lifecycle;
 import org.hotverbs.manager.internal.lifecycle.Swapper;
 import org.hotverbs.rdma.Rdma;
-import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.spi.Driver;
 import org.hotverbs.spi.RdmaProvider;
 
@@ -42,12 +41,16 @@ public final class PlainProvider implements RdmaProvider {
       lifecycle.close();
       throw e;
     }
+    Swapper swapper = new Swapper(lifecycle, new DriverJars(lifecycle.facilities(), drivers));
+    swapper.repeatKeptSwaps();
+    Oversight oversight = new Oversight(lifecycle, swapper);
     Owner owner = new Owner("application");
     return new ManagerView(
         lifecycle,
-        new Swapper(lifecycle, new FixedCode()),
+        swapper,
         owner,
         () -> {
+          oversight.close();
           owner.prepareToStop();
           lifecycle.close();
           owner.stop();
@@ -58,26 +61,9 @@ public final class PlainProvider implements RdmaProvider {
     return new DriverEntry.Origin(
         Optional.ofNullable(type.getModule().getDescriptor())
             .flatMap(module -> module.rawVersion())
-            .orElse(null),
+            .orElse(type.getPackage().getImplementationVersion()),
         null,
-        0);
-  }
-
-  /** Without OSGi, a swap to the current driver starts a new session of the same classes. */
-  private static final class FixedCode implements DriverLoader {
-    @Override
-    public List<DriverEntry> load(Path jar) {
-      throw new RdmaException(
-          RdmaException.Kind.UNSUPPORTED,
-          "loading a jar needs OSGi; here, name a driver that is on the path");
-    }
-
-    @Override
-    public List<DriverEntry> copy(DriverEntry original) {
-      return List.of();
-    }
-
-    @Override
-    public void unload(DriverEntry entry) {}
+        0,
+        null);
   }
 }

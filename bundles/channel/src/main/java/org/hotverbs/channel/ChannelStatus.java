@@ -1,0 +1,42 @@
+package org.hotverbs.channel;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A channel at one moment. It has only types that JMX can carry.
+ *
+ * @param id a number that no other channel of the process has
+ * @param peer the peer's TCP address, as {@code HOST:PORT}
+ * @param local this end's, or null if it has none yet
+ * @param state {@code RESUMING} also while it first connects
+ * @param device null until it has connected
+ * @param wire {@code shm}, {@code udp}, {@code roce}, {@code infiniband}, {@code unified_bus} or
+ *     {@code ascend}; null while it has no link
+ * @param sentBytes the bytes of the messages that the application has sent
+ * @param receivedBytes those that it has taken
+ * @param backlogBytes what has been sent and has yet to leave
+ * @param unreadBytes small messages that wait here for the application, with their headers
+ * @param creditBytes how much more the peer would hold
+ * @param stall null unless it is stalled
+ * @param stalledMillis for how long it has been so
+ * @param lastError why it last lost a link, and what has been in the way since; or why it failed
+ * @param fallback as {@link Channel#fallback()}
+ */
+public record ChannelStatus(
+    long id,
+    String peer,
+    @Nullable String local,
+    Channel.State state,
+    @Nullable String device,
+    @Nullable String wire,
+    long ageMillis,
+    long sentBytes,
+    long receivedBytes,
+    long backlogBytes,
+    long unreadBytes,
+    long creditBytes,
+    long failovers,
+    @Nullable Stall stall,
+    long stalledMillis,
+    @Nullable String lastError,
+    @Nullable String fallback) {}
