@@ -14,6 +14,7 @@ import org.hotverbs.manager.DeviceManager;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@SuppressWarnings("FutureReturnValueIgnored")
 class ReleaseTest {
   @RegisterExtension static final Rig RIG = new Rig();
 
