@@ -7,9 +7,9 @@ import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.Raw;
 
 /**
- * What the progress thread sleeps on: an epoll set of a timerfd and, at times, the socket. Other
- * threads can so move the end of its sleep, and take the socket from it, without waking it. Used
- * under the engine's lock.
+ * What the progress thread sleeps on: an epoll set of a timerfd, the {@link PeerWatch} and, at
+ * times, the socket. Other threads can so move the end of its sleep, and take the socket from it,
+ * without waking it. Used under the engine's lock.
  */
 final class Alarm {
   // A struct itimerspec, whose interval stays 0, and a struct epoll_event.
@@ -19,8 +19,6 @@ final class Alarm {
   private static final int BYTES = 48;
 
   private static final int CLOCK_MONOTONIC = 1;
-  private static final int EPOLL_CLOEXEC = 0x80000;
-  private static final int EPOLL_CTL_ADD = 1;
   private static final int EPOLL_CTL_DEL = 2;
   private static final int EPOLLIN = 1;
   private static final int NONE = -1;
@@ -32,19 +30,25 @@ final class Alarm {
   private long time = Timers.NEVER;
   private int socket = NONE;
 
-  Alarm(Holdings holdings) {
+  Alarm(Holdings holdings, PeerWatch peers) {
     memory = holdings.allocate(BYTES);
     Raw.putInt(memory + EVENT, EPOLLIN);
     descriptor =
         holdings.holdDescriptor(
-            Errno.check("epoll_create1", Libc.EPOLL_CREATE.system(EPOLL_CLOEXEC, 0, 0)));
+            Errno.check("epoll_create1", Libc.EPOLL_CREATE.system(Libc.EPOLL_CLOEXEC, 0, 0)));
     timer =
         holdings.holdDescriptor(
             Errno.check(
                 "timerfd_create",
                 Libc.TIMERFD_CREATE.system(CLOCK_MONOTONIC, Libc.NONBLOCK_AND_CLOEXEC, 0)));
+    add(timer);
+    add(peers.descriptor);
+  }
+
+  private void add(int source) {
     Errno.check(
-        "epoll_ctl", Libc.EPOLL_CTL.system(descriptor, EPOLL_CTL_ADD, timer, memory + EVENT, 0, 0));
+        "epoll_ctl",
+        Libc.EPOLL_CTL.system(descriptor, Libc.EPOLL_CTL_ADD, source, memory + EVENT, 0, 0));
   }
 
   long time() {
@@ -66,7 +70,7 @@ final class Alarm {
   /** Has it ring for packets too; returns false if the kernel has no memory for that. */
   boolean watch(int deviceSocket) {
     if (socket == NONE
-        && (int) Libc.EPOLL_CTL.call(descriptor, EPOLL_CTL_ADD, deviceSocket, memory + EVENT)
+        && (int) Libc.EPOLL_CTL.call(descriptor, Libc.EPOLL_CTL_ADD, deviceSocket, memory + EVENT)
             == 0) {
       socket = deviceSocket;
     }

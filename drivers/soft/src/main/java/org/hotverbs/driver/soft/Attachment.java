@@ -22,7 +22,7 @@ final class Attachment {
   static final int PEER_INTERFACE = 40;
   static final int PEER_PORT = 48;
 
-  /** 1 once the peer has gone. */
+  /** 1 once the peer has gone. A writer then holds neither mapping nor connection. */
   static final int ENDED = 56;
 
   // The writer's.

@@ -21,16 +21,23 @@ final class Attachments {
 
   private final DeviceState state;
   private final Signals signals;
+  private final PeerWatch watch;
   private final BooleanSupplier allowed;
   private final Consumer<String> refused;
   private final Endpoint own = new Endpoint();
   private final Endpoint peer = new Endpoint();
   private final Endpoint other = new Endpoint();
+  private volatile boolean watchesAll;
 
   Attachments(
-      DeviceState state, Signals signals, BooleanSupplier allowed, Consumer<String> refused) {
+      DeviceState state,
+      Signals signals,
+      PeerWatch watch,
+      BooleanSupplier allowed,
+      Consumer<String> refused) {
     this.state = state;
     this.signals = signals;
+    this.watch = watch;
     this.allowed = allowed;
     this.refused = refused;
   }
@@ -41,6 +48,7 @@ final class Attachments {
       try {
         int listener = Rendezvous.listen(state.holdings(), own.setToDevice(state));
         store(state.root(), Root.LISTENER, listener + 1L);
+        watch.add(listener);
       } catch (RdmaException e) {
         refuse("any peer", e);
       }
@@ -72,21 +80,38 @@ final class Attachments {
     long ring = load(qp, Qp.OUTBOUND_RING);
     store(qp, Qp.OUTBOUND_RING, 0);
     if (ring != 0 && increase(ring, Attachment.QUEUE_PAIRS, -1) == 0) {
-      closeConnection(ring);
-      signals.send(ring, Signals.REVIEW);
       remove(Root.OUTBOUND_RINGS, ring);
-      review(); // A peer that was killed has sent no signal.
+      review();
     }
   }
 
-  /** Takes the rings that are on offer, and notes which writers have gone. */
+  /** Notes that another session may have opened sockets. It needs no lock. */
+  void watchAnew() {
+    watchesAll = false;
+  }
+
+  /** Reviews if a peer has come or gone, and otherwise allocates nothing. */
+  void reviewNews() {
+    if (!watchesAll) {
+      watchesAll = true;
+      watch.add(listener());
+      watchAll(Root.INBOUND_RINGS);
+      watchAll(Root.OUTBOUND_RINGS);
+    }
+    if (watch.takeNews()) {
+      review();
+    }
+  }
+
+  /** Lets go of the rings whose peers have gone, which makes room, and takes those on offer. */
   void review() {
     try {
-      acceptAll();
+      endAbandoned();
       for (long ring = first(Root.INBOUND_RINGS), next; ring != 0; ring = next) {
         next = load(ring, Attachment.NEXT);
         review(ring);
       }
+      acceptAll();
     } catch (RdmaException e) {
       refuse("a peer", e);
     } catch (OutOfMemoryError e) {
@@ -108,13 +133,15 @@ final class Attachments {
   }
 
   private void review(long ring) {
-    int connection = (int) load(ring, Attachment.CONNECTION);
+    int connection = connection(ring);
     if (load(ring, Attachment.MAPPING) == 0) {
       try {
         long mapping = Rendezvous.receiveRing(state.holdings(), connection, other);
         if (mapping != 0) {
           Attachment.setPeer(ring, other);
           store(ring, Attachment.MAPPING, mapping);
+          // The thread that reads the socket may be asleep already.
+          Raw.putLongRelease(mapping + SharedRing.SLEEPING, 1);
           Raw.putLongRelease(mapping + SharedRing.ATTACHED, 1);
         }
       } catch (RdmaException e) {
@@ -132,8 +159,8 @@ final class Attachments {
   }
 
   private void acceptAll() {
-    int listener = (int) load(state.root(), Root.LISTENER) - 1;
-    for (int i = 0; i < MAX_RINGS && listener >= 0; i++) {
+    int listener = listener();
+    for (int i = 0; i <= Rendezvous.BACKLOG && listener >= 0; i++) {
       int connection = Rendezvous.accept(state.holdings(), listener);
       if (connection == Rendezvous.NONE) {
         return;
@@ -142,8 +169,9 @@ final class Attachments {
       try {
         Rendezvous.requireSameUser(connection);
         if (allowed.getAsBoolean()) {
-          add(Root.INBOUND_RINGS, connection);
+          long ring = add(Root.INBOUND_RINGS, connection);
           kept = true;
+          review(ring);
         }
       } catch (RdmaException e) {
         refuse("a peer", e);
@@ -155,15 +183,22 @@ final class Attachments {
     }
   }
 
-  /** Passes over a ring whose reader has gone, since a new device may have its address by now. */
-  private long findOutbound() {
+  /** Keeps of each ring that has lost its reader only the record, which queue pairs point to. */
+  private void endAbandoned() {
     for (long ring = first(Root.OUTBOUND_RINGS); ring != 0; ring = load(ring, Attachment.NEXT)) {
-      if (load(ring, Attachment.ENDED) == 0 && Attachment.peerOf(ring, other).sameAs(peer)) {
-        if (!Rendezvous.hasHungUp((int) load(ring, Attachment.CONNECTION))) {
-          return ring;
-        }
+      if (load(ring, Attachment.ENDED) == 0 && Rendezvous.hasHungUp(connection(ring))) {
         store(ring, Attachment.ENDED, 1);
         store(ring, Attachment.IN_USE, 0);
+        release(ring);
+      }
+    }
+  }
+
+  private long findOutbound() {
+    endAbandoned(); // A new device may have a dead one's address by now.
+    for (long ring = first(Root.OUTBOUND_RINGS); ring != 0; ring = load(ring, Attachment.NEXT)) {
+      if (load(ring, Attachment.ENDED) == 0 && Attachment.peerOf(ring, other).sameAs(peer)) {
+        return ring;
       }
     }
     return 0;
@@ -197,7 +232,7 @@ final class Attachments {
   private long add(int list, int connection) {
     int count = 0;
     for (long ring = first(list); ring != 0; ring = load(ring, Attachment.NEXT)) {
-      count++;
+      count += connection(ring) == Rendezvous.NONE ? 0 : 1;
     }
     if (count == MAX_RINGS) {
       throw new RdmaException(
@@ -207,6 +242,7 @@ final class Attachments {
     store(ring, Attachment.CONNECTION, connection);
     store(ring, Attachment.NEXT, first(list));
     store(state.root(), list, ring);
+    watch.add(connection);
     return ring;
   }
 
@@ -216,14 +252,29 @@ final class Attachments {
       link = Raw.getLong(link) + Attachment.NEXT;
     }
     Raw.putLong(link, load(ring, Attachment.NEXT));
-    closeConnection(ring);
-    Rendezvous.unmap(state.holdings(), load(ring, Attachment.MAPPING));
+    release(ring);
     state.holdings().free(ring);
   }
 
-  private void closeConnection(long ring) {
-    state.holdings().closeDescriptor((int) load(ring, Attachment.CONNECTION));
+  private void release(long ring) {
+    state.holdings().closeDescriptor(connection(ring));
     store(ring, Attachment.CONNECTION, Rendezvous.NONE);
+    Rendezvous.unmap(state.holdings(), load(ring, Attachment.MAPPING));
+    store(ring, Attachment.MAPPING, 0);
+  }
+
+  private void watchAll(int list) {
+    for (long ring = first(list); ring != 0; ring = load(ring, Attachment.NEXT)) {
+      watch.add(connection(ring));
+    }
+  }
+
+  private int listener() {
+    return (int) load(state.root(), Root.LISTENER) - 1;
+  }
+
+  private static int connection(long ring) {
+    return (int) load(ring, Attachment.CONNECTION);
   }
 
   private long first(int list) {

@@ -86,12 +86,14 @@ final class Engine {
     buffers = Holdings.create();
     try {
       Signals signals = new Signals(state, buffers);
-      attachments = new Attachments(state, signals, sharesMemory, why -> noteFallback(device, why));
+      PeerWatch peers = new PeerWatch(buffers);
+      attachments =
+          new Attachments(state, signals, peers, sharesMemory, why -> noteFallback(device, why));
       transmitter = new Transmitter(state, buffers, signals, () -> serving);
       transport = transmitter.transport;
       ecn = new EcnOption(state, buffers);
       intake = new Intake(state, transport, attachments, ecn, () -> serving);
-      alarm = new Alarm(buffers);
+      alarm = new Alarm(buffers, peers);
       sleep = new PollWaiter();
       buffers.keep(sleep);
       thread = Threads.daemon("soft-" + device, this::run);
@@ -104,6 +106,7 @@ final class Engine {
 
   /** Wakes no fresh thread: on a busy machine that could take the core from the caller mid-swap. */
   void resume() {
+    attachments.watchAnew();
     serving = failure == null && !detached;
     rouse();
   }
@@ -511,12 +514,15 @@ final class Engine {
   /** Returns how long the thread may sleep unless a packet comes, or {@link #STANDING_BY}. */
   private long progressStep() {
     long now = System.nanoTime();
-    if (!busy) {
+    boolean woke = !busy;
+    if (woke) {
       intake.expectDatagram();
     }
     busy = intake.deliver(now);
     if (busy) {
       lastTraffic = now;
+    } else if (woke) {
+      attachments.reviewNews(); // No packet woke it, so a peer's coming or going may have.
     }
     transmitter.transmit(now);
     long until =

@@ -13,11 +13,15 @@ final class Intake {
   /** After a packet by UDP, each step looks at the socket for so long. */
   private static final long UDP_IN_USE_NANOS = 2_000_000;
 
+  /** While threads poll or packets stream, nobody sleeps on the {@link PeerWatch}. */
+  private static final long NEWS_INTERVAL_NANOS = 10_000_000;
+
   private final Transport transport;
   private final Attachments attachments;
   private final Inbox inbox;
   private final RingReader rings;
   private long lookedAt;
+  private long newsDueAt = System.nanoTime();
   private boolean socketDue = true;
   private boolean reviewDue;
   private boolean signalled;
@@ -80,6 +84,9 @@ final class Intake {
     if (reviewDue) {
       reviewDue = false;
       attachments.review();
+    } else if (now - newsDueAt >= 0) {
+      newsDueAt = now + NEWS_INTERVAL_NANOS;
+      attachments.reviewNews();
     }
     return any;
   }

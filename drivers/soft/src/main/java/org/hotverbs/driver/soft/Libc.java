@@ -16,12 +16,15 @@ final class Libc {
   static final CallSite RECVMMSG = function("recvmmsg");
   static final CallSite EPOLL_CREATE = function("epoll_create1");
   static final CallSite EPOLL_CTL = function("epoll_ctl");
+  static final CallSite EPOLL_WAIT = function("epoll_wait");
   static final CallSite TIMERFD_CREATE = function("timerfd_create");
   static final CallSite TIMERFD_SETTIME = function("timerfd_settime");
 
   static final int NONBLOCK_AND_CLOEXEC = 0x800 | 0x80000;
 
   static final int SOL_IP = 0;
+  static final int EPOLL_CLOEXEC = 0x80000;
+  static final int EPOLL_CTL_ADD = 1;
   static final int SOL_SOCKET = 1;
   static final int SOL_UDP = 17;
   static final int SOL_IPV6 = 41;

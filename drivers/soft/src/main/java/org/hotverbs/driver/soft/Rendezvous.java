@@ -18,6 +18,9 @@ final class Rendezvous {
   /** From a call that has found nobody, or nothing yet. */
   static final int NONE = -1;
 
+  /** Linux lets one more call than this wait. */
+  static final int BACKLOG = 64;
+
   private static final CallSite LISTEN = function("listen");
   private static final CallSite CONNECT = function("connect");
   private static final CallSite ACCEPT = function("accept4");
@@ -54,7 +57,6 @@ final class Rendezvous {
   private static final int PROT_READ_WRITE = 3;
   private static final int MAP_SHARED = 1;
   private static final int ECONNREFUSED = 111;
-  private static final int BACKLOG = 64;
 
   private Rendezvous() {}
 

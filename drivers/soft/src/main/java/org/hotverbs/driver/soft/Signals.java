@@ -5,7 +5,8 @@ import org.hotverbs.ffi.Raw;
 
 /**
  * The one-byte datagrams that go with shared rings. They reach a peer at the socket on which it
- * sleeps anyway. One that is lost found that socket full, and so its reader awake.
+ * sleeps anyway. A lost wake-up found that socket full, and so its reader awake. The {@link
+ * PeerWatch} makes up for a lost review.
  */
 final class Signals {
   static final int BYTES = 1;
@@ -13,7 +14,7 @@ final class Signals {
   /** A ring has a packet. */
   static final int WAKE = 'w';
 
-  /** A ring has been offered or closed. */
+  /** A ring has been offered. */
   static final int REVIEW = 'r';
 
   private final DeviceState state;

@@ -144,7 +144,79 @@ class SharedMemoryTest {
     kill(old.to);
     Host next = new Host(old.to.port());
     hosts.add(next);
-    assertNotEquals(old.mapping(), Pair.of(old.from, next, PATIENT).onRings().mapping());
+    Pair fresh = Pair.of(old.from, next, PATIENT).onRings();
+    assertNotEquals(Words.load(old.qp, Qp.OUTBOUND_RING), Words.load(fresh.qp, Qp.OUTBOUND_RING));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, false", "true, false", "false, true", "true, true"})
+  void aDeadPeersRingsGoAtOnce(boolean afterOurClose, boolean afterASwap) {
+    Pair pair = Pair.of(host(true), host(true), PATIENT).onRings();
+    if (afterOurClose) {
+      pair.destroy();
+    }
+    if (afterASwap) {
+      pair.from.swap();
+    }
+    kill(pair.to);
+    await().until(() -> mappedRings() == 0);
+  }
+
+  @Test
+  void aDeadPeersRingsGoUnderSteadyPolling() throws IOException {
+    Pair pair = Pair.of(host(true), host(true), PATIENT).onRings();
+    kill(pair.to);
+    long deadline = System.nanoTime() + Host.PATIENCE.toNanos();
+    do {
+      assertTrue(System.nanoTime() < deadline, "rings are still mapped");
+      for (int i = 0; i < 100_000; i++) {
+        pair.from.session.poll(pair.from.cq, pair.from, 1, true);
+      }
+    } while (mappedRings() != 0);
+  }
+
+  @Test
+  void peersThatHaveGoneDoNotCountTowardsTheLimit() {
+    Host hub = host(true);
+    for (int i = 0; i < Attachments.MAX_RINGS; i++) {
+      kill(Pair.of(hub, host(true), PATIENT).to);
+    }
+    Pair.of(hub, host(true), PATIENT).onRings();
+    assertEquals(0, hub.counter("shm_fallbacks"));
+  }
+
+  /** Each queue pair of another user's device leaves such a call behind. */
+  @Test
+  void callsThatOfferNothingDoNotFillTheBacklog() {
+    Pair pair = Pair.of(host(true), host(true), PATIENT).onRings();
+    Endpoint called = new Endpoint().setToPeer(pair.qp);
+    for (int i = 0; i < 200; i++) {
+      await()
+          .pollDelay(Duration.ZERO)
+          .pollInterval(Duration.ofMillis(1))
+          .ignoreException(RdmaException.class)
+          .until(
+              () -> {
+                try (Holdings holdings = Holdings.create()) {
+                  return Rendezvous.connect(holdings, called) != Rendezvous.NONE;
+                }
+              });
+    }
+  }
+
+  @Test
+  void anOfferIsTakenThoughItsSignalIsLost() {
+    Pair pair = Pair.of(host(true), host(true), PATIENT).onRings();
+    Endpoint called = new Endpoint().setToPeer(pair.qp);
+    try (Holdings holdings = Holdings.create()) {
+      long mapping =
+          Rendezvous.sendRing(
+              holdings,
+              Rendezvous.connect(holdings, called),
+              new Endpoint().set(called.prefix(), called.interfaceId(), 1));
+      await().until(() -> Raw.getLongVolatile(mapping + SharedRing.ATTACHED) == 1);
+      assertEquals(1, Raw.getLongVolatile(mapping + SharedRing.SLEEPING));
+    }
   }
 
   @Test
