@@ -123,6 +123,20 @@ class SharedMemoryIT {
   }
 
   @Test
+  void usersWhomANamespaceCannotTellApartAreServedByUdp() throws Exception {
+    Tier.requirePrograms("user namespace", "unshare");
+    List<String> unmapped = List.of("unshare", "--user");
+    Tier.require(
+        "user namespace", start(unmapped, "true").finish().status() == 0, "leave to make one");
+    Program.Running server =
+        serve(List.of("unshare", "--user", PROGRAM), "; rdma:devices soft0 --json");
+    assertEquals(0, counter(call(), "shm_sent_packets"));
+    Program served = server.finish();
+    assertEquals(0, counter(served, "shm_sent_packets"));
+    assertTrue(served.err().contains("it may belong to another user"), served::toString);
+  }
+
+  @Test
   void anotherUserIsServedByUdpAndIsNamed() throws Exception {
     List<String> other = new ArrayList<>();
     if (!System.getProperty("user.name").equals("root")) {

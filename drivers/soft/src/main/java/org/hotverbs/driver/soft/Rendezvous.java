@@ -27,6 +27,7 @@ final class Rendezvous {
   private static final CallSite SENDMSG = function("sendmsg");
   private static final CallSite RECV = function("recv");
   private static final CallSite GETEUID = function("geteuid");
+  private static final CallSite GETPID = function("getpid");
   private static final CallSite FTRUNCATE = function("ftruncate");
   private static final CallSite LSEEK = function("lseek");
   private static final CallSite FCNTL = function("fcntl");
@@ -42,6 +43,7 @@ final class Rendezvous {
   private static final int AF_UNIX = 1;
   private static final int SOCK_SEQPACKET = 5;
   private static final int SO_PEERCRED = 17;
+  private static final int UCRED_PID = 0;
   private static final int UCRED_UID = 4;
   private static final int UCRED_BYTES = 12;
   private static final int SCM_RIGHTS = 1;
@@ -110,6 +112,13 @@ final class Rendezvous {
       int user = Raw.getInt(credentials.address() + UCRED_UID);
       if (user != (int) GETEUID.call()) {
         throw refusal("it belongs to another user: uid=" + Integer.toUnsignedString(user));
+      }
+      if (Raw.getInt(credentials.address() + UCRED_PID) != (int) GETPID.call()
+          && UserIds.isAmbiguous(user)) {
+        throw refusal(
+            "it may belong to another user, as this user namespace shows all unmapped ones as uid="
+                + user
+                + "; run under another id");
       }
     }
   }
