@@ -52,6 +52,13 @@ class ClassArchiveIT {
   }
 
   @Test
+  void aSearchPathForCdAndASlashAfterANewCacheChangeNothing() throws Exception {
+    String[] variables = {"CDPATH=.:/usr", "XDG_CACHE_HOME=" + cache + "/new//"};
+    assertFalse(startsFromArchive(variables));
+    assertTrue(startsFromArchive(variables));
+  }
+
+  @Test
   void commandsThatRaceReplaceADamagedArchiveWithOne() throws Exception {
     startsFromArchive();
     startsFromArchive();
