@@ -17,6 +17,7 @@ import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.ClosedChannelException;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -243,6 +244,60 @@ class StreamTest extends Hosts {
   void longWritesOnOneHostBecomeLargeMessages() throws Exception {
     connect(options());
     await().until(() -> longestPieceOfAWrite() == 64 << 10);
+  }
+
+  /** Writes large messages until some have to stay at the sender, and returns their bytes. */
+  private int writeUntilFull() throws Exception {
+    await().until(() -> longestPieceOfAWrite() == 64 << 10);
+    // Each end stages 512 KiB.
+    client.stream(SOON).write(message(2, 15 << 16));
+    return 15 << 16;
+  }
+
+  @Test
+  void aCloseWaitsForAsLongAsThePeerGoesOnReading() throws Exception {
+    connect(options().timeout(Duration.ofSeconds(2)));
+    int length = writeUntilFull();
+    CompletableFuture<Void> closed = inBackground(client.stream(SOON)::close);
+    ChannelStream far = server.stream(SOON);
+    ByteBuffer got = ByteBuffer.allocate(length);
+    await()
+        .pollInterval(Duration.ofMillis(400))
+        .atMost(Duration.ofSeconds(30))
+        .until(() -> got.put(readFully(far, 64 << 10)).position() >= 8 << 16);
+    closed.get();
+    assertEquals(message(2, length), got.put(readFully(far, got.remaining())).flip());
+    assertEquals(-1, far.read(ByteBuffer.allocate(1)));
+  }
+
+  @Test
+  void aCloseGivesUpOnAPeerThatWritesAndNeverReads() throws Exception {
+    connect(options().timeout(Duration.ofSeconds(2)));
+    writeUntilFull();
+    CompletableFuture<Void> writer =
+        inBackground(
+            () ->
+                assertThrows(
+                    IOException.class,
+                    () -> {
+                      while (true) {
+                        server.stream(SOON).write(message(3, 1000));
+                      }
+                    }));
+    IOException doubt = assertThrows(IOException.class, client.stream(SOON)::close);
+    assertTrue(doubt.getMessage().contains("may not have arrived"), doubt::toString);
+    writer.get();
+  }
+
+  @Test
+  void aCloseDoesNotHoldUpAPeerThatWritesBeforeItReads() throws Exception {
+    connect(options());
+    int length = writeUntilFull();
+    CompletableFuture<Void> closed = inBackground(client.stream(SOON)::close);
+    ChannelStream far = server.stream(SOON);
+    far.write(message(3, 4 << 20));
+    assertEquals(message(2, length), readFully(far, length));
+    closed.get();
   }
 
   @Test

@@ -1,5 +1,6 @@
 package org.hotverbs.netty;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.hotverbs.netty.HotverbsChannelOption.RDMA;
 import static org.hotverbs.netty.HotverbsChannelOption.SILENCE_TIMEOUT_MILLIS;
@@ -125,20 +126,49 @@ class ClosingTest {
   @Test
   void twoEndsThatCloseWithUnreadBytesBothLetGo() throws Exception {
     DeviceManager manager = RIG.manager();
-    Channel server = bind(RIG.server(LoopKind.NIO).option(RDMA, manager));
+    Channel server =
+        bind(
+            RIG.server(LoopKind.NIO).option(RDMA, manager).option(SILENCE_TIMEOUT_MILLIS, 100_000));
     // With this limit, a close that waits for the peer to read would outlast the test.
     Rig.Pair pair =
         RIG.pair(
             RIG.client(LoopKind.NIO).option(RDMA, manager).option(SILENCE_TIMEOUT_MILLIS, 100_000),
             server.localAddress());
+    warmUp(pair);
     List<Peer> both = List.of(pair.client(), pair.server());
     both.forEach(Peer::stopReading);
     List<ChannelFuture> writes = both.stream().map(end -> end.send(bytes(2 << 20))).toList();
     both.forEach(end -> settle(end.channel()));
     both.forEach(end -> end.channel().close());
-    writes.forEach(write -> assertInstanceOf(IOException.class, failure(write)));
+    writes.forEach(write -> until(write::isDone));
     server.close();
     until(() -> manager.resources().isEmpty());
+  }
+
+  @Test
+  void aSlowReaderGetsAllThoughTheCloseOutlastsTheSilenceTimeout() throws Exception {
+    Rig.Pair pair =
+        RIG.pair(
+            RIG.client(LoopKind.NIO).option(SILENCE_TIMEOUT_MILLIS, 2000),
+            RIG.server(LoopKind.NIO));
+    warmUp(pair);
+    Channel reader = pair.server().channel();
+    pair.server().stopReading();
+    pair.client().send(bytes(1 << 20)).addListener(ChannelFutureListener.CLOSE);
+    var pace = reader.eventLoop().scheduleAtFixedRate(reader::read, 400, 400, MILLISECONDS);
+    until(() -> pair.server().waiting() >= 512 << 10 || !reader.isOpen());
+    pace.cancel(false);
+    reader.config().setAutoRead(true);
+    pair.server().awaitClosed();
+    assertEquals(List.of(), pair.server().failures);
+    assertArrayEquals(bytes(1 << 20), pair.server().take(1 << 20));
+  }
+
+  /** A connection's first writes go as small messages, and later ones as large ones. */
+  private static void warmUp(Rig.Pair pair) {
+    for (int i = 0; i < 5; i++) {
+      pair.assertCarries(1 << 20);
+    }
   }
 
   @Test

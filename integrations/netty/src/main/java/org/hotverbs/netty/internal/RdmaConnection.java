@@ -126,6 +126,9 @@ final class RdmaConnection
                     () -> "closing the connection to " + channel.peer() + ": " + e.getMessage());
               }
             });
+    if (!reset) {
+      closeStream();
+    }
   }
 
   @Override
@@ -222,6 +225,15 @@ final class RdmaConnection
   private static IOException closedBeneath(ClosedChannelException e) {
     return new IOException(
         "the connection was cut, as its Rdma was closed or Hotverbs was stopped", e.getCause());
+  }
+
+  /** A stream's close waits for a slow reader. Its result goes to the future that came first. */
+  private void closeStream() {
+    try {
+      stream.close();
+    } catch (IOException e) {
+      Housekeeping.LOG.log(Level.DEBUG, "cannot close a stream", e);
+    }
   }
 
   private EventLoop loop() {

@@ -1,5 +1,6 @@
 package org.hotverbs.channel.internal.blocking;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -13,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Closes a channel: it waits until the peer has all messages, and says goodbye. Needs the lock. */
 final class Closer {
+  private static final int LOOKS_PER_TIMEOUT = 8;
+
   private final ChannelHandle channel;
   private final Connection connection;
   private final List<Promise<Void>> promises = new ArrayList<>(0);
@@ -24,6 +27,11 @@ final class Closer {
 
   /** News of messages that may not have arrived, until a call has told it. */
   private @Nullable RdmaException doubt;
+
+  /** What a stream's peer lacked at the last look, and when its time is up. */
+  private long undelivered = Long.MAX_VALUE;
+
+  private long streamDeadline;
 
   Closer(ChannelHandle channel) {
     this.channel = channel;
@@ -43,6 +51,37 @@ final class Closer {
     connection.changed();
   }
 
+  /**
+   * Starts to close as a socket does. A stream's writer cannot know that some of its bytes wait
+   * here for the peer's reads, so the timeout starts anew whenever the peer takes some. And a peer
+   * that reads only once it has written, or is closing too, must not wait for reads that never
+   * come.
+   */
+  void startForStream() {
+    start(Deadlines.after(timeout()));
+    if (expiry != null && abortReason == null) {
+      channel.receiver.startDropping();
+      expiry.cancel();
+      expiry = new Task(channel.loop, this::lookAtStream);
+      lookAtStream();
+    }
+  }
+
+  /** As {@link #startForStream}, and waits until it has closed. An interrupt ends the wait. */
+  void awaitStream() {
+    startForStream();
+    try {
+      while (expiry != null
+          && abortReason == null
+          && !channel.waiters.await(
+              () -> connection.state() == Channel.State.CLOSED, streamDeadline)) {
+        lookAtStream();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
   /** Closes, and returns news of messages that may not have arrived. An interrupt cuts it short. */
   @Nullable RdmaException close(long deadline) {
     start(deadline);
@@ -53,8 +92,7 @@ final class Closer {
     }
     finish();
     // The caller may reuse its memory next. Only a stopped driver makes this take long.
-    channel.waiters.awaitUninterruptibly(
-        connection::isReleased, Deadlines.after(connection.endpoint.options().timeout()));
+    channel.waiters.awaitUninterruptibly(connection::isReleased, Deadlines.after(timeout()));
     return takeDoubt();
   }
 
@@ -85,6 +123,25 @@ final class Closer {
       promises.forEach(promise -> promise.settle(null, takeDoubt()));
       promises.clear();
     }
+  }
+
+  private void lookAtStream() {
+    long left = channel.sender.undeliveredPieces();
+    if (left < undelivered) {
+      undelivered = left;
+      streamDeadline = Deadlines.after(timeout());
+    }
+    long nanos = Deadlines.until(streamDeadline);
+    if (nanos <= 0) {
+      finish();
+    } else if (expiry != null) {
+      long look = Deadlines.until(Deadlines.after(timeout())) / LOOKS_PER_TIMEOUT;
+      expiry.scheduleAfter(Math.min(nanos, look));
+    }
+  }
+
+  private Duration timeout() {
+    return connection.endpoint.options().timeout();
   }
 
   private void finish() {

@@ -31,6 +31,9 @@ final class Receiver {
   /** The handler has been told of the next message, and the application has not taken it. */
   private boolean announced;
 
+  /** The stream was closed, so what comes is dropped, and nothing after the gap may be read. */
+  private boolean dropping;
+
   Receiver(ChannelHandle channel) {
     this.channel = channel;
     connection = channel.connection;
@@ -160,11 +163,20 @@ final class Receiver {
     for (Promise<@Nullable ByteBuffer> next = pending.peek();
         next != null && serve(next);
         next = pending.peek()) {}
+    if (dropping && own != null) {
+      drop(own);
+    }
+  }
+
+  /** Drops all messages from the next step on. Needs the lock. */
+  void startDropping() {
+    dropping = true;
   }
 
   /** Returns whether a message or the end is there that the handler has not heard of. */
   boolean hasBecomeReadable() {
     return !announced
+        && !dropping
         && own != null
         && pending.isEmpty()
         && connection.state() != Channel.State.CLOSED
@@ -193,6 +205,16 @@ final class Receiver {
       promise.failIfUnclaimed(e);
     }
     return true;
+  }
+
+  private void drop(OwnInbox inbox) {
+    try {
+      while (connection.isLive() && !inbox.isLent() && inbox.nextLength() != Channel.NONE) {
+        inbox.removeFirst();
+      }
+    } catch (RdmaException noMemory) {
+      // The message stays at its sender, and the close has its deadline.
+    }
   }
 
   private int pollNext() {
@@ -244,6 +266,8 @@ final class Receiver {
   private int peek() {
     if (connection.state() == Channel.State.CLOSED) {
       throw channel.refusal();
+    } else if (dropping) {
+      throw new RdmaException(RdmaException.Kind.CLOSED, "the channel was closed");
     }
     OwnInbox inbox = inbox();
     if (inbox.isLent()) {
@@ -290,7 +314,7 @@ final class Receiver {
   }
 
   private int drain(ByteBuffer into) {
-    int bytes = pending.isEmpty() ? inbox().drainTo(into) : 0;
+    int bytes = pending.isEmpty() && !dropping ? inbox().drainTo(into) : 0;
     taken();
     return bytes;
   }

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.Memory;
 import org.hotverbs.channel.internal.connect.Connection;
 import org.hotverbs.channel.internal.device.Lease;
@@ -235,6 +236,21 @@ final class Sender {
   /** Returns whether the peer has all messages, and else asks it to say when. Needs the lock. */
   boolean awaitDelivery() {
     return pending.isEmpty() && stream.isDelivered(stream.awaitAll());
+  }
+
+  /** Returns a number that falls as the peer gets what was sent. Needs the lock. */
+  long undeliveredPieces() {
+    SendStream.Mark all = stream.awaitAll();
+    long large = 0;
+    while (!stream.isDelivered(new SendStream.Mark(0, all.largeMessages() - large))) {
+      large++;
+    }
+    long small = 0;
+    while (!stream.isDelivered(
+        new SendStream.Mark(all.position() - small * Channel.MAX_EAGER_BYTES, 0))) {
+      small++;
+    }
+    return large + small;
   }
 
   /** Returns whether a message that {@link #trySend} refused could be sent now. Needs the lock. */

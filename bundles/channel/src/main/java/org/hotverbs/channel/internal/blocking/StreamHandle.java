@@ -83,9 +83,11 @@ final class StreamHandle implements ChannelStream {
   public void close() throws IOException {
     if (timeout == null) {
       var unused = channel.closeAsync().exceptionally(this::logDoubt);
+      channel.loop.run(channel.closer::startForStream);
       return;
     }
     try {
+      channel.loop.run(channel.closer::awaitStream);
       channel.close();
     } catch (RdmaException e) {
       throw new IOException(e.getMessage(), e);
