@@ -72,6 +72,8 @@ final class OptionValues {
   /** Starts with the defaults. */
   OptionValues() {
     accepted = false;
+    // Left to the loop, a bad value would look like a failure to connect, and cause a fallback.
+    SystemSettings.spinMicros();
     values =
         Map.of(
             TCP_FALLBACK, SystemSettings.flag("hotverbs.netty.tcp.fallback"),

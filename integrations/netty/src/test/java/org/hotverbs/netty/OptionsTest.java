@@ -78,6 +78,19 @@ class OptionsTest {
   }
 
   @Test
+  void aBadSpinIsRefusedBeforeItCanCauseAFallback() {
+    String key = "hotverbs.netty.spin.micros";
+    try {
+      System.setProperty(key, "long");
+      assertMentions(key, assertThrows(IllegalArgumentException.class, HotverbsSocketChannel::new));
+      assertMentions(
+          key, assertThrows(IllegalArgumentException.class, HotverbsServerSocketChannel::new));
+    } finally {
+      System.clearProperty(key);
+    }
+  }
+
+  @Test
   void aSystemPropertyGivesTheDefault() {
     String key = "hotverbs.netty.tcp.fallback";
     try {

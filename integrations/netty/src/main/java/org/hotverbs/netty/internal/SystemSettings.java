@@ -18,6 +18,10 @@ public final class SystemSettings {
     };
   }
 
+  public static int spinMicros() {
+    return number("hotverbs.netty.spin.micros", 100, 0);
+  }
+
   public static int number(String key, int fallback, int min) {
     String text = System.getProperty(key, "").strip();
     int value =
