@@ -43,11 +43,10 @@ public final class LoopDomain {
 
   private LoopDomain(Key key) {
     this.key = key;
-    SpinWindow spin =
-        new SpinWindow(SystemSettings.number("hotverbs.netty.spin.micros", 100, 0) * 1000L);
+    SpinWindow spin = new SpinWindow(SystemSettings.spinMicros() * 1000L);
     Rdma rdma = key.rdma != null ? key.rdma : DefaultRdma.acquire();
     try {
-      domain = Domain.open(rdma, budgetBytes());
+      domain = Domain.open(rdma, LoopBudget.bytes());
     } catch (RuntimeException e) {
       releaseRdma();
       throw e;
@@ -65,12 +64,6 @@ public final class LoopDomain {
           return OPEN.computeIfAbsent(new Key(loop, rdma), LoopDomain::new).lease(settings);
         },
         Housekeeping::execute);
-  }
-
-  /** Streams use mostly the eighth of a budget that is for small messages, on the heap. */
-  private static long budgetBytes() {
-    Runtime runtime = Runtime.getRuntime();
-    return Math.max(8 << 20, runtime.maxMemory() / (2L * runtime.availableProcessors()));
   }
 
   private EndpointLease lease(EndpointSettings settings) {
