@@ -27,10 +27,16 @@ final class ServerProcess implements AutoCloseable {
   private final BufferedReader answers;
 
   ServerProcess() throws IOException {
+    this(ServerProcess.class);
+  }
+
+  /** Runs another program, which prints its port first. */
+  ServerProcess(Class<?> program, String... jvmOptions) throws IOException {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), getClass().getName()));
+    command.addAll(List.of(jvmOptions));
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), program.getName()));
     process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
     answers = process.inputReader(UTF_8);
     address = new InetSocketAddress(ANY_PORT.getAddress(), Integer.parseInt(answers.readLine()));

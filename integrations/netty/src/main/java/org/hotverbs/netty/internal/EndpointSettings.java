@@ -18,6 +18,20 @@ public record EndpointSettings(
     List<String> devices,
     FabricOptions fabric) {
 
+  private static final int DEFAULT_CREDIT = ChannelOptions.builder().build().creditBytes();
+
+  /** Returns whether a peer on this host may send its long writes as large messages. */
+  boolean invitesLargeMessages() {
+    return creditBytes >= DEFAULT_CREDIT;
+  }
+
+  /** Lowers the default credit just enough to get only small messages. A chosen one is kept. */
+  EndpointSettings preferringSmallMessages() {
+    int credit = creditBytes == DEFAULT_CREDIT ? creditBytes - (8 << 10) : creditBytes;
+    return new EndpointSettings(
+        rdma, connectMillis, greetingMillis, silenceMillis, credit, secret, devices, fabric);
+  }
+
   /** Throws if a value is out of range. */
   public ChannelOptions.Builder options() {
     ChannelOptions.Builder options =

@@ -30,6 +30,11 @@ final class LoopBudget {
         Math.max(1 << 20, directLimit(jvmArguments) / loops / 2));
   }
 
+  /** Returns for how many streams a budget can read large messages ahead, at 512 KiB each. */
+  static long largeReaders(long budgetBytes) {
+    return budgetBytes / 4 / (512 << 10);
+  }
+
   private static long directLimit(List<String> jvmArguments) {
     long limit = Long.MAX_VALUE;
     for (String argument : jvmArguments) {

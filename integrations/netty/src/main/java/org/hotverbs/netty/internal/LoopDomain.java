@@ -41,12 +41,17 @@ public final class LoopDomain {
   private final Subscription managerClosing;
   private final Map<EndpointSettings, SharedEndpoint> endpoints = new HashMap<>();
 
+  /** For how many more connections the budget could hold large messages that are not being read. */
+  private long largeReaders;
+
   private LoopDomain(Key key) {
     this.key = key;
     SpinWindow spin = new SpinWindow(SystemSettings.spinMicros() * 1000L);
+    long budget = LoopBudget.bytes();
+    largeReaders = LoopBudget.largeReaders(budget);
     Rdma rdma = key.rdma != null ? key.rdma : DefaultRdma.acquire();
     try {
-      domain = Domain.open(rdma, LoopBudget.bytes());
+      domain = Domain.open(rdma, budget);
     } catch (RuntimeException e) {
       releaseRdma();
       throw e;
@@ -66,7 +71,9 @@ public final class LoopDomain {
         Housekeeping::execute);
   }
 
-  private EndpointLease lease(EndpointSettings settings) {
+  private EndpointLease lease(EndpointSettings wanted) {
+    // Beyond that number, a quick reader would queue for memory behind the slow ones.
+    EndpointSettings settings = largeReaders > 0 ? wanted : wanted.preferringSmallMessages();
     SharedEndpoint shared;
     try {
       shared = endpoints.computeIfAbsent(settings, this::newEndpoint);
@@ -78,6 +85,7 @@ public final class LoopDomain {
       shared.expiry.cancel(false);
     }
     shared.leases++;
+    largeReaders -= settings.invitesLargeMessages() ? 1 : 0;
     return new EndpointLease(shared.endpoint, progress, () -> giveBack(settings, shared));
   }
 
@@ -87,6 +95,7 @@ public final class LoopDomain {
   }
 
   private void giveBack(EndpointSettings settings, SharedEndpoint shared) {
+    largeReaders += settings.invitesLargeMessages() ? 1 : 0;
     if (--shared.leases == 0) {
       shared.expiry =
           Housekeeping.schedule(
