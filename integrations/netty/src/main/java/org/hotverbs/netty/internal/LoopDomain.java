@@ -41,13 +41,17 @@ public final class LoopDomain {
   private final Subscription managerClosing;
   private final Map<EndpointSettings, SharedEndpoint> endpoints = new HashMap<>();
 
+  /** For how many more connections the budget could hold large messages that are not being read. */
+  private long largeReaders;
+
   private LoopDomain(Key key) {
     this.key = key;
-    SpinWindow spin =
-        new SpinWindow(SystemSettings.number("hotverbs.netty.spin.micros", 100, 0) * 1000L);
+    SpinWindow spin = new SpinWindow(SystemSettings.spinMicros() * 1000L);
+    long budget = LoopBudget.bytes();
+    largeReaders = LoopBudget.largeReaders(budget);
     Rdma rdma = key.rdma != null ? key.rdma : DefaultRdma.acquire();
     try {
-      domain = Domain.open(rdma, budgetBytes());
+      domain = Domain.open(rdma, budget);
     } catch (RuntimeException e) {
       releaseRdma();
       throw e;
@@ -67,13 +71,9 @@ public final class LoopDomain {
         Housekeeping::execute);
   }
 
-  /** Streams use mostly the eighth of a budget that is for small messages, on the heap. */
-  private static long budgetBytes() {
-    Runtime runtime = Runtime.getRuntime();
-    return Math.max(8 << 20, runtime.maxMemory() / (2L * runtime.availableProcessors()));
-  }
-
-  private EndpointLease lease(EndpointSettings settings) {
+  private EndpointLease lease(EndpointSettings wanted) {
+    // Beyond that number, a quick reader would queue for memory behind the slow ones.
+    EndpointSettings settings = largeReaders > 0 ? wanted : wanted.preferringSmallMessages();
     SharedEndpoint shared;
     try {
       shared = endpoints.computeIfAbsent(settings, this::newEndpoint);
@@ -85,6 +85,7 @@ public final class LoopDomain {
       shared.expiry.cancel(false);
     }
     shared.leases++;
+    largeReaders -= settings.invitesLargeMessages() ? 1 : 0;
     return new EndpointLease(shared.endpoint, progress, () -> giveBack(settings, shared));
   }
 
@@ -94,6 +95,7 @@ public final class LoopDomain {
   }
 
   private void giveBack(EndpointSettings settings, SharedEndpoint shared) {
+    largeReaders += settings.invitesLargeMessages() ? 1 : 0;
     if (--shared.leases == 0) {
       shared.expiry =
           Housekeeping.schedule(
