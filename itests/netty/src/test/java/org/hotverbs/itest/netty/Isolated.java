@@ -10,6 +10,7 @@ import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** Lets the suite run only where loopback is the whole network, and starts Hotverbs before it. */
+@SuppressWarnings("FutureReturnValueIgnored")
 final class Isolated implements BeforeAllCallback {
   private static final ExtensionContext.Namespace OWN =
       ExtensionContext.Namespace.create(Isolated.class);
