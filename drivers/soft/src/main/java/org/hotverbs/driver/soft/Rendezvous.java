@@ -18,12 +18,16 @@ final class Rendezvous {
   /** From a call that has found nobody, or nothing yet. */
   static final int NONE = -1;
 
+  /** Linux lets one more call than this wait. */
+  static final int BACKLOG = 64;
+
   private static final CallSite LISTEN = function("listen");
   private static final CallSite CONNECT = function("connect");
   private static final CallSite ACCEPT = function("accept4");
   private static final CallSite SENDMSG = function("sendmsg");
   private static final CallSite RECV = function("recv");
   private static final CallSite GETEUID = function("geteuid");
+  private static final CallSite GETPID = function("getpid");
   private static final CallSite FTRUNCATE = function("ftruncate");
   private static final CallSite LSEEK = function("lseek");
   private static final CallSite FCNTL = function("fcntl");
@@ -39,6 +43,7 @@ final class Rendezvous {
   private static final int AF_UNIX = 1;
   private static final int SOCK_SEQPACKET = 5;
   private static final int SO_PEERCRED = 17;
+  private static final int UCRED_PID = 0;
   private static final int UCRED_UID = 4;
   private static final int UCRED_BYTES = 12;
   private static final int SCM_RIGHTS = 1;
@@ -54,7 +59,6 @@ final class Rendezvous {
   private static final int PROT_READ_WRITE = 3;
   private static final int MAP_SHARED = 1;
   private static final int ECONNREFUSED = 111;
-  private static final int BACKLOG = 64;
 
   private Rendezvous() {}
 
@@ -108,6 +112,13 @@ final class Rendezvous {
       int user = Raw.getInt(credentials.address() + UCRED_UID);
       if (user != (int) GETEUID.call()) {
         throw refusal("it belongs to another user: uid=" + Integer.toUnsignedString(user));
+      }
+      if (Raw.getInt(credentials.address() + UCRED_PID) != (int) GETPID.call()
+          && UserIds.isAmbiguous(user)) {
+        throw refusal(
+            "it may belong to another user, as this user namespace shows all unmapped ones as uid="
+                + user
+                + "; run under another id");
       }
     }
   }
