@@ -25,7 +25,11 @@
     <module>bundles/channel</module>
     <module>bundles/transfer</module>
     <module>bundles/metrics</module>
+    <module>bundles/tools</module>
     <module>bundles/shell</module>
+    <module>bundles/daemon</module>
+    <module>bundles/settings</module>
+    <module>bundles/attach</module>
     <module>drivers/soft</module>
     <module>drivers/verbs</module>
     <module>drivers/rxe</module>
@@ -113,6 +117,26 @@
       <dependency>
         <groupId>org.hotverbs</groupId>
         <artifactId>hotverbs-shell</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-tools</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-daemon</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-settings</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-attach</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

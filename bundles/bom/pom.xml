@@ -48,6 +48,21 @@
       </dependency>
       <dependency>
         <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-tools</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-daemon</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-settings</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
         <artifactId>hotverbs-discovery</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>hotverbs-shell</artifactId>
-  <description>The rdma commands, for Gogo and the command line</description>
+  <description>The rdma commands</description>
 
   <dependencies>
     <dependency>
@@ -31,6 +31,10 @@
     <dependency>
       <groupId>org.hotverbs</groupId>
       <artifactId>hotverbs-transfer</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-tools</artifactId>
     </dependency>
     <dependency>
       <groupId>com.github.oshi</groupId>
@@ -57,11 +61,6 @@
           <artifactId>*</artifactId>
         </exclusion>
       </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>org.hdrhistogram</groupId>
-      <artifactId>HdrHistogram</artifactId>
-      <version>2.2.2</version>
     </dependency>
     <dependency>
       <groupId>org.apache.felix</groupId>
@@ -93,12 +92,6 @@
     <dependency>
       <groupId>org.jline</groupId>
       <artifactId>jline</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.osgi</groupId>
-      <artifactId>org.osgi.service.cm</artifactId>
-      <version>1.6.1</version>
-      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.hotverbs</groupId>

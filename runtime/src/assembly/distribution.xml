@@ -43,6 +43,7 @@
       <outputFileNameMapping>${artifact.artifactId}.jar</outputFileNameMapping>
       <includes>
         <include>*:hotverbs-runtime</include>
+        <include>*:hotverbs-attach</include>
         <include>*:org.apache.felix.framework</include>
       </includes>
     </dependencySet>
@@ -52,6 +53,7 @@
       <useProjectArtifact>false</useProjectArtifact>
       <excludes>
         <exclude>*:org.apache.felix.framework</exclude>
+        <exclude>*:hotverbs-attach</exclude>
         <exclude>*:HdrHistogram</exclude>
         <exclude>io.prometheus:*</exclude>
         <exclude>*:hotverbs-conformance</exclude>

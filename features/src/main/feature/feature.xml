@@ -63,6 +63,7 @@
     <feature>hotverbs-metrics</feature>
     <bundle dependency="true">mvn:info.picocli/picocli/${picocli.version}</bundle>
     <bundle dependency="true">mvn:com.google.code.gson/gson/${gson.version}</bundle>
+    <bundle>mvn:org.hotverbs/hotverbs-tools/${project.version}</bundle>
     <bundle>mvn:org.hotverbs/hotverbs-shell/${project.version}</bundle>
   </feature>
 

@@ -42,6 +42,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Channels on {{ $labels.instance }} fail, or keep resuming"
+      - alert: RdmaChannelsStalled
+        # A reader that holds back may mean to.
+        expr: hotverbs_channels_stalled{cause!~"(peer_)?not_reading"} > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Channels on {{ $labels.instance }} stand still ({{ $labels.cause }}); run 'hotverbs attach channels'"
+      - alert: RdmaChannelsCannotConnect
+        expr: increase(hotverbs_channel_connect_failures_total[10m]) > 3
+        labels: {severity: warning}
+        annotations:
+          summary: "Channels on {{ $labels.instance }} fail to connect; run 'hotverbs attach doctor'"
       - alert: RdmaNicPassedOver
         expr: increase(hotverbs_channel_fallbacks_total[10m]) > 0
         labels: {severity: warning}

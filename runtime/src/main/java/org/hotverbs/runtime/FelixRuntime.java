@@ -220,7 +220,10 @@ final class FelixRuntime implements AutoCloseable {
         || name.equals("org.apache.felix.fileinstall")) {
       return 3;
     }
-    return name.equals("org.hotverbs.shell") ? 2 : 1;
+    return Set.of("org.hotverbs.settings", "org.hotverbs.shell", "org.hotverbs.daemon")
+            .contains(name)
+        ? 2
+        : 1;
   }
 
   private static void report(FrameworkEvent event) {

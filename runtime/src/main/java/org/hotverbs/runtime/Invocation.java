@@ -20,6 +20,7 @@ record Invocation(Map<String, String> properties, List<String> command) {
   static final String DEPLOY = "hotverbs.deploy";
   static final String ETC = "hotverbs.etc";
   static final String STATE = "hotverbs.state";
+  static final String PID = "pid";
   static final String SOCKET = "hotverbs.serve.socket";
 
   private static final Map<String, String> FOLDER_OPTIONS =
@@ -30,7 +31,7 @@ record Invocation(Map<String, String> properties, List<String> command) {
           "shell", Map.of(),
           "serve",
               Map.of("--socket", SOCKET, "--metrics", "hotverbs.serve.metrics", "--state", STATE),
-          "attach", Map.of("--socket", SOCKET));
+          "attach", Map.of("--socket", "socket", "--pid", PID, "--manager", "manager"));
   private static final Set<String> HELP = Set.of("-h", "--help", "help");
   private static final String VERSION = "--version";
   private static final String OPTIONS_FOLLOW = "; a command's options follow its name";
@@ -67,6 +68,14 @@ record Invocation(Map<String, String> properties, List<String> command) {
       } else if (!rest.isEmpty() && !name.equals("attach")) {
         throw new IllegalArgumentException(name + " takes no arguments");
       }
+    }
+    if (properties.containsKey(PID)
+        ? properties.containsKey("socket")
+        : properties.containsKey("manager")) {
+      throw new IllegalArgumentException(
+          "give attach either --socket, or --pid and maybe --manager");
+    } else if (name.equals("processes") && rest.stream().anyMatch(HELP::contains)) {
+      return new Invocation(properties, List.of("--help"));
     }
     List<String> command = Stream.concat(Stream.of(name), rest.stream()).toList();
     List<String> run = name.equals("attach") ? List.copyOf(rest) : command;

@@ -5,14 +5,16 @@ import java.io.InputStream;
 import java.lang.reflect.InvocationTargetException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.text.DecimalFormatSymbols;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
+import java.util.stream.Stream;
 import org.osgi.framework.BundleException;
 
 /**
@@ -77,7 +79,7 @@ public final class Launcher {
         return 0;
       }
       return switch (invocation.name()) {
-        case "attach" -> attach(invocation);
+        case "attach", "processes" -> runClient(invocation);
         case "serve" -> serve(invocation);
         default -> runInFelix(invocation.properties(), invocation.command());
       };
@@ -105,25 +107,28 @@ public final class Launcher {
     }
   }
 
-  /** The client lies beside the daemon in the shell's jar, and needs no framework. */
-  private static int attach(Invocation invocation) throws IOException {
+  /** The client needs no framework. */
+  private static int runClient(Invocation invocation) throws IOException {
     List<URL> jars = new ArrayList<>();
-    for (String jar : List.of("hotverbs-shell.jar", "gson.jar", "jline.jar")) {
-      jars.add(HOME.resolve("bundles").resolve(jar).toUri().toURL());
+    jars.add(HOME.resolve("lib/hotverbs-attach.jar").toUri().toURL());
+    try (Stream<Path> bundles = Files.list(HOME.resolve("bundles"))) {
+      for (Path jar : bundles.sorted().toList()) {
+        jars.add(jar.toUri().toURL());
+      }
     }
     ClassLoader loader =
         new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader());
     Thread.currentThread().setContextClassLoader(loader);
-    Path socket =
-        Optional.ofNullable(invocation.properties().get(Invocation.SOCKET))
-            .map(Path::of)
-            .orElseGet(StateFolder::usualSocket);
+    Map<String, String> options = new HashMap<>(invocation.properties());
+    if (invocation.name().equals("attach") && !options.containsKey(Invocation.PID)) {
+      options.computeIfAbsent("socket", absent -> StateFolder.usualSocket().toString());
+    }
     try {
       return (Integer)
           loader
-              .loadClass("org.hotverbs.shell.daemon.Attach")
-              .getMethod("run", Path.class, List.class)
-              .invoke(null, socket, invocation.command().subList(1, invocation.command().size()));
+              .loadClass("org.hotverbs.attach.Client")
+              .getMethod("run", Path.class, Map.class, List.class)
+              .invoke(null, HOME, options, invocation.command());
     } catch (InvocationTargetException e) {
       throw e.getCause() instanceof IOException cause ? cause : new IOException(e.getCause());
     } catch (ReflectiveOperationException e) {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Makes {@link Raw}'s method handles from the fastest means that the JVM allows without a warning.
  * That is {@code sun.misc.Unsafe}, or else one segment over all memory, whose checks are not always
- * inlined, or else {@link Windows}, which cost about 2 ns an access.
+ * inlined, or else {@link AddressSpaceViews}, which cost about 2 ns an access.
  */
 final class Accessors {
   private static final int FIRST_JDK_THAT_WARNS = 24;
@@ -45,7 +45,7 @@ final class Accessors {
       }
       return UNSAFE != null
           ? method(UNSAFE, "copyMemory", type)
-          : MethodHandles.lookup().findStatic(Windows.class, "copy", type);
+          : MethodHandles.lookup().findStatic(AddressSpaceViews.class, "copy", type);
     } catch (ReflectiveOperationException e) {
       throw new LinkageError("cannot reach native memory", e);
     }
@@ -97,8 +97,8 @@ final class Accessors {
         MethodHandles.filterArguments(
             access,
             1,
-            lookup.findStatic(Windows.class, "index", methodType(int.class, long.class))),
-        lookup.findStatic(Windows.class, "at", methodType(ByteBuffer.class, long.class)));
+            lookup.findStatic(AddressSpaceViews.class, "index", methodType(int.class, long.class))),
+        lookup.findStatic(AddressSpaceViews.class, "at", methodType(ByteBuffer.class, long.class)));
   }
 
   private static @Nullable Object findUnsafe() {

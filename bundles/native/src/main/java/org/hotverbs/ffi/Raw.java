@@ -37,7 +37,7 @@ public final class Raw {
 
   /** Returns a buffer in native byte order over memory that it does not own. This allocates. */
   public static ByteBuffer view(long address, int length) {
-    return Windows.view(address, length);
+    return AddressSpaceViews.view(address, length);
   }
 
   public static byte getByte(long address) {
@@ -105,11 +105,14 @@ public final class Raw {
   }
 
   public static int getIntVolatile(long address) {
-    return (int) Windows.INTS.getVolatile(Windows.at(address), Windows.index(address));
+    return (int)
+        AddressSpaceViews.INTS.getVolatile(
+            AddressSpaceViews.at(address), AddressSpaceViews.index(address));
   }
 
   public static void putIntRelease(long address, int value) {
-    Windows.INTS.setRelease(Windows.at(address), Windows.index(address), value);
+    AddressSpaceViews.INTS.setRelease(
+        AddressSpaceViews.at(address), AddressSpaceViews.index(address), value);
   }
 
   public static long getLongVolatile(long address) {
@@ -134,16 +137,20 @@ public final class Raw {
    */
   public static long compareAndExchangeLong(long address, long expected, long update) {
     return (long)
-        Windows.LONGS.compareAndExchange(
-            Windows.at(address), Windows.index(address), expected, update);
+        AddressSpaceViews.LONGS.compareAndExchange(
+            AddressSpaceViews.at(address), AddressSpaceViews.index(address), expected, update);
   }
 
   public static long getAndSetLong(long address, long value) {
-    return (long) Windows.LONGS.getAndSet(Windows.at(address), Windows.index(address), value);
+    return (long)
+        AddressSpaceViews.LONGS.getAndSet(
+            AddressSpaceViews.at(address), AddressSpaceViews.index(address), value);
   }
 
   public static long getAndAddLong(long address, long addend) {
-    return (long) Windows.LONGS.getAndAdd(Windows.at(address), Windows.index(address), addend);
+    return (long)
+        AddressSpaceViews.LONGS.getAndAdd(
+            AddressSpaceViews.at(address), AddressSpaceViews.index(address), addend);
   }
 
   /** Copies at most 1 GiB less 8 bytes. */
@@ -158,18 +165,19 @@ public final class Raw {
   public static void clear(long address, int length) {
     for (long done = 0; done < length; done += ZEROS.length) {
       long at = address + done;
-      Windows.at(at).put(Windows.index(at), ZEROS, 0, (int) Math.min(ZEROS.length, length - done));
+      AddressSpaceViews.at(at)
+          .put(AddressSpaceViews.index(at), ZEROS, 0, (int) Math.min(ZEROS.length, length - done));
     }
   }
 
   public static byte[] getBytes(long address, int length) {
     byte[] bytes = new byte[length];
-    Windows.at(address).get(Windows.index(address), bytes);
+    AddressSpaceViews.at(address).get(AddressSpaceViews.index(address), bytes);
     return bytes;
   }
 
   public static void putBytes(long address, byte[] bytes) {
-    Windows.at(address).put(Windows.index(address), bytes);
+    AddressSpaceViews.at(address).put(AddressSpaceViews.index(address), bytes);
   }
 
   /** Reads a C string as UTF-8. */

@@ -15,6 +15,9 @@ public record Caller(PrintStream out, PrintStream err, Path folder, Screen scree
   /** What a caller's streams lead to. */
   public record Screen(
       boolean outIsTerminal, boolean errIsTerminal, boolean color, boolean unicode) {
+    /** The Gogo session's variable that holds one. */
+    public static final String VARIABLE = ".screen";
+
     public static final Screen NONE = new Screen(false, false, false, false);
 
     public static Screen ofThisProcess() {

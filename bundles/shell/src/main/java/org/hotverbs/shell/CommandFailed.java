@@ -1,14 +1,14 @@
 package org.hotverbs.shell;
 
 /** Ends a command, and the script around it, with an exit status. */
-final class CommandFailed extends RuntimeException {
-  static final int FAILURE = 1;
-  static final int WRONG_USAGE = 2;
+public final class CommandFailed extends RuntimeException {
+  public static final int FAILURE = 1;
+  public static final int WRONG_USAGE = 2;
   private static final long serialVersionUID = 1;
 
-  final int status;
+  public final int status;
 
-  CommandFailed(int status, String message) {
+  public CommandFailed(int status, String message) {
     super(Output.printable(message), null, false, false);
     this.status = status;
   }

@@ -14,7 +14,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 
 /** Parses one command's arguments and runs it. Gogo and the command line both come here. */
-final class Commands {
+public final class Commands {
   private static final Pattern LAUNCHER_OPTION = Pattern.compile("--(sysfs|dev|deploy|etc)(=.*)?");
   // Classes, since the JVM would generate one more at each start for each constructor reference.
   private static final Map<String, Class<? extends RdmaCommand>> BY_NAME = new LinkedHashMap<>();
@@ -29,6 +29,7 @@ final class Commands {
     BY_NAME.put("unbind", UnbindCommand.class);
     BY_NAME.put("swap", SwapCommand.class);
     BY_NAME.put("resources", ResourcesCommand.class);
+    BY_NAME.put("channels", ChannelsCommand.class);
     BY_NAME.put("events", EventsCommand.class);
     BY_NAME.put("pingpong", PingPongCommand.class);
     BY_NAME.put("soak", SoakCommand.class);
@@ -42,9 +43,15 @@ final class Commands {
     BY_NAME.put("settings", SettingsCommand.class);
   }
 
-  private Commands() {}
+  private final DeviceManager manager;
+  private final Installation installation;
 
-  static Set<String> names() {
+  public Commands(DeviceManager manager, Installation installation) {
+    this.manager = manager;
+    this.installation = installation;
+  }
+
+  public static Set<String> names() {
     return BY_NAME.keySet();
   }
 
@@ -52,7 +59,7 @@ final class Commands {
     return CommandSpec.forAnnotatedObject(create(name));
   }
 
-  static void parseSample() {
+  public static void parseSample() {
     new CommandLine(create("devices")).parseArgs();
   }
 
@@ -61,9 +68,10 @@ final class Commands {
    *
    * @throws CommandFailed with the exit status, and a message that has not been printed
    */
-  static void run(DeviceManager manager, String name, String[] arguments, Caller caller) {
+  public void run(String name, String[] arguments, Caller caller) {
     PrintStream out = caller.out();
     RdmaCommand command = create(name);
+    command.installation = installation;
     CommandLine parser = new CommandLine(command).setCommandName(name).setExpandAtFiles(false);
     parser.registerConverter(
         Path.class,
@@ -96,11 +104,6 @@ final class Commands {
     } finally {
       out.flush();
     }
-  }
-
-  static void run(
-      DeviceManager manager, String name, String[] arguments, PrintStream out, PrintStream err) {
-    run(manager, name, arguments, new Caller(out, err, Path.of(""), Caller.Screen.NONE));
   }
 
   private static RdmaCommand create(String name) {

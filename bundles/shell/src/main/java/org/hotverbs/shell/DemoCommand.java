@@ -4,7 +4,7 @@ import java.time.Duration;
 import org.hotverbs.discovery.Host;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.rdma.RdmaDevice;
-import org.hotverbs.shell.soak.Soak;
+import org.hotverbs.tools.soak.Soak;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 

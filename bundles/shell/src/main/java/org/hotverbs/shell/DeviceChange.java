@@ -3,19 +3,17 @@ package org.hotverbs.shell;
 import java.util.List;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.DeviceStatus;
-import picocli.CommandLine.Parameters;
 
 /** A command that changes one device, and then shows it. */
 abstract class DeviceChange extends RdmaCommand {
-  @Parameters(index = "0", paramLabel = "DEV", description = "The device's name.")
-  String device = "";
+  abstract String device();
 
   abstract void change(DeviceManager manager);
 
   @Override
   final void run(DeviceManager manager, Output output) {
     change(manager);
-    DeviceStatus status = manager.status(device);
+    DeviceStatus status = manager.status(device());
     output.result(
         Documents.device(manager, status), () -> DevicesCommand.summarize(List.of(status), output));
   }

@@ -6,13 +6,18 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import org.hotverbs.channel.ChannelOptions;
+import org.hotverbs.channel.Domain;
 import org.hotverbs.manager.DeviceManager;
-import org.hotverbs.shell.health.DeployedJars;
+import org.hotverbs.shell.health.ChannelFindings;
 import org.hotverbs.shell.health.Doctor;
 import org.hotverbs.shell.health.Finding;
-import org.hotverbs.shell.settings.SettingsFiles;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 @Command(
     description =
@@ -24,14 +29,45 @@ final class DoctorCommand extends RdmaCommand {
       description = "How long to watch the error counters (default: 1).")
   int seconds = 1;
 
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "HOST:PORT",
+      description = "Try the way to this listener step by step, in place of examining the host.")
+  @Nullable String listener;
+
+  @Option(
+      names = {"--secret", "--token"},
+      paramLabel = "TEXT",
+      description =
+          "The listener's secret or token. Default: "
+              + TransferCommand.TOKEN_VARIABLE
+              + ", which other users cannot see.")
+  @Nullable String secret;
+
+  @Mixin FabricFlags fabric = new FabricFlags();
+
   @Override
   void run(DeviceManager manager, Output output) throws IOException, InterruptedException {
+    if (listener == null) {
+      examineHost(manager, output);
+    } else {
+      ChannelOptions.Builder options = ChannelOptions.builder().fabric(fabric.options());
+      Optional.ofNullable(secret)
+          .or(() -> Optional.ofNullable(System.getenv(TransferCommand.TOKEN_VARIABLE)))
+          .ifPresent(options::secret);
+      PathReport.print(manager, options, listener, output);
+    }
+  }
+
+  private void examineHost(DeviceManager manager, Output output)
+      throws IOException, InterruptedException {
     Duration watch = Duration.ofSeconds(within("--seconds", seconds, 0, 3600));
     List<Finding> findings =
         new ArrayList<>(
             new Doctor(manager, Path.of("/proc/self"))
                 .examine(() -> Thread.sleep(watch.toMillis())));
-    SettingsFiles.report()
+    installation
+        .settings()
         .problems()
         .forEach(
             problem ->
@@ -41,7 +77,11 @@ final class DoctorCommand extends RdmaCommand {
                         null,
                         problem,
                         "edit that file; 'hotverbs settings' shows what applies")));
-    findings.addAll(DeployedJars.findings());
+    installation
+        .deployProblems()
+        .forEach(
+            it -> findings.add(new Finding(Finding.Severity.WARNING, null, it.cause(), it.fix())));
+    findings.addAll(ChannelFindings.of(Domain.channels()));
     findings.sort(Comparator.comparing(Finding::severity));
     output.result(
         findings.stream()

@@ -43,13 +43,6 @@ final class EventsCommand extends RdmaCommand {
   private static String describe(DeviceEvent event) {
     return String.format(
         "%-24s  %-12s  %s",
-        event.time().truncatedTo(ChronoUnit.MILLIS), event.kind(), subjectAndDetail(event));
-  }
-
-  static String subjectAndDetail(DeviceEvent event) {
-    return event.device()
-        + (event.port() < 0 ? "" : " port " + event.port())
-        + ": "
-        + event.detail();
+        event.time().truncatedTo(ChronoUnit.MILLIS), event.kind(), Output.subjectAndDetail(event));
   }
 }

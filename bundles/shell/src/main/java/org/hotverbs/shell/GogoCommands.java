@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Reference;
+import org.osgi.service.component.annotations.ReferenceCardinality;
+import org.osgi.service.component.annotations.ReferencePolicy;
 
 /** The commands as Gogo functions. They take {@code String[]}, since Gogo would turn 007 into 7. */
 @Component(
@@ -25,6 +27,7 @@ import org.osgi.service.component.annotations.Reference;
       "osgi.command.function=unbind",
       "osgi.command.function=swap",
       "osgi.command.function=resources",
+      "osgi.command.function=channels",
       "osgi.command.function=events",
       "osgi.command.function=pingpong",
       "osgi.command.function=soak",
@@ -35,15 +38,18 @@ import org.osgi.service.component.annotations.Reference;
       "osgi.command.function=conformance",
       "osgi.command.function=top",
       "osgi.command.function=metrics",
-      "osgi.command.function=settings",
-      "osgi.command.function=comforts"
+      "osgi.command.function=settings"
     })
 @SuppressWarnings(
     "SystemOut") // Gogo gives each command its own streams through System.out and System.err.
 public final class GogoCommands {
   private static final String ARGUMENTS = "run the command with --help to see them";
 
+  /** Set in the sessions whose terminal is known to be JLine's. */
+  private static final String QUIT_KEY = ".quitKey";
+
   private final DeviceManager manager;
+  private volatile Installation installation = Installation.NONE;
 
   @Activate
   public GogoCommands(@Reference DeviceManager manager) {
@@ -95,6 +101,11 @@ public final class GogoCommands {
     run(session, "resources", arguments);
   }
 
+  @Descriptor("list channels, and why one stalls")
+  public void channels(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
+    run(session, "channels", arguments);
+  }
+
   @Descriptor("print the life-cycle log")
   public void events(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     run(session, "events", arguments);
@@ -127,7 +138,17 @@ public final class GogoCommands {
 
   @Descriptor("show live rates and errors")
   public void top(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
-    run(session, "top", arguments);
+    org.apache.felix.service.command.Process process =
+        org.apache.felix.service.command.Process.Utils.current();
+    if (session.get(QUIT_KEY) != null
+        && process != null
+        && process.isTty(0)
+        && process.isTty(1)
+        && !inBackground(Job.Utils.current())) {
+      QuitKey.during(session, () -> run(session, "top", arguments));
+    } else {
+      run(session, "top", arguments);
+    }
   }
 
   @Descriptor("print the Prometheus page")
@@ -150,14 +171,26 @@ public final class GogoCommands {
     run(session, "send", arguments);
   }
 
-  @Descriptor("give this session completion and help for the rdma commands")
-  public void comforts(CommandSession session) throws Exception {
-    ShellComforts.addTo(session, manager);
+  /** Gives a session completion and help. {@code etc/gosh_profile} calls this; it is no command. */
+  public void prepare(CommandSession session) throws Exception {
+    GogoCompletion.addTo(session, manager);
+    session.put(QUIT_KEY, true);
+  }
+
+  @Reference(cardinality = ReferenceCardinality.OPTIONAL, policy = ReferencePolicy.DYNAMIC)
+  void setInstallation(Installation found) {
+    installation = found;
+  }
+
+  void unsetInstallation(Installation gone) {
+    if (gone.equals(installation)) {
+      installation = Installation.NONE;
+    }
   }
 
   private void run(CommandSession session, String name, String[] arguments) {
     try {
-      Commands.run(manager, name, arguments, callerOf(session));
+      new Commands(manager, installation).run(name, arguments, callerOf(session));
     } catch (CommandFailed e) {
       if (inBackground(Job.Utils.current())) {
         System.err.println(e); // Gogo drops what a background job throws.
@@ -168,7 +201,7 @@ public final class GogoCommands {
 
   private static Caller callerOf(CommandSession session) {
     Caller.Screen screen =
-        session.get(Sessions.SCREEN) instanceof Caller.Screen given
+        session.get(Caller.Screen.VARIABLE) instanceof Caller.Screen given
             ? given
             : Caller.Screen.ofThisProcess();
     org.apache.felix.service.command.Process process =

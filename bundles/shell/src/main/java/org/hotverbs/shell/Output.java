@@ -11,13 +11,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.hotverbs.rdma.DeviceEvent;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Where a command prints: text for people, or one JSON document. Control characters never get
  * through.
  */
-record Output(Caller caller, boolean json) {
+public record Output(Caller caller, boolean json) {
   private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
   // Gson escapes the ASCII controls, but terminals also obey these.
   private static final Pattern UNSAFE_IN_JSON = Pattern.compile("[\\x7f-\\x9f]");
@@ -31,7 +32,7 @@ record Output(Caller caller, boolean json) {
   }
 
   /** Prints a command's result in whichever form was asked for. */
-  void result(Object document, Runnable forPeople) {
+  public void result(Object document, Runnable forPeople) {
     if (json) {
       Gson gson =
           new GsonBuilder().serializeNulls().disableHtmlEscaping().setPrettyPrinting().create();
@@ -42,19 +43,19 @@ record Output(Caller caller, boolean json) {
   }
 
   /** Prints a line for people, which beside JSON goes to standard error. */
-  void line(String text) {
+  public void line(String text) {
     PrintStream target = json ? err() : out();
     target.println(printable(text));
     target.flush();
   }
 
-  void progress(String text) {
+  public void progress(String text) {
     err().println(printable(text));
     err().flush();
   }
 
   /** Prints rows under a heading, in columns; a null cell is a dash. */
-  <T> void table(
+  public <T> void table(
       String headings, List<T> rows, Function<T, List<? extends @Nullable Object>> cells) {
     List<List<String>> lines = new ArrayList<>();
     lines.add(List.of(headings.split(" ", -1)));
@@ -82,7 +83,14 @@ record Output(Caller caller, boolean json) {
     }
   }
 
-  static String printable(String text) {
+  public static String subjectAndDetail(DeviceEvent event) {
+    return event.device()
+        + (event.port() < 0 ? "" : " port " + event.port())
+        + ": "
+        + event.detail();
+  }
+
+  public static String printable(String text) {
     return escape(UNPRINTABLE, text);
   }
 

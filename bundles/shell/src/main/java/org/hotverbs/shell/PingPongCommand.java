@@ -15,8 +15,8 @@ import org.hotverbs.rdma.RdmaContext;
 import org.hotverbs.rdma.RdmaDevice;
 import org.hotverbs.rdma.VerbsEndpoint;
 import org.hotverbs.rdma.device.GidAddress;
-import org.hotverbs.shell.pingpong.PingPong;
-import org.hotverbs.shell.pingpong.Rendezvous;
+import org.hotverbs.tools.pingpong.PingPong;
+import org.hotverbs.tools.pingpong.Rendezvous;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -85,12 +85,12 @@ final class PingPongCommand extends RdmaCommand {
     try (RdmaContext context = chosen.open(source.build())) {
       PingPong game = new PingPong(context, size, connection);
       output.line("  local address:  " + describe(game.local()));
-      try (Rendezvous meeting =
+      try (Rendezvous exchange =
           host != null
               ? Rendezvous.call(address(host))
               : Rendezvous.answer(listeningAddresses(game.local().gid()), output::progress)) {
         output.line(
-            "  remote address: " + describe(meeting.exchange(game.local(), mtu, game::connect)));
+            "  remote address: " + describe(exchange.exchange(game.local(), mtu, game::connect)));
       }
       report(chosen, game.play(iterations, host != null), output);
     }

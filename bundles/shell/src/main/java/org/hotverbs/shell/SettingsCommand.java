@@ -1,7 +1,6 @@
 package org.hotverbs.shell;
 
 import org.hotverbs.manager.DeviceManager;
-import org.hotverbs.shell.settings.SettingsFiles;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -10,7 +9,7 @@ import picocli.CommandLine.Command;
 final class SettingsCommand extends RdmaCommand {
   @Override
   void run(DeviceManager manager, Output output) {
-    SettingsFiles.Report report = SettingsFiles.report();
+    Installation.Report report = installation.settings();
     output.result(
         Documents.object("settings", report.values(), "problems", report.problems()),
         () -> {

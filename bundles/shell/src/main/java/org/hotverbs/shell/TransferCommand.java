@@ -67,11 +67,15 @@ abstract class TransferCommand extends RdmaCommand {
   }
 
   static InetSocketAddress address(String text) {
+    return Addresses.resolve(unresolved(text));
+  }
+
+  static InetSocketAddress unresolved(String text) {
     InetSocketAddress address = Addresses.parse(text, 0);
     if (!address.equals(Addresses.parse(text, 1))) {
       throw new IllegalArgumentException("'" + text + "' has no port: write it as HOST:PORT");
     }
-    return Addresses.resolve(address);
+    return address;
   }
 
   static Map<String, Object> document(Progress done) {

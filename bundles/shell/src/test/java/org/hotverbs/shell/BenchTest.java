@@ -40,7 +40,7 @@ class BenchTest {
 
   private JsonObject bench(String line) {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
-    Commands.run(
+    TestCaller.run(
         manager,
         "bench",
         (line + " --json --warmup 0").split(" ", -1),

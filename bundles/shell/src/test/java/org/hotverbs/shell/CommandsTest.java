@@ -37,7 +37,7 @@ class CommandsTest {
 
   private String run(String name, String... arguments) {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
-    Commands.run(
+    TestCaller.run(
         manager, name, arguments, new PrintStream(out, true, StandardCharsets.UTF_8), System.err);
     return out.toString(StandardCharsets.UTF_8);
   }
@@ -84,7 +84,7 @@ class CommandsTest {
         new Thread(
             new FutureTask<>(
                 () ->
-                    Commands.run(
+                    TestCaller.run(
                         manager,
                         "events",
                         new String[] {"--follow"},

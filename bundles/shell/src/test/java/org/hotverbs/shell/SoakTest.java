@@ -71,7 +71,7 @@ class SoakTest {
         DeviceManager.open(
             Settings.of(Map.of()), List.of(new Faulty(fault, new AtomicBoolean())))) {
       String timeout = fault == Fault.NONE ? "30" : "2";
-      Commands.run(
+      TestCaller.run(
           manager,
           "soak",
           new String[] {"--json", "--qps", "1", "--swaps", "2", "--timeout", timeout},

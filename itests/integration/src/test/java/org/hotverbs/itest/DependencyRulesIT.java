@@ -54,7 +54,10 @@ class DependencyRulesIT {
     "channel, channel",
     "transfer, channel",
     "metrics, manager channel",
-    "shell, manager discovery channel transfer metrics"
+    "tools, manager discovery channel",
+    "shell, manager discovery channel transfer metrics tools",
+    "daemon, manager metrics shell",
+    "settings, manager metrics shell"
   })
   void aModuleUsesCoreAndThese(String module, String others) {
     classes()

@@ -17,8 +17,8 @@ import org.hotverbs.manager.internal.handles.Owner;
 import org.hotverbs.manager.internal.lifecycle.DriverEntry;
 import org.hotverbs.manager.internal.lifecycle.DriverJar;
 import org.hotverbs.manager.internal.lifecycle.DriverLoader;
-import org.hotverbs.manager.internal.lifecycle.Facilities;
 import org.hotverbs.manager.internal.lifecycle.Lifecycle;
+import org.hotverbs.manager.internal.lifecycle.ManagerContext;
 import org.hotverbs.manager.internal.lifecycle.Swapper;
 import org.hotverbs.rdma.DeviceEvent;
 import org.hotverbs.rdma.device.DeviceInfo;
@@ -85,7 +85,7 @@ class WarmUpTest {
     Observed driver = new Observed();
     Lifecycle lifecycle =
         new Lifecycle(
-            new Facilities(Settings.of(Map.of(Settings.WARM_UP_MILLIS, "" + warmUpMillis))));
+            new ManagerContext(Settings.of(Map.of(Settings.WARM_UP_MILLIS, "" + warmUpMillis))));
     lifecycle.addDriver(driver.load(Path.of("first")).get(0));
     lifecycle.start();
     manager =

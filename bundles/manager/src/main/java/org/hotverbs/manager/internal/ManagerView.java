@@ -139,7 +139,7 @@ public final class ManagerView implements DeviceManager {
 
   @Override
   public FabricOptions fabric() {
-    return lifecycle.facilities().settings().fabric();
+    return lifecycle.managerContext().settings().fabric();
   }
 
   private Stream<RdmaDevice> lastingDevices() {
@@ -163,12 +163,12 @@ public final class ManagerView implements DeviceManager {
 
   @Override
   public Subscription subscribe(Consumer<? super DeviceEvent> listener) {
-    return owned(lifecycle.facilities().events().subscribe(listener, false));
+    return owned(lifecycle.managerContext().events().subscribe(listener, false));
   }
 
   @Override
   public Subscription follow(Consumer<? super DeviceEvent> listener) {
-    return owned(lifecycle.facilities().events().subscribe(listener, true));
+    return owned(lifecycle.managerContext().events().subscribe(listener, true));
   }
 
   @Override
@@ -187,12 +187,12 @@ public final class ManagerView implements DeviceManager {
 
   @Override
   public List<DeviceEvent> events() {
-    return lifecycle.facilities().events().latest();
+    return lifecycle.managerContext().events().latest();
   }
 
   @Override
   public Totals totals() {
-    return lifecycle.facilities().events().totals();
+    return lifecycle.managerContext().events().totals();
   }
 
   @Override

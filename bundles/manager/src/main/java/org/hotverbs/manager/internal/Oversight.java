@@ -37,7 +37,7 @@ public final class Oversight implements AutoCloseable {
    */
   public static List<DeviceManager> attachable() {
     return RUNNING.stream()
-        .filter(it -> it.lifecycle.facilities().settings().allowsAttach())
+        .filter(it -> it.lifecycle.managerContext().settings().allowsAttach())
         .map(it -> it.view)
         .toList();
   }
@@ -52,7 +52,7 @@ public final class Oversight implements AutoCloseable {
 
   private void lookForJmx() {
     lifecycle
-        .facilities()
+        .managerContext()
         .workers()
         .later(
             JMX_INTERVAL,

@@ -14,6 +14,10 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import org.hotverbs.channel.Channel;
+import org.hotverbs.channel.ChannelStatus;
+import org.hotverbs.channel.Domain;
+import org.hotverbs.channel.Stall;
 import org.hotverbs.manager.Addresses;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.DeviceStatus;
@@ -105,12 +109,25 @@ public final class Exporter implements Metrics {
                     device ->
                         device.driver() != null
                             && device.info().ports().stream().anyMatch(PortInfo::isActive));
-    reply(
-        exchange,
-        healthy ? 200 : 503,
-        healthy
-            ? "ok"
-            : "no device has both a driver and an active port; run 'hotverbs attach doctor'");
+    if (!healthy) {
+      reply(
+          exchange,
+          503,
+          "no device has both a driver and an active port; run 'hotverbs attach doctor'");
+    } else if (losesPacketsOnEveryChannel()) {
+      reply(exchange, 503, "no channel's packets get through; run 'hotverbs attach channels'");
+    } else {
+      reply(exchange, 200, "ok");
+    }
+  }
+
+  /** One peer's trouble must not take a server that serves others out of rotation. */
+  private static boolean losesPacketsOnEveryChannel() {
+    List<ChannelStatus> live =
+        Domain.channels().stream()
+            .filter(it -> it.state() != Channel.State.FAILED && it.device() != null)
+            .toList();
+    return !live.isEmpty() && live.stream().allMatch(it -> it.stall() == Stall.PACKETS_LOST);
   }
 
   private static void reply(HttpExchange exchange, int status, String line) throws IOException {

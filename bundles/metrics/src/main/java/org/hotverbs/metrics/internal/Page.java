@@ -3,7 +3,6 @@ package org.hotverbs.metrics.internal;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
 import io.prometheus.metrics.model.snapshots.HistogramSnapshot;
-import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -15,8 +14,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
-import org.hotverbs.channel.ChannelTotals;
-import org.hotverbs.channel.Domain;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.DeviceStatus;
 import org.hotverbs.manager.DriverStatus;
@@ -45,27 +42,7 @@ public final class Page {
     addBindings(samples, devices, manager.drivers());
     addResources(samples, manager.resources());
     addTotals(samples, manager.totals());
-    ChannelTotals channels = Domain.totals();
-    samples.gauge(
-        "hotverbs_channels",
-        "Channels that are connected or resuming.",
-        Labels.EMPTY,
-        (double) channels.open());
-    samples.counter(
-        "hotverbs_channel_failovers",
-        "How often a channel has resumed.",
-        Labels.EMPTY,
-        (double) channels.failovers());
-    samples.counter(
-        "hotverbs_channel_failures",
-        "Channels that have failed.",
-        Labels.EMPTY,
-        (double) channels.failures());
-    samples.counter(
-        "hotverbs_channel_fallbacks",
-        "How often a channel has passed a NIC over for a software device.",
-        Labels.EMPTY,
-        (double) Domain.fallbacks());
+    ChannelSamples.add(samples);
     return samples.snapshots();
   }
 

@@ -11,6 +11,7 @@ import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.DeviceStatus;
 import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.Obstacle;
+import org.hotverbs.tools.host.Memlock;
 import org.jspecify.annotations.Nullable;
 
 /**

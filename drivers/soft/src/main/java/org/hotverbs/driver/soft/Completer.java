@@ -82,8 +82,8 @@ final class Completer {
     }
     RingWriter.distrust(qp);
     notePeerReadsCarriedAcks(qp, false);
-    Windows.halve(qp);
-    Windows.narrowToProbe(qp);
+    CongestionWindows.halve(qp);
+    CongestionWindows.narrowToProbe(qp);
     goBack(qp);
     return true;
   }
@@ -174,7 +174,7 @@ final class Completer {
       failOldest(qp, Status.RECEIVER_NOT_READY);
       return;
     }
-    Windows.narrowToProbe(qp);
+    CongestionWindows.narrowToProbe(qp);
     goBack(qp);
     store(qp, Qp.RETRIES, 0);
     store(qp, Qp.AWAITS_RECEIVER, 1);
@@ -183,7 +183,7 @@ final class Completer {
 
   private void repairLoss(long qp) {
     if (load(qp, Qp.RECOVERING) == 0) {
-      Windows.halve(qp);
+      CongestionWindows.halve(qp);
       goBack(qp);
       schedule.senders.add(qp);
     }

@@ -41,7 +41,7 @@ final class Congestion {
     state.count(Counter.CNPS_RECEIVED);
     if (load(qp, Qp.UNACKED_SEQUENCE) >= load(qp, Qp.SLOWED_SEQUENCE)) {
       store(qp, Qp.SLOWED_SEQUENCE, load(qp, Qp.NEXT_SEQUENCE) + 1);
-      Windows.halve(qp);
+      CongestionWindows.halve(qp);
     }
   }
 

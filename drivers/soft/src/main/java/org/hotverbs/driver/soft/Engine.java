@@ -299,8 +299,8 @@ final class Engine {
 
   /** In a stream, the next poll sends many posts with one system call. The reads are only hints. */
   private boolean isStreaming(long qp) {
-    return Windows.underWay(qp) >= STREAMING_PACKETS
-        && Windows.waiting(qp) != TRAIN_PACKETS
+    return CongestionWindows.underWay(qp) >= STREAMING_PACKETS
+        && CongestionWindows.waiting(qp) != TRAIN_PACKETS
         && (sleepsUntil == AWAKE || (sleepsUntil == STANDING_BY && waiter.awayFrom() != 0))
         && pollers.wereSteady();
   }

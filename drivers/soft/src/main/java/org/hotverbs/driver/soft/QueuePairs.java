@@ -132,7 +132,7 @@ final class QueuePairs {
         Math.max(1, Math.min(options.readDepth().orElse(Limits.READ_DEPTH), peer.readDepth())));
     store(qp, Qp.EXPECTED_PSN, peer.psn());
     store(qp, Qp.ACK_PSN, (peer.psn() - 1) & Psn.MASK);
-    Windows.open(qp);
+    CongestionWindows.open(qp);
     store(qp, Qp.STATE, Qp.CONNECTED);
   }
 

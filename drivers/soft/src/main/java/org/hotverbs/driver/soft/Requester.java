@@ -21,7 +21,7 @@ final class Requester {
 
   private final DeviceState state;
   private final Schedule schedule;
-  private final Windows windows;
+  private final CongestionWindows windows;
   private final Regions regions;
   private final Outbox outbox;
   private final Completer completer;
@@ -72,7 +72,7 @@ final class Requester {
       return false;
     }
     outbox.finish(qp);
-    if (Windows.underWay(qp) == 0) {
+    if (CongestionWindows.underWay(qp) == 0) {
       schedule.timers.set(qp, now + load(qp, Qp.ACK_TIMEOUT_NANOS));
     }
     long next = increase(qp, Qp.NEXT_SEQUENCE, packets);
@@ -110,7 +110,7 @@ final class Requester {
     // A lone reply saves the ACK its packet. After others, the ACK ends their train for free.
     boolean carriesAck =
         Replier.owesAckToCarry(qp)
-            && Windows.waiting(qp) == 1
+            && CongestionWindows.waiting(qp) == 1
             && outbox.trainCount() == 0
             && length + Packet.CARRIED_ACK_BYTES <= mtu;
     Outbox headers =

@@ -14,7 +14,7 @@ final class Schedule {
   final QpList failures;
 
   final Timers timers;
-  final Windows windows;
+  final CongestionWindows windows;
   private final LongConsumer addSender;
 
   Schedule(DeviceState state) {
@@ -23,7 +23,7 @@ final class Schedule {
     responders = new QpList(state, Root.RESPONDERS, Qp.RESPONDER_LINKS);
     failures = new QpList(state, Root.FAILURES, Qp.FAILURE_LINKS);
     timers = new Timers(state);
-    windows = new Windows(state);
+    windows = new CongestionWindows(state);
     addSender = senders::add;
   }
 

@@ -144,6 +144,6 @@ class CarriedAckTest {
     host.expect(1, Status.SUCCESS);
     host.expect(101, Status.SUCCESS);
     assertEquals(-1, memory.bytes().getLong(32));
-    assertEquals(1, Windows.underWay(qp));
+    assertEquals(1, CongestionWindows.underWay(qp));
   }
 }

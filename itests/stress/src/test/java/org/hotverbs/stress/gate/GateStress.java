@@ -3,7 +3,7 @@ package org.hotverbs.stress.gate;
 import java.time.Duration;
 import org.hotverbs.manager.internal.concurrent.Deadline;
 import org.hotverbs.manager.internal.concurrent.Gate;
-import org.hotverbs.manager.internal.handles.Gatehouse;
+import org.hotverbs.manager.internal.handles.SessionGuard;
 import org.hotverbs.spi.Session;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Expect;
@@ -55,19 +55,19 @@ public final class GateStress {
   @Outcome(id = "1, 1", expect = Expect.ACCEPTABLE, desc = "The swap saw all that the call did.")
   @State
   public static class ClosingWaitsForACallOrKeepsItOut {
-    private final Gatehouse gatehouse = new Gatehouse();
-    private final Gate gate = gatehouse.newGate();
+    private final SessionGuard guard = new SessionGuard();
+    private final Gate gate = guard.newGate();
     private final Session old = new StubSession();
     private final Session next = new StubSession();
     private int oldState;
 
     public ClosingWaitsForACallOrKeepsItOut() {
-      gatehouse.openGates(old);
+      guard.openGates(old);
     }
 
     @Actor
     public void call(II_Result result) {
-      if (gatehouse.enter(gate) == old) {
+      if (guard.enter(gate) == old) {
         oldState = 1;
         result.r1 = 1;
       }
@@ -76,10 +76,10 @@ public final class GateStress {
 
     @Actor
     public void swap(II_Result result) {
-      gatehouse.closeGates();
-      result.r2 = Gatehouse.awaitCallsInFlight(gatehouse.gates(), patience()) ? oldState : -1;
-      gatehouse.openGates(next);
-      gatehouse.wakeCallers();
+      guard.closeGates();
+      result.r2 = SessionGuard.awaitCallsInFlight(guard.gates(), patience()) ? oldState : -1;
+      guard.openGates(next);
+      guard.wakeCallers();
     }
   }
 
@@ -87,15 +87,15 @@ public final class GateStress {
   @Outcome(id = "1, 0", expect = Expect.ACCEPTABLE, desc = "Woken, and saw what was restored.")
   @State
   public static class OpeningWakesACallAndPublishesTheSession {
-    private final Gatehouse gatehouse = new Gatehouse();
-    private final Gate gate = gatehouse.newGate();
+    private final SessionGuard guard = new SessionGuard();
+    private final Gate gate = guard.newGate();
     private final Session next = new StubSession();
     private int restored;
 
     @Actor
     public void call(II_Result result) {
       Deadline deadline = Deadline.after(Duration.ofSeconds(30));
-      gatehouse.enter(gate);
+      guard.enter(gate);
       result.r1 = restored;
       gate.leave();
       // A caller whose wake-up was lost looks again only after a minute.
@@ -105,8 +105,8 @@ public final class GateStress {
     @Actor
     public void open() {
       restored = 1;
-      gatehouse.openGates(next);
-      gatehouse.wakeCallers();
+      guard.openGates(next);
+      guard.wakeCallers();
     }
   }
 }

@@ -3,7 +3,7 @@ package org.hotverbs.stress.gate;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 import org.hotverbs.manager.internal.concurrent.Deadline;
-import org.hotverbs.manager.internal.handles.Gatehouse;
+import org.hotverbs.manager.internal.handles.SessionGuard;
 import org.hotverbs.rdma.Completions;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.RdmaException;
@@ -208,10 +208,10 @@ public final class HandlesStress {
   }
 
   private static boolean swap(Rig rig, Session next) {
-    Gatehouse gatehouse = rig.binding.gatehouse();
-    gatehouse.closeGates();
-    boolean drained = Gatehouse.awaitCallsInFlight(gatehouse.gates(), GateStress.patience());
-    gatehouse.openGates(next);
+    SessionGuard guard = rig.binding.guard();
+    guard.closeGates();
+    boolean drained = SessionGuard.awaitCallsInFlight(guard.gates(), GateStress.patience());
+    guard.openGates(next);
     rig.binding.wakeAll();
     return drained;
   }

@@ -43,7 +43,7 @@ class HandlesTest {
   void aWaitOnAClosedQueueEndsWhileTheGatesAreClosed() {
     Rig rig = new Rig(new StubSession());
     rig.completions.close();
-    rig.binding.gatehouse().closeGates();
+    rig.binding.guard().closeGates();
     assertEquals(
         RdmaException.Kind.CLOSED,
         assertThrows(

@@ -37,7 +37,7 @@ public final class Binding {
     void queueFailed(String detail);
   }
 
-  final Gatehouse gatehouse = new Gatehouse();
+  final SessionGuard guard = new SessionGuard();
   final Supervisor supervisor;
   final Workers workers;
   // Changed under the control lock; concurrent so that listing needs no lock.
@@ -56,11 +56,11 @@ public final class Binding {
     this.workers = workers;
     this.stops = new Mailbox(workers);
     this.capabilities = capabilities;
-    gatehouse.openGates(session);
+    guard.openGates(session);
   }
 
-  public Gatehouse gatehouse() {
-    return gatehouse;
+  public SessionGuard guard() {
+    return guard;
   }
 
   public Capabilities capabilities() {
@@ -111,7 +111,7 @@ public final class Binding {
   /** Wakes all who wait, so that they carry on with whatever driver there is now. */
   public void wakeAll() {
     allowsLeaders = true;
-    gatehouse.wakeCallers();
+    guard.wakeCallers();
     completionQueues().forEach(CompletionQueueHandle::wake);
   }
 
@@ -148,7 +148,7 @@ public final class Binding {
             queue ->
                 releasing(
                     "draining a completion queue",
-                    () -> Gatehouse.inside(List.of(queue.gate), () -> queue.drain(session))));
+                    () -> SessionGuard.inside(List.of(queue.gate), () -> queue.drain(session))));
   }
 
   /**
@@ -159,14 +159,14 @@ public final class Binding {
     for (ContextHandle context : contexts) {
       context.lose(cause);
     }
-    gatehouse.lose(cause);
+    guard.lose(cause);
     wakeAll();
     contexts.forEach(ContextHandle::forget);
     queuePairs.clear();
   }
 
   RdmaContext open(Owner owner, ContextOptions options) {
-    return gatehouse.control(
+    return guard.control(
         session -> {
           Source source = Source.choose(supervisor.info(), options);
           ContextHandle context =

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** Something that a context owns. */
 abstract class Child implements AutoCloseable {
   final ContextHandle context;
-  final Gatehouse gatehouse;
+  final SessionGuard guard;
 
   /** The driver's name for it, the same under every driver that takes over. */
   final long handle;
@@ -19,7 +19,7 @@ abstract class Child implements AutoCloseable {
 
   Child(ContextHandle context, long handle) {
     this.context = context;
-    this.gatehouse = context.binding.gatehouse;
+    this.guard = context.binding.guard;
     this.handle = handle;
   }
 
@@ -37,7 +37,7 @@ abstract class Child implements AutoCloseable {
   @Override
   public final void close() {
     if (!released) {
-      gatehouse.controlEvenIfLost(
+      guard.controlEvenIfLost(
           session -> {
             if (!released) {
               closed = true;

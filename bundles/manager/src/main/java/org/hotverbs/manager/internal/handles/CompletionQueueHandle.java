@@ -57,7 +57,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
     super(context, handle);
     this.capacity = capacity;
     this.bookings = context.overcommit ? new Bookings(capacity) : null;
-    this.gate = gatehouse.newGate();
+    this.gate = guard.newGate();
     this.readyTasks = new Mailbox(context.binding.workers);
   }
 
@@ -74,9 +74,9 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   private int poll(Completions into, boolean detailed) {
     into.clear();
     do {
-      Session session = gatehouse.tryEnter(gate);
+      Session session = guard.tryEnter(gate);
       if (session == null) {
-        session = context.nonBlocking ? null : gatehouse.enter(gate);
+        session = context.nonBlocking ? null : guard.enter(gate);
         if (session == null) {
           return pollOutside(into);
         }
@@ -148,7 +148,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   }
 
   private int pollIfOpen(Completions into) {
-    Session session = gatehouse.enterIfOpen(gate);
+    Session session = guard.enterIfOpen(gate);
     if (session == null) {
       return pollOutside(into);
     }
@@ -201,7 +201,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   }
 
   private int beginSleep() {
-    Session session = context.binding.allowsLeaders() ? gatehouse.enterIfOpen(gate) : null;
+    Session session = context.binding.allowsLeaders() ? guard.enterIfOpen(gate) : null;
     if (session == null) {
       return Session.NO_DESCRIPTOR;
     }
@@ -216,7 +216,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
 
   private void endSleep() {
     // The gates do not close, nor is the queue destroyed, until its leader has stopped.
-    Session session = Objects.requireNonNull(gatehouse.enterIfOpen(gate));
+    Session session = Objects.requireNonNull(guard.enterIfOpen(gate));
     try {
       session.endSleep(handle);
     } catch (RuntimeException | LinkageError e) {
@@ -228,7 +228,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
 
   /** Returns false if no wake-up will come. While the gates are closed, their opening is one. */
   private boolean arm() {
-    Session session = gatehouse.enterIfOpen(gate);
+    Session session = guard.enterIfOpen(gate);
     if (session == null) {
       return true;
     }
@@ -242,9 +242,9 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   }
 
   private boolean isReady() {
-    Session session = gatehouse.enterIfOpen(gate);
+    Session session = guard.enterIfOpen(gate);
     if (session == null) {
-      return isClosed() || gatehouse.isLost();
+      return isClosed() || guard.isLost();
     }
     try {
       if (isClosed() || !backlog.isEmpty() || hasQueuesToStop) {
@@ -297,13 +297,13 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   /** Answers a poll that did not get through the gate. */
   private int pollOutside(Completions into) {
     requireOpen("completion queue"); // The opening of the gates wakes only queues that are open.
-    if (!gatehouse.isLost()) {
+    if (!guard.isLost()) {
       return 0;
     }
-    Gatehouse.hold(gate);
+    SessionGuard.hold(gate);
     try {
       if (backlog.isEmpty()) {
-        throw gatehouse.lost();
+        throw guard.lost();
       }
       backlog.moveTo(into);
       return into.size();
@@ -374,7 +374,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   }
 
   void attach(Child user, Ledger ledger) {
-    Gatehouse.inside(List.of(gate), () -> collector.add(ledger));
+    SessionGuard.inside(List.of(gate), () -> collector.add(ledger));
     ledger.setBookings(bookings);
     users.add(user);
     reserved += ledger.depth;
@@ -393,8 +393,8 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   }
 
   private void closeWaiters() {
-    if (!waiters.close(Deadline.after(Gatehouse.STUCK))) {
-      throw Gatehouse.stuck();
+    if (!waiters.close(Deadline.after(SessionGuard.STUCK))) {
+      throw SessionGuard.stuck();
     }
   }
 
@@ -408,13 +408,13 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
     List.copyOf(users).forEach(Child::close);
     closeWaiters();
     if (session != null) {
-      Gatehouse.inside(
+      SessionGuard.inside(
           List.of(gate),
           () ->
               context.binding.releasing(
                   "destroying a completion queue", () -> session.destroyCompletionQueue(handle)));
     }
-    gatehouse.retire(gate);
+    guard.retire(gate);
     wake();
   }
 

@@ -132,7 +132,7 @@ final class ConnectionHandle extends IdHandle implements Connection {
   void resolved() {
     Terms own = Objects.requireNonNull(terms);
     local =
-        gatehouse.control(
+        guard.control(
             session -> {
               session
                   .connections()
@@ -225,7 +225,7 @@ final class ConnectionHandle extends IdHandle implements Connection {
         throws InterruptedException {
       Deadline deadline = Deadline.after(timeout);
       Terms checked = Terms.of(context, privateData, ConnectionManager.MAX_ACCEPT_DATA, options);
-      gatehouse.control(
+      guard.control(
           unused -> {
             requireUnanswered();
             QueuePairHandle own = context.own(given, QueuePairHandle.class, "queue pair");
@@ -249,7 +249,7 @@ final class ConnectionHandle extends IdHandle implements Connection {
     @Override
     public void reject(byte[] privateData) {
       byte[] data = copyWithin(privateData, ConnectionManager.MAX_REJECT_DATA);
-      gatehouse.control(
+      guard.control(
           session -> {
             requireUnanswered();
             try {
@@ -264,7 +264,7 @@ final class ConnectionHandle extends IdHandle implements Connection {
     /** Destroying the id of an open request rejects it. */
     @Override
     public void close() {
-      gatehouse.controlEvenIfLost(
+      guard.controlEvenIfLost(
           session -> {
             if (!committed) {
               end(RdmaException.Kind.CLOSED, "it was rejected");

@@ -44,7 +44,7 @@ final class Connections implements ConnectionSink {
 
   private void drain() {
     try {
-      binding.gatehouse.controlEvenIfLost(
+      binding.guard.controlEvenIfLost(
           session -> {
             due.set(false);
             if (session != null) {
@@ -58,7 +58,7 @@ final class Connections implements ConnectionSink {
       due.set(false);
       // Nothing would wake those who wait.
       String cause = Workers.failure("reading RDMA CM's events", e).getMessage();
-      binding.gatehouse.controlEvenIfLost(
+      binding.guard.controlEvenIfLost(
           session ->
               List.copyOf(ids.values()).forEach(id -> id.end(RdmaException.Kind.FAILED, cause)));
     }
@@ -69,7 +69,7 @@ final class Connections implements ConnectionSink {
     if (ids.get(listener) instanceof ListenerHandle known) {
       known.requested(id, privateData);
     } else {
-      binding.gatehouse.control(
+      binding.guard.control(
           session -> {
             session.connections().destroy(id);
             return this;

@@ -215,7 +215,7 @@ final class ContextHandle implements RdmaContext {
   @Override
   public void restoreSnapshot() {
     binding.require(Feature.PROCESS_RESTORE);
-    binding.gatehouse.control(
+    binding.guard.control(
         session -> {
           requireOpen();
           session.processRestored(handle);
@@ -240,7 +240,7 @@ final class ContextHandle implements RdmaContext {
     if (released) {
       return;
     }
-    binding.gatehouse.controlEvenIfLost(
+    binding.guard.controlEvenIfLost(
         session -> {
           if (released) {
             return;
@@ -328,7 +328,7 @@ final class ContextHandle implements RdmaContext {
   }
 
   <T extends Child> T create(Function<Session, T> factory) {
-    return binding.gatehouse.control(
+    return binding.guard.control(
         session -> {
           requireOpen();
           T child = factory.apply(session);
@@ -340,7 +340,7 @@ final class ContextHandle implements RdmaContext {
   /** Creates something that a driver may link into its completion queues. */
   private static long whileNotPolled(List<CompletionQueueHandle> queues, LongSupplier create) {
     long[] created = new long[1];
-    Gatehouse.inside(
+    SessionGuard.inside(
         queues.stream().map(queue -> queue.gate).distinct().toList(),
         () -> created[0] = create.getAsLong());
     return created[0];

@@ -94,7 +94,7 @@ final class QueuePairHandle extends Child implements QueuePair {
 
   @Override
   public Optional<String> wire() {
-    return gatehouse
+    return guard
         .controlIfOpen(
             Duration.ofMillis(1),
             session -> isClosed() ? Optional.<String>empty() : session.wire(handle))
@@ -108,7 +108,7 @@ final class QueuePairHandle extends Child implements QueuePair {
 
   @Override
   public QueueAddress address() {
-    return gatehouse.control(
+    return guard.control(
         session -> {
           requireOpen("queue pair");
           return session.address(handle);
@@ -250,7 +250,7 @@ final class QueuePairHandle extends Child implements QueuePair {
   }
 
   private void failIf(BooleanSupplier stillDue, String fallbackCause) {
-    gatehouse.controlEvenIfLost(
+    guard.controlEvenIfLost(
         session -> {
           if (session == null
               || isClosed()
@@ -258,7 +258,7 @@ final class QueuePairHandle extends Child implements QueuePair {
               || !stillDue.getAsBoolean()) {
             return;
           }
-          Gatehouse.inside(
+          SessionGuard.inside(
               gates,
               () -> {
                 stop(session, fallbackCause);
@@ -278,7 +278,7 @@ final class QueuePairHandle extends Child implements QueuePair {
 
   @Override
   void lose(String cause) {
-    Gatehouse.inside(
+    SessionGuard.inside(
         gates,
         () -> {
           markFailed(cause);
@@ -288,7 +288,7 @@ final class QueuePairHandle extends Child implements QueuePair {
 
   @Override
   void release(@Nullable Session session) {
-    Gatehouse.inside(
+    SessionGuard.inside(
         gates,
         () -> {
           if (session != null) {
@@ -315,10 +315,10 @@ final class QueuePairHandle extends Child implements QueuePair {
   }
 
   private void change(Consumer<Session> action) {
-    gatehouse.control(
+    guard.control(
         session -> {
           requireOpen("queue pair");
-          Gatehouse.inside(gates, () -> action.accept(session));
+          SessionGuard.inside(gates, () -> action.accept(session));
           return this;
         });
   }

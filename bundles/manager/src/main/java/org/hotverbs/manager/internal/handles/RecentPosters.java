@@ -78,14 +78,14 @@ final class RecentPosters {
       Entry oldest = takeOldest();
       boolean exited = false;
       try {
-        exited = oldest.gate.awaitExit(Deadline.after(Gatehouse.STUCK));
+        exited = oldest.gate.awaitExit(Deadline.after(SessionGuard.STUCK));
       } finally {
         if (!exited) {
           add(oldest);
         }
       }
       if (!exited) {
-        throw Gatehouse.stuck();
+        throw SessionGuard.stuck();
       }
     }
   }

@@ -50,7 +50,7 @@ final class RegionHandle extends Child implements MemoryRegion {
   }
 
   RegionDescriptor descriptor(long offset, long partLength) {
-    return gatehouse.control(
+    return guard.control(
         session -> {
           requireOpen("region");
           return session.describeRegion(registration, offset, partLength);

@@ -58,13 +58,13 @@ final class SharedQueueHandle extends Child implements SharedReceiveQueue {
 
   @Override
   void lose(String cause) {
-    Gatehouse.inside(gates(), () -> receives.flush(Status.DEVICE_LOST, cause));
+    SessionGuard.inside(gates(), () -> receives.flush(Status.DEVICE_LOST, cause));
   }
 
   @Override
   void release(@Nullable Session session) {
     List.copyOf(users).forEach(Child::close);
-    Gatehouse.inside(
+    SessionGuard.inside(
         gates(),
         () -> {
           if (session != null) {

@@ -19,18 +19,18 @@ abstract class WorkQueue<B extends RequestBatch> extends RecentPosters.Entry {
   final Requests requests;
   final ContextHandle context;
   private final Child owner;
-  private final Gatehouse gatehouse;
+  private final SessionGuard guard;
   private final @Nullable Bookings bookings;
   private final int batchLimit;
   private final int maxSegments;
   private final long maxMessageBytes;
 
   WorkQueue(Child owner, Ledger ledger, CompletionQueueHandle completions, int maxSegments) {
-    super(owner.gatehouse.newGate());
+    super(owner.guard.newGate());
     this.owner = owner;
     this.bookings = completions.bookings;
     this.context = owner.context;
-    this.gatehouse = owner.gatehouse;
+    this.guard = owner.guard;
     this.ledger = ledger;
     this.completions = completions;
     this.maxSegments = maxSegments;
@@ -70,7 +70,7 @@ abstract class WorkQueue<B extends RequestBatch> extends RecentPosters.Entry {
       throw new IllegalArgumentException(
           "the start lies outside the batch: from=" + from + " size=" + size);
     }
-    Session session = gatehouse.tryEnter(gate);
+    Session session = guard.tryEnter(gate);
     if (session == null) {
       session = enterSlowly();
       if (session == null) {
@@ -156,10 +156,10 @@ abstract class WorkQueue<B extends RequestBatch> extends RecentPosters.Entry {
 
   /** Enters a gate that was taken or closed. Returns null if a non-blocking post has to give up. */
   private @Nullable Session enterSlowly() {
-    Session session = context.nonBlocking ? gatehouse.enterIfOpen(gate) : gatehouse.enter(gate);
+    Session session = context.nonBlocking ? guard.enterIfOpen(gate) : guard.enter(gate);
     if (session == null) {
-      if (gatehouse.isLost()) {
-        throw gatehouse.lost();
+      if (guard.isLost()) {
+        throw guard.lost();
       }
       owner.requireOpen("queue");
     }
@@ -235,6 +235,6 @@ abstract class WorkQueue<B extends RequestBatch> extends RecentPosters.Entry {
   final void detach() {
     completions.detach(owner, ledger);
     context.recentPosters.remove(this);
-    gatehouse.retire(gate);
+    guard.retire(gate);
   }
 }

@@ -10,7 +10,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.hotverbs.manager.internal.concurrent.Deadline;
 import org.hotverbs.manager.internal.handles.Binding;
-import org.hotverbs.manager.internal.handles.Gatehouse;
+import org.hotverbs.manager.internal.handles.SessionGuard;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.device.Capabilities;
 import org.hotverbs.rdma.device.DeviceInfo;
@@ -30,8 +30,8 @@ final class Attachment {
   private static final List<Object> QUARANTINE = new CopyOnWriteArrayList<>();
 
   final Binding binding;
-  private final Facilities facilities;
-  private final Gatehouse gatehouse;
+  private final ManagerContext managerContext;
+  private final SessionGuard guard;
   private final AutoCloseable resources;
   private volatile @Nullable DriverEntry driver;
   private volatile long driverSince = System.nanoTime();
@@ -42,14 +42,14 @@ final class Attachment {
   private boolean salvaged;
 
   Attachment(
-      Facilities facilities,
+      ManagerContext managerContext,
       Binding.Supervisor supervisor,
       DriverEntry driver,
       Sessions.Opened opened) {
-    this.facilities = facilities;
+    this.managerContext = managerContext;
     this.binding =
-        new Binding(supervisor, facilities.workers(), opened.session(), opened.capabilities());
-    this.gatehouse = binding.gatehouse();
+        new Binding(supervisor, managerContext.workers(), opened.session(), opened.capabilities());
+    this.guard = binding.guard();
     this.resources = opened.resources();
     this.session = opened.session();
     this.driver = driver;
@@ -69,8 +69,8 @@ final class Attachment {
    */
   <T> Optional<T> ask(String what, Function<Session, T> question) {
     try {
-      return facilities.call(
-          what, () -> gatehouse.controlIfOpen(facilities.settings().maxPause(), question));
+      return managerContext.call(
+          what, () -> guard.controlIfOpen(managerContext.settings().maxPause(), question));
     } catch (RdmaException e) {
       // A shortage would be reported again at every scan.
       LOG.log(
@@ -86,12 +86,12 @@ final class Attachment {
    */
   Duration handTo(DriverEntry successor, DeviceInfo device) {
     Session old = session;
-    Session next = Sessions.create(facilities, successor, device);
+    Session next = Sessions.create(managerContext, successor, device);
     long pauseNanos;
     try {
       pauseNanos = withControl(() -> takeOver(old, next));
     } catch (RuntimeException e) {
-      Sessions.detach(facilities, next);
+      Sessions.detach(managerContext, next);
       throw e;
     }
     session = next;
@@ -99,7 +99,7 @@ final class Attachment {
     driverSince = System.nanoTime();
     parked = null;
     if (old != null) {
-      Sessions.detach(facilities, old);
+      Sessions.detach(managerContext, old);
     }
     return Duration.ofNanos(pauseNanos);
   }
@@ -109,10 +109,10 @@ final class Attachment {
     Snapshot snapshot =
         old == null
             ? Snapshot.fromBytes(Objects.requireNonNull(parked))
-            : facilities.call(
+            : managerContext.call(
                 "the old driver's snapshot", () -> Objects.requireNonNull(old.snapshot()));
     Capabilities capabilities =
-        facilities.call(
+        managerContext.call(
             "the new driver's restore",
             () -> {
               next.restore(snapshot);
@@ -130,8 +130,8 @@ final class Attachment {
     }
     long pauseNanos = 0;
     if (old == null) {
-      facilities.run("the new driver's resume", next::resume);
-      gatehouse.openGates(next);
+      managerContext.run("the new driver's resume", next::resume);
+      guard.openGates(next);
     } else {
       pauseNanos = handOver(old, next).pauseNanos();
     }
@@ -149,7 +149,7 @@ final class Attachment {
     parked = withControl(() -> handOver(old, null)).snapshot().toBytes();
     session = null;
     driver = null;
-    Sessions.detach(facilities, old);
+    Sessions.detach(managerContext, old);
   }
 
   /**
@@ -162,16 +162,16 @@ final class Attachment {
         () -> {
           Session last = session;
           if (last != null && !salvaged) {
-            gatehouse.closeGates();
-            if (!Gatehouse.awaitCallsInFlight(
-                gatehouse.gates(), Deadline.after(facilities.settings().maxPause()))) {
-              gatehouse.openGates(last);
+            guard.closeGates();
+            if (!SessionGuard.awaitCallsInFlight(
+                guard.gates(), Deadline.after(managerContext.settings().maxPause()))) {
+              guard.openGates(last);
               throw stuck();
             }
             binding.salvage(last);
             salvaged = true;
           }
-          if (!Sessions.close(facilities, last, resources)) {
+          if (!Sessions.close(managerContext, last, resources)) {
             QUARANTINE.add(binding.everythingOpen());
           }
           session = null;
@@ -182,7 +182,7 @@ final class Attachment {
   }
 
   private HandOver.Outcome handOver(Session old, @Nullable Session next) {
-    HandOver attempt = new HandOver(facilities, gatehouse, old, next);
+    HandOver attempt = new HandOver(managerContext, guard, old, next);
     try {
       return attempt.perform();
     } finally {
@@ -195,16 +195,16 @@ final class Attachment {
       throw stuck();
     }
     unfinished = null;
-    if (!gatehouse.lock(facilities.settings().driverTimeout())) {
+    if (!guard.lock(managerContext.settings().driverTimeout())) {
       throw stuck();
     }
     try {
-      if (!binding.dismissLeaders(Deadline.after(facilities.settings().maxPause()))) {
+      if (!binding.dismissLeaders(Deadline.after(managerContext.settings().maxPause()))) {
         throw stuck();
       }
       return action.get();
     } finally {
-      gatehouse.unlock();
+      guard.unlock();
       binding.wakeAll();
     }
   }

@@ -12,12 +12,12 @@ import org.jspecify.annotations.Nullable;
 
 /** What each driver bids for one device. A driver is asked once, until the description changes. */
 final class Bids {
-  private final Facilities facilities;
+  private final ManagerContext managerContext;
   private final Map<DriverEntry, Integer> bids = new HashMap<>();
   private @Nullable DeviceInfo askedAbout;
 
-  Bids(Facilities facilities) {
-    this.facilities = facilities;
+  Bids(ManagerContext managerContext) {
+    this.managerContext = managerContext;
   }
 
   /** Returns the drivers that bid, best first: by bid, then by ranking, then the newest. */
@@ -44,7 +44,7 @@ final class Bids {
    */
   private @Nullable Integer ask(DriverEntry entry, DeviceInfo device) {
     try {
-      return facilities.call("its bid", () -> entry.driver.bid(device));
+      return managerContext.call("its bid", () -> entry.driver.bid(device));
     } catch (RdmaException e) {
       System.getLogger(Bids.class.getName())
           .log(

@@ -9,7 +9,7 @@ import org.hotverbs.manager.Settings;
 import org.hotverbs.manager.internal.concurrent.Deadline;
 import org.hotverbs.manager.internal.concurrent.Gate;
 import org.hotverbs.manager.internal.concurrent.Workers;
-import org.hotverbs.manager.internal.handles.Gatehouse;
+import org.hotverbs.manager.internal.handles.SessionGuard;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.spi.Session;
 import org.hotverbs.spi.Snapshot;
@@ -42,8 +42,8 @@ final class HandOver implements Runnable {
   private static final long ATTEMPT_NANOS = 50_000;
   private static final long BETWEEN_ATTEMPTS_NANOS = 200_000;
 
-  private final Facilities facilities;
-  private final Gatehouse gatehouse;
+  private final ManagerContext managerContext;
+  private final SessionGuard guard;
   private final Gate[] gates;
   private final Session old;
   private final @Nullable Session next;
@@ -55,13 +55,13 @@ final class HandOver implements Runnable {
   private volatile long closedAt = System.nanoTime();
   private long longestAttemptNanos;
 
-  HandOver(Facilities facilities, Gatehouse gatehouse, Session old, @Nullable Session next) {
-    this.facilities = facilities;
-    this.gatehouse = gatehouse;
-    this.gates = gatehouse.gates();
+  HandOver(ManagerContext managerContext, SessionGuard guard, Session old, @Nullable Session next) {
+    this.managerContext = managerContext;
+    this.guard = guard;
+    this.gates = guard.gates();
     this.old = old;
     this.next = next;
-    this.maxPause = facilities.settings().maxPause();
+    this.maxPause = managerContext.settings().maxPause();
   }
 
   /**
@@ -79,10 +79,10 @@ final class HandOver implements Runnable {
    */
   Outcome perform() {
     FutureTask<Boolean> worker = new FutureTask<>(this, true);
-    facilities.workers().start("starting the hand-over", worker);
+    managerContext.workers().start("starting the hand-over", worker);
     if (!awaitOutcome() && !abandonBefore(Step.COMMIT)) {
       // The new driver has been told to serve, and two must not. Give it all the time there is.
-      Workers.awaitDone(outcome, facilities.settings().driverTimeout());
+      Workers.awaitDone(outcome, managerContext.settings().driverTimeout());
     }
     if (!abandonBefore(Step.DONE)) {
       return outcome.join();
@@ -133,7 +133,7 @@ final class HandOver implements Runnable {
       }
       if (finish()) {
         long pause = Math.max(longestAttemptNanos, System.nanoTime() - closedAt);
-        gatehouse.wakeCallers();
+        guard.wakeCallers();
         outcome.complete(new Outcome(snapshot, pause));
       }
     } catch (Throwable e) {
@@ -164,7 +164,7 @@ final class HandOver implements Runnable {
       LockSupport.parkNanos(BETWEEN_ATTEMPTS_NANOS);
     }
     if (!closeGates()
-        || !Gatehouse.awaitCallsInFlight(gates, Deadline.after(maxPause))
+        || !SessionGuard.awaitCallsInFlight(gates, Deadline.after(maxPause))
         || !advance(Step.PAUSE)) {
       return false;
     }
@@ -187,29 +187,29 @@ final class HandOver implements Runnable {
 
   private synchronized void reopenGates() {
     if (advance(Step.DRAIN)) {
-      gatehouse.openGates(old);
+      guard.openGates(old);
       longestAttemptNanos = Math.max(longestAttemptNanos, System.nanoTime() - closedAt);
-      gatehouse.wakeCallers();
+      guard.wakeCallers();
     }
   }
 
   private void rollBack(Step reached) {
     try {
       if (reached == Step.COMMIT && next != null) {
-        Sessions.quietly(facilities, "the new driver's pause", next::pause);
+        Sessions.quietly(managerContext, "the new driver's pause", next::pause);
       }
       if (reached.compareTo(Step.PAUSE) > 0 || outcome.isCompletedExceptionally()) {
-        Sessions.quietly(facilities, "the old driver's resume", old::resume);
+        Sessions.quietly(managerContext, "the old driver's resume", old::resume);
       }
     } finally {
-      gatehouse.openGates(old);
+      guard.openGates(old);
     }
   }
 
   private synchronized boolean closeGates() {
     if (!abandoned) {
       closedAt = System.nanoTime();
-      gatehouse.closeGates();
+      guard.closeGates();
     }
     return !abandoned;
   }
@@ -223,7 +223,7 @@ final class HandOver implements Runnable {
 
   private synchronized boolean finish() {
     if (advance(Step.DONE) && next != null) {
-      gatehouse.openGates(next);
+      guard.openGates(next);
     }
     return !abandoned;
   }

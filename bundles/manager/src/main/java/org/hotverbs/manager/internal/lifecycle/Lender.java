@@ -58,7 +58,7 @@ final class Lender {
       @Override
       public void close() {
         if (!returned.getAndSet(true)) {
-          lifecycle.facilities.runLocked(() -> takeBack(place, shared));
+          lifecycle.managerContext.runLocked(() -> takeBack(place, shared));
         }
       }
     };
@@ -71,7 +71,7 @@ final class Lender {
   }
 
   private ManagedDevice plugIn(Place place) {
-    String setting = lifecycle.facilities.settings().lentPorts();
+    String setting = lifecycle.managerContext.settings().lentPorts();
     LentPorts allowed = LentPorts.parse(setting);
     if (allowed.equals(LentPorts.NONE)
         || (place.rocePort && !allowed.allows(Addresses.ROCE_PORT))) {

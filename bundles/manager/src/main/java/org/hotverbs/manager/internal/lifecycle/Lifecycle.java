@@ -45,7 +45,7 @@ public final class Lifecycle implements AutoCloseable {
   // The RDMA driver may hear of a change after us, and interfaces of containers change in bursts.
   private static final Duration SCAN_AFTER_INTERFACE_CHANGE = Duration.ofMillis(200);
 
-  final Facilities facilities;
+  final ManagerContext managerContext;
   // Both change under the lock, and may be read without it. Devices are by identity.
   final List<DriverEntry> drivers = new CopyOnWriteArrayList<>();
   private final Map<String, ManagedDevice> devices = new ConcurrentHashMap<>();
@@ -59,24 +59,24 @@ public final class Lifecycle implements AutoCloseable {
   private boolean listensLater;
   private volatile boolean closed;
 
-  public Lifecycle(Facilities facilities) {
-    this.facilities = facilities;
+  public Lifecycle(ManagerContext managerContext) {
+    this.managerContext = managerContext;
   }
 
-  public Facilities facilities() {
-    return facilities;
+  public ManagerContext managerContext() {
+    return managerContext;
   }
 
   /** Finds and binds the first devices. Add the drivers that are there before calling it. */
   public void start() {
     Preload.run();
-    facilities.runLocked(
+    managerContext.runLocked(
         () -> {
           listenToKernel();
           scan();
 
-          Map<String, String> chosen = facilities.choices.all(Choices.Topic.SOFTWARE);
-          facilities
+          Map<String, String> chosen = managerContext.choices.all(SavedOverrides.Topic.SOFTWARE);
+          managerContext
               .settings()
               .softwareDevices()
               .forEach(
@@ -99,9 +99,9 @@ public final class Lifecycle implements AutoCloseable {
   public void configure(Settings changed) {
     change(
         () -> {
-          Map<String, InetSocketAddress> before = facilities.settings().softwareDevices();
+          Map<String, InetSocketAddress> before = managerContext.settings().softwareDevices();
           Map<String, InetSocketAddress> after = changed.softwareDevices();
-          facilities.configure(changed);
+          managerContext.configure(changed);
           Stream.concat(before.keySet().stream(), after.keySet().stream())
               .distinct()
               .filter(name -> !Objects.equals(before.get(name), after.get(name)))
@@ -110,7 +110,7 @@ public final class Lifecycle implements AutoCloseable {
                     if (devices.containsKey(SOFTWARE_KEY + name)) {
                       forget(SOFTWARE_KEY + name, "its setting changed");
                     }
-                    facilities.choices.forget(name);
+                    managerContext.choices.forget(name);
                     Optional.ofNullable(after.get(name))
                         .ifPresent(address -> orLog(name, () -> plugIn(name, address)));
                   });
@@ -128,7 +128,7 @@ public final class Lifecycle implements AutoCloseable {
   }
 
   public void addDriver(DriverEntry entry) {
-    facilities.runLocked(
+    managerContext.runLocked(
         () -> {
           drivers.add(entry);
           if (!pciDevices.containsAll(entry.pciDevices)) {
@@ -141,7 +141,7 @@ public final class Lifecycle implements AutoCloseable {
   /** Takes a driver's devices from it before returning, so that its bundle can stop. */
   public void removeDriver(DriverEntry entry) {
     entry.markGone();
-    facilities.runLocked(
+    managerContext.runLocked(
         () -> {
           if (drivers.remove(entry)) {
             reconcileAll(null);
@@ -185,7 +185,7 @@ public final class Lifecycle implements AutoCloseable {
   }
 
   public Set<String> interfacesOf(DeviceInfo device, PortInfo port) {
-    return facilities.discovery().interfacesOf(device, port);
+    return managerContext.discovery().interfacesOf(device, port);
   }
 
   public void add(String name, InetSocketAddress address) {
@@ -199,15 +199,15 @@ public final class Lifecycle implements AutoCloseable {
             throw new RdmaException(
                 RdmaException.Kind.UNAVAILABLE, "cannot add " + name + ": " + reason);
           }
-          facilities.choices.set(
-              Choices.Topic.SOFTWARE,
+          managerContext.choices.set(
+              SavedOverrides.Topic.SOFTWARE,
               name,
               "[" + resolved.getAddress().getHostAddress() + "]:" + resolved.getPort());
         });
   }
 
   public DeviceLoan lend(InetAddress address, boolean rocePort) {
-    return facilities.locked(
+    return managerContext.locked(
         () -> {
           requireRunning();
           return lender.lend(address, rocePort);
@@ -226,9 +226,9 @@ public final class Lifecycle implements AutoCloseable {
           }
           device.releaseNow(name + " was removed");
           forget(SOFTWARE_KEY + name, "by an operator");
-          facilities.choices.forget(name);
-          if (facilities.settings().softwareDevices().containsKey(name)) {
-            facilities.choices.set(Choices.Topic.SOFTWARE, name, "");
+          managerContext.choices.forget(name);
+          if (managerContext.settings().softwareDevices().containsKey(name)) {
+            managerContext.choices.set(SavedOverrides.Topic.SOFTWARE, name, "");
           }
         });
   }
@@ -239,7 +239,7 @@ public final class Lifecycle implements AutoCloseable {
           ManagedDevice device = device(name);
           try {
             device.bind(bidder(device, driver));
-            facilities.choices.set(Choices.Topic.REPLACED, name, null);
+            managerContext.choices.set(SavedOverrides.Topic.REPLACED, name, null);
           } finally {
             device.reconcile(drivers, null);
           }
@@ -260,7 +260,7 @@ public final class Lifecycle implements AutoCloseable {
 
   @Override
   public void close() {
-    facilities.runLocked(
+    managerContext.runLocked(
         () -> {
           closed = true;
           kernelListeners.forEach(Uevents::close);
@@ -268,7 +268,7 @@ public final class Lifecycle implements AutoCloseable {
           devices.clear();
           drivers.clear();
         });
-    facilities.workers().close();
+    managerContext.workers().close();
   }
 
   ManagedDevice device(String name) {
@@ -311,7 +311,7 @@ public final class Lifecycle implements AutoCloseable {
         entry.origin().version(),
         entry.origin().bundleId(),
         servedBy(entry),
-        Sessions.unavailableReason(facilities, entry).orElse(null));
+        Sessions.unavailableReason(managerContext, entry).orElse(null));
   }
 
   List<String> servedBy(DriverEntry entry) {
@@ -330,7 +330,7 @@ public final class Lifecycle implements AutoCloseable {
   }
 
   private void change(Runnable change) {
-    facilities.runLocked(
+    managerContext.runLocked(
         () -> {
           requireRunning();
           change.run();
@@ -418,9 +418,9 @@ public final class Lifecycle implements AutoCloseable {
   }
 
   private ManagedDevice adopt(String key, DeviceInfo info) {
-    ManagedDevice device = new ManagedDevice(facilities, info, this::requestScan);
+    ManagedDevice device = new ManagedDevice(managerContext, info, this::requestScan);
     devices.put(key, device);
-    facilities
+    managerContext
         .events()
         .add(
             DeviceEvent.Kind.ADDED,
@@ -432,7 +432,7 @@ public final class Lifecycle implements AutoCloseable {
   private void forget(String key, String detail) {
     ManagedDevice device = Objects.requireNonNull(devices.remove(key));
     device.release(device.name() + " was removed");
-    facilities.events().add(DeviceEvent.Kind.REMOVED, device.name(), detail);
+    managerContext.events().add(DeviceEvent.Kind.REMOVED, device.name(), detail);
   }
 
   private void scan() {
@@ -446,11 +446,11 @@ public final class Lifecycle implements AutoCloseable {
     devices().forEach(ManagedDevice::releaseIfNodeIsGone);
     Map<String, DeviceInfo> found = new LinkedHashMap<>();
     drivers.forEach(entry -> pciDevices.addAll(entry.pciDevices));
-    facilities
+    managerContext
         .discovery()
         .scanPci(pciDevices)
         .forEach(info -> found.put(Discovery.identityOf(info), info));
-    facilities
+    managerContext
         .discovery()
         .scan(devices().flatMap(device -> device.stillValid().stream()).toList())
         .forEach(info -> found.put(Discovery.identityOf(info), info));
@@ -478,7 +478,7 @@ public final class Lifecycle implements AutoCloseable {
       return;
     }
     try {
-      facilities.laterLocked(
+      managerContext.laterLocked(
           delay,
           () -> {
             due.set(false);
@@ -498,10 +498,10 @@ public final class Lifecycle implements AutoCloseable {
   }
 
   private void scanAtIntervals() {
-    facilities
+    managerContext
         .workers()
         .later(
-            facilities.settings().rescanInterval(),
+            managerContext.settings().rescanInterval(),
             () -> {
               // In this order, a repeat after a failure does not start a second series.
               requestScan();
@@ -525,7 +525,7 @@ public final class Lifecycle implements AutoCloseable {
               () -> {
                 requestScan();
                 SCANS_AFTER_UEVENT.forEach(
-                    delay -> facilities.workers().later(delay, this::requestScan));
+                    delay -> managerContext.workers().later(delay, this::requestScan));
               }));
       kernelListeners.add(Uevents.listenToInterfaces(this::interfaceChanged));
       listensLater = false;

@@ -33,7 +33,7 @@ final class ManagedDevice implements Binding.Supervisor {
   private static final System.Logger LOG = System.getLogger(ManagedDevice.class.getName());
   private static final Duration RETRY = Duration.ofMillis(500);
 
-  private final Facilities facilities;
+  private final ManagerContext managerContext;
   private final EventLog events;
   private final Runnable requestScan;
   private final Bids bids;
@@ -51,15 +51,16 @@ final class ManagedDevice implements Binding.Supervisor {
   private volatile String reason = "it has just appeared";
   private volatile List<String> candidates = List.of();
 
-  ManagedDevice(Facilities facilities, DeviceInfo discovered, Runnable requestScan) {
-    this.facilities = facilities;
-    this.events = facilities.events();
+  ManagedDevice(ManagerContext managerContext, DeviceInfo discovered, Runnable requestScan) {
+    this.managerContext = managerContext;
+    this.events = managerContext.events();
     this.requestScan = requestScan;
-    this.bids = new Bids(facilities);
+    this.bids = new Bids(managerContext);
     this.discovered = discovered;
     this.info = discovered;
-    preferred = facilities.choices.get(Choices.Topic.DRIVER, discovered.name()).orElse(null);
-    if (facilities.choices.get(Choices.Topic.UNBOUND, discovered.name()).isPresent()) {
+    preferred =
+        managerContext.choices.get(SavedOverrides.Topic.DRIVER, discovered.name()).orElse(null);
+    if (managerContext.choices.get(SavedOverrides.Topic.UNBOUND, discovered.name()).isPresent()) {
       keepUnbound();
     }
   }
@@ -82,7 +83,7 @@ final class ManagedDevice implements Binding.Supervisor {
     }
     Map<String, Long> counters = new TreeMap<>();
     if (device.subsystem() != DeviceInfo.Subsystem.SOFTWARE) {
-      counters.putAll(facilities.discovery().counters(device.name(), port));
+      counters.putAll(managerContext.discovery().counters(device.name(), port));
     }
     Optional.ofNullable(attachment)
         .flatMap(
@@ -222,7 +223,8 @@ final class ManagedDevice implements Binding.Supervisor {
 
   private void attach(DriverEntry entry) {
     Attachment opened =
-        new Attachment(facilities, this, entry, Sessions.open(facilities, entry, discovered));
+        new Attachment(
+            managerContext, this, entry, Sessions.open(managerContext, entry, discovered));
     DeviceInfo found = discovered;
     info =
         opened.ask("describing " + found.name(), session -> session.describe(found)).orElse(found);
@@ -289,11 +291,15 @@ final class ManagedDevice implements Binding.Supervisor {
   void prefer(DriverEntry entry) {
     preferred = entry.name();
     keptUnbound = false;
-    if (!facilities.choices.get(Choices.Topic.DRIVER, name()).orElse("").equals(preferred)) {
-      facilities.choices.set(Choices.Topic.REPLACED, name(), null);
+    if (!managerContext
+        .choices
+        .get(SavedOverrides.Topic.DRIVER, name())
+        .orElse("")
+        .equals(preferred)) {
+      managerContext.choices.set(SavedOverrides.Topic.REPLACED, name(), null);
     }
-    facilities.choices.set(Choices.Topic.DRIVER, name(), preferred);
-    facilities.choices.set(Choices.Topic.UNBOUND, name(), null);
+    managerContext.choices.set(SavedOverrides.Topic.DRIVER, name(), preferred);
+    managerContext.choices.set(SavedOverrides.Topic.UNBOUND, name(), null);
   }
 
   /** Gives the device to a driver, live if it is in use. */
@@ -322,7 +328,7 @@ final class ManagedDevice implements Binding.Supervisor {
   void unbind() {
     releaseNow(name() + " was unbound by an operator");
     keepUnbound();
-    facilities.choices.set(Choices.Topic.UNBOUND, name(), "true");
+    managerContext.choices.set(SavedOverrides.Topic.UNBOUND, name(), "true");
   }
 
   private void keepUnbound() {
@@ -340,7 +346,7 @@ final class ManagedDevice implements Binding.Supervisor {
           name() + " keeps the code of its stopped driver for now: " + e.getMessage());
       return;
     }
-    Duration grace = facilities.settings().grace();
+    Duration grace = managerContext.settings().grace();
     long suspension = ++suspensions;
     turnedDown.clear();
     reason =
@@ -350,7 +356,7 @@ final class ManagedDevice implements Binding.Supervisor {
             + grace.toMillis()
             + " ms for another";
     events.add(DeviceEvent.Kind.SUSPENDED, name(), reason);
-    facilities.laterLocked(
+    managerContext.laterLocked(
         grace,
         () -> {
           if (attachment == open && open.driver() == null && suspensions == suspension) {
@@ -378,7 +384,8 @@ final class ManagedDevice implements Binding.Supervisor {
         Threads.warn(LOG, "cannot let go of " + name() + " yet: " + stuck.getMessage(), null);
       }
       releaseDue = cause;
-      facilities.laterLocked(RETRY, () -> Optional.ofNullable(releaseDue).ifPresent(this::release));
+      managerContext.laterLocked(
+          RETRY, () -> Optional.ofNullable(releaseDue).ifPresent(this::release));
     }
   }
 
@@ -404,11 +411,11 @@ final class ManagedDevice implements Binding.Supervisor {
     if (open.ask(
             "reading the events of " + name(),
             session -> {
-              session.drainEvents(sink, () -> facilities.laterLocked(Duration.ZERO, again));
+              session.drainEvents(sink, () -> managerContext.laterLocked(Duration.ZERO, again));
               return true;
             })
         .isEmpty()) {
-      facilities.laterLocked(facilities.settings().rescanInterval(), again);
+      managerContext.laterLocked(managerContext.settings().rescanInterval(), again);
     }
   }
 
@@ -422,7 +429,7 @@ final class ManagedDevice implements Binding.Supervisor {
 
     @Override
     public void portChanged(int port) {
-      facilities.laterLocked(
+      managerContext.laterLocked(
           Duration.ZERO,
           () -> {
             markAddressesStale();
@@ -437,7 +444,7 @@ final class ManagedDevice implements Binding.Supervisor {
 
     @Override
     public void deviceFailed(String cause) {
-      facilities.laterLocked(
+      managerContext.laterLocked(
           Duration.ZERO,
           () -> {
             if (attachment == source) {

@@ -18,38 +18,38 @@ final class Sessions {
 
   private Sessions() {}
 
-  static Optional<String> unavailableReason(Facilities facilities, DriverEntry entry) {
+  static Optional<String> unavailableReason(ManagerContext managerContext, DriverEntry entry) {
     try {
-      return facilities.call(
+      return managerContext.call(
           "its check", () -> Objects.requireNonNull(entry.driver.unavailableReason()));
     } catch (RdmaException e) {
       return Optional.of(e.getMessage());
     }
   }
 
-  static Session create(Facilities facilities, DriverEntry entry, DeviceInfo device) {
-    facilities
+  static Session create(ManagerContext managerContext, DriverEntry entry, DeviceInfo device) {
+    managerContext
         .call("its check", () -> Objects.requireNonNull(entry.driver.unavailableReason(device)))
         .ifPresent(
             reason -> {
               throw new RdmaException(RdmaException.Kind.UNAVAILABLE, reason);
             });
-    return facilities
+    return managerContext
         .workers()
         .call(
             "starting a session",
-            facilities.settings().driverTimeout(),
+            managerContext.settings().driverTimeout(),
             () -> Objects.requireNonNull(entry.driver.newSession(device)),
             Session::detach);
   }
 
-  static Opened open(Facilities facilities, DriverEntry entry, DeviceInfo device) {
-    Session session = create(facilities, entry, device);
-    return facilities
+  static Opened open(ManagerContext managerContext, DriverEntry entry, DeviceInfo device) {
+    Session session = create(managerContext, entry, device);
+    return managerContext
         .workers()
         .call(
             "opening the device",
-            facilities.settings().driverTimeout(),
+            managerContext.settings().driverTimeout(),
             () -> {
               AutoCloseable resources = null;
               try {
@@ -67,20 +67,21 @@ final class Sessions {
                 throw e;
               }
             },
-            late -> close(facilities, late.session(), late.resources()));
+            late -> close(managerContext, late.session(), late.resources()));
   }
 
   /**
    * Ends a session, if any, and releases its device. Returns false if the device may still be
    * active.
    */
-  static boolean close(Facilities facilities, @Nullable Session session, AutoCloseable resources) {
+  static boolean close(
+      ManagerContext managerContext, @Nullable Session session, AutoCloseable resources) {
     // Releasing memory under a driver's thread that did not stop would crash the JVM.
     return (session == null
-            || (quietly(facilities, "the driver's pause", session::pause)
-                && detach(facilities, session)))
+            || (quietly(managerContext, "the driver's pause", session::pause)
+                && detach(managerContext, session)))
         && quietly(
-            facilities,
+            managerContext,
             "releasing the device",
             () -> {
               try {
@@ -91,14 +92,14 @@ final class Sessions {
             });
   }
 
-  static boolean detach(Facilities facilities, Session session) {
-    return quietly(facilities, "the driver's detach", session::detach);
+  static boolean detach(ManagerContext managerContext, Session session) {
+    return quietly(managerContext, "the driver's detach", session::detach);
   }
 
   /** Makes a call whose failure cannot be helped. Returns false if it is still running. */
-  static boolean quietly(Facilities facilities, String what, Runnable call) {
+  static boolean quietly(ManagerContext managerContext, String what, Runnable call) {
     try {
-      facilities.run(what, call);
+      managerContext.run(what, call);
       return true;
     } catch (RdmaException e) {
       Threads.warn(LOG, e.getMessage(), null);

@@ -15,12 +15,12 @@ public final class Swapper {
   private static final System.Logger LOG = System.getLogger(Swapper.class.getName());
 
   private final Lifecycle lifecycle;
-  private final Facilities facilities;
+  private final ManagerContext managerContext;
   private final DriverLoader loader;
 
   public Swapper(Lifecycle lifecycle, DriverLoader loader) {
     this.lifecycle = lifecycle;
-    this.facilities = lifecycle.facilities;
+    this.managerContext = lifecycle.managerContext;
     this.loader = loader;
   }
 
@@ -43,7 +43,7 @@ public final class Swapper {
     ManagedDevice device = lifecycle.device(name);
     String replaced = releaseOf(currentDriver(device));
     SwapReport report = swap(device, jar);
-    facilities.choices.keepJar(name, jar, replaced);
+    managerContext.choices.keepJar(name, jar, replaced);
     return report;
   }
 
@@ -52,15 +52,15 @@ public final class Swapper {
    * changed since.
    */
   public void repeatKeptSwaps() {
-    facilities
+    managerContext
         .choices
-        .all(Choices.Topic.REPLACED)
+        .all(SavedOverrides.Topic.REPLACED)
         .forEach(
             (name, replaced) -> {
               try {
                 ManagedDevice device = lifecycle.device(name);
                 if (releaseOf(currentDriver(device)).equals(replaced)) {
-                  swap(device, facilities.choices.jarOf(name));
+                  swap(device, managerContext.choices.jarOf(name));
                 } else {
                   LOG.log(
                       Level.INFO,
@@ -68,7 +68,7 @@ public final class Swapper {
                           + " keeps its installed driver, which is no longer the "
                           + replaced
                           + " that a jar replaced");
-                  facilities.choices.set(Choices.Topic.REPLACED, name, null);
+                  managerContext.choices.set(SavedOverrides.Topic.REPLACED, name, null);
                 }
               } catch (RdmaException e) {
                 LOG.log(
@@ -106,7 +106,7 @@ public final class Swapper {
     List<DriverEntry> unwanted = new ArrayList<>(loaded);
     try {
       warmUp(device, loaded, choice);
-      return facilities.locked(
+      return managerContext.locked(
           () -> {
             DriverEntry from = currentDriver(device);
             DriverEntry to = choice.get();
@@ -129,11 +129,11 @@ public final class Swapper {
   /** Holds no lock meanwhile. Where swaps follow each other quickly, there is no speed to keep. */
   private void warmUp(
       ManagedDevice device, List<DriverEntry> loaded, Supplier<DriverEntry> choice) {
-    Duration duration = facilities.settings().warmUp();
+    Duration duration = managerContext.settings().warmUp();
     if (!duration.isZero() && device.isInUseWithOneDriverFor(duration)) {
-      DriverEntry next = facilities.locked(choice);
+      DriverEntry next = managerContext.locked(choice);
       if (loaded.contains(next)) {
-        WarmUp.run(facilities, next, duration);
+        WarmUp.run(managerContext, next, duration);
       }
     }
   }

@@ -30,30 +30,30 @@ final class WarmUp {
     public void queueFailed(String detail) {} // The traffic sees it, and throws.
   }
 
-  private final Facilities facilities;
+  private final ManagerContext managerContext;
   private final DriverEntry entry;
   private final List<Attachment> attachments = new ArrayList<>();
 
-  private WarmUp(Facilities facilities, DriverEntry entry) {
-    this.facilities = facilities;
+  private WarmUp(ManagerContext managerContext, DriverEntry entry) {
+    this.managerContext = managerContext;
     this.entry = entry;
   }
 
   /** A failure is only logged, as it may be the host's, such as a loopback that is down. */
-  static void run(Facilities facilities, DriverEntry entry, Duration duration) {
-    WarmUp warmUp = new WarmUp(facilities, entry);
+  static void run(ManagerContext managerContext, DriverEntry entry, Duration duration) {
+    WarmUp warmUp = new WarmUp(managerContext, entry);
     try {
       List<WarmUpTraffic> traffic = new ArrayList<>();
       for (DeviceInfo device :
-          facilities.call("listing devices", () -> List.copyOf(entry.driver.warmUpDevices()))) {
+          managerContext.call("listing devices", () -> List.copyOf(entry.driver.warmUpDevices()))) {
         traffic.add(warmUp.open(device));
       }
       if (!traffic.isEmpty()) {
-        facilities
+        managerContext
             .workers()
             .call(
                 "its traffic",
-                duration.plus(facilities.settings().driverTimeout()),
+                duration.plus(managerContext.settings().driverTimeout()),
                 () -> runInTurn(traffic, Deadline.after(duration)));
       }
     } catch (RdmaException e) {
@@ -65,19 +65,20 @@ final class WarmUp {
   }
 
   private WarmUpTraffic open(DeviceInfo device) {
-    Sessions.Opened opened = Sessions.open(facilities, entry, device);
+    Sessions.Opened opened = Sessions.open(managerContext, entry, device);
     DeviceInfo described;
     try {
-      described = facilities.call("describing a device", () -> opened.session().describe(device));
+      described =
+          managerContext.call("describing a device", () -> opened.session().describe(device));
     } catch (RdmaException e) {
-      Sessions.close(facilities, opened.session(), opened.resources());
+      Sessions.close(managerContext, opened.session(), opened.resources());
       throw e;
     }
     Attachment attachment =
-        new Attachment(facilities, new Unlisted(described, entry.name()), entry, opened);
+        new Attachment(managerContext, new Unlisted(described, entry.name()), entry, opened);
     attachments.add(attachment);
     DeviceHandle handle = new DeviceHandle(attachment.binding, new Owner("the warm-up"));
-    return facilities.call("connecting queue pairs", () -> new WarmUpTraffic(handle.open()));
+    return managerContext.call("connecting queue pairs", () -> new WarmUpTraffic(handle.open()));
   }
 
   private static boolean runInTurn(List<WarmUpTraffic> traffic, Deadline end)

@@ -33,7 +33,7 @@ final class DeviceServices implements AutoCloseable {
     this.context = context;
     this.lifecycle = lifecycle;
     this.clients = clients;
-    this.subscription = lifecycle.facilities().events().subscribe(event -> refresh(), true);
+    this.subscription = lifecycle.managerContext().events().subscribe(event -> refresh(), true);
   }
 
   private synchronized void refresh() {
@@ -54,7 +54,7 @@ final class DeviceServices implements AutoCloseable {
 
   private final class Published {
     private final Binding binding;
-    private final Mailbox changes = new Mailbox(lifecycle.facilities().workers());
+    private final Mailbox changes = new Mailbox(lifecycle.managerContext().workers());
     private Map<String, Object> properties = Map.of();
     private @Nullable ServiceRegistration<?> registration;
 

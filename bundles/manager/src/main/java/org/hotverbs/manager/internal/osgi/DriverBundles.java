@@ -44,7 +44,7 @@ final class DriverBundles implements DriverLoader, AutoCloseable {
   DriverBundles(BundleContext context, Lifecycle lifecycle) {
     this.context = context;
     this.lifecycle = lifecycle;
-    this.workers = lifecycle.facilities().workers();
+    this.workers = lifecycle.managerContext().workers();
     this.tracker = new Tracker();
     // Two copies of one version run side by side for the length of a swap.
     CollisionHook allowCopies =
@@ -174,7 +174,7 @@ final class DriverBundles implements DriverLoader, AutoCloseable {
   }
 
   private Duration timeout() {
-    return lifecycle.facilities().settings().driverTimeout();
+    return lifecycle.managerContext().settings().driverTimeout();
   }
 
   private final class Tracker extends ServiceTracker<Driver, DriverEntry> {

@@ -4,8 +4,8 @@ import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.Settings;
 import org.hotverbs.manager.internal.ManagerView;
 import org.hotverbs.manager.internal.Oversight;
-import org.hotverbs.manager.internal.lifecycle.Facilities;
 import org.hotverbs.manager.internal.lifecycle.Lifecycle;
+import org.hotverbs.manager.internal.lifecycle.ManagerContext;
 import org.hotverbs.manager.internal.lifecycle.Swapper;
 import org.hotverbs.rdma.Rdma;
 import org.osgi.framework.BundleContext;
@@ -21,7 +21,7 @@ final class RunningManager implements AutoCloseable {
   private final ServiceRegistration<?> registration;
 
   RunningManager(BundleContext context, Settings settings) {
-    lifecycle = new Lifecycle(new Facilities(settings));
+    lifecycle = new Lifecycle(new ManagerContext(settings));
     drivers = new DriverBundles(context, lifecycle);
     try {
       drivers.open();

@@ -12,18 +12,18 @@ import java.util.stream.Stream;
 import org.hotverbs.manager.internal.lifecycle.DriverEntry;
 import org.hotverbs.manager.internal.lifecycle.DriverJar;
 import org.hotverbs.manager.internal.lifecycle.DriverLoader;
-import org.hotverbs.manager.internal.lifecycle.Facilities;
+import org.hotverbs.manager.internal.lifecycle.ManagerContext;
 import org.hotverbs.spi.Driver;
 
 /** Loads drivers for swaps outside OSGi, each jar in a class loader of its own. */
 final class DriverJars implements DriverLoader {
   private static final String SERVICE_FILE = "META-INF/services/" + Driver.class.getName();
 
-  private final Facilities facilities;
+  private final ManagerContext managerContext;
   private final List<ClassLoader> application;
 
-  DriverJars(Facilities facilities, List<? extends Driver> installed) {
-    this.facilities = facilities;
+  DriverJars(ManagerContext managerContext, List<? extends Driver> installed) {
+    this.managerContext = managerContext;
     application =
         Stream.<Object>concat(Stream.of(this), installed.stream())
             .map(it -> it.getClass().getClassLoader())
@@ -47,11 +47,11 @@ final class DriverJars implements DriverLoader {
             .or(() -> module.flatMap(ModuleDescriptor::rawVersion))
             .orElse(null);
     DriverEntry.Origin origin = new DriverEntry.Origin(version, null, 0, loader);
-    return facilities
+    return managerContext
         .workers()
         .call(
             "starting its driver",
-            facilities.settings().driverTimeout(),
+            managerContext.settings().driverTimeout(),
             () ->
                 names.stream().map(name -> new DriverEntry(create(name, loader), origin)).toList());
   }

@@ -9,8 +9,8 @@ import org.hotverbs.manager.internal.ManagerView;
 import org.hotverbs.manager.internal.Oversight;
 import org.hotverbs.manager.internal.handles.Owner;
 import org.hotverbs.manager.internal.lifecycle.DriverEntry;
-import org.hotverbs.manager.internal.lifecycle.Facilities;
 import org.hotverbs.manager.internal.lifecycle.Lifecycle;
+import org.hotverbs.manager.internal.lifecycle.ManagerContext;
 import org.hotverbs.manager.internal.lifecycle.Swapper;
 import org.hotverbs.rdma.Rdma;
 import org.hotverbs.spi.Driver;
@@ -32,7 +32,7 @@ public final class PlainProvider implements RdmaProvider {
 
   public static DeviceManager start(Settings settings, List<? extends Driver> drivers) {
     Calls.require();
-    Lifecycle lifecycle = new Lifecycle(new Facilities(settings));
+    Lifecycle lifecycle = new Lifecycle(new ManagerContext(settings));
     try {
       drivers.forEach(
           driver -> lifecycle.addDriver(new DriverEntry(driver, originOf(driver.getClass()))));
@@ -41,7 +41,7 @@ public final class PlainProvider implements RdmaProvider {
       lifecycle.close();
       throw e;
     }
-    Swapper swapper = new Swapper(lifecycle, new DriverJars(lifecycle.facilities(), drivers));
+    Swapper swapper = new Swapper(lifecycle, new DriverJars(lifecycle.managerContext(), drivers));
     swapper.repeatKeptSwaps();
     Oversight oversight = new Oversight(lifecycle, swapper);
     Owner owner = new Owner("application");

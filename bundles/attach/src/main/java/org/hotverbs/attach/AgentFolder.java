@@ -1,0 +1,119 @@
+package org.hotverbs.attach;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.jar.Attributes;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
+import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
+
+/**
+ * A private folder in the attached JVM's {@code /tmp}, which it can see from any container. It
+ * brings the agent its jars, and then holds the agent's sockets.
+ */
+final class AgentFolder {
+  static final String AGENT_JAR = "agent.zip";
+  static final String READY = "ready";
+
+  private static final String SOCKET = "manager-";
+  private static final List<String> BUNDLES =
+      List.of(
+          "hotverbs-daemon",
+          "hotverbs-shell",
+          "hotverbs-tools",
+          "hotverbs-metrics",
+          "hotverbs-transfer",
+          "hotverbs-channel",
+          "picocli",
+          "gson",
+          "jline");
+
+  private AgentFolder() {}
+
+  static String socketName(int manager) {
+    return SOCKET + manager;
+  }
+
+  /** Returns the sockets of an agent that has started, by the managers' numbers. */
+  static List<Path> sockets(Path folder) throws IOException {
+    if (!isPrivate(folder) || !Files.exists(folder.resolve(READY))) {
+      return List.of();
+    }
+    List<Path> sockets = files(folder, SOCKET + "*");
+    sockets.sort(Comparator.comparing((Path it) -> it.toString().length()).thenComparing(it -> it));
+    return sockets;
+  }
+
+  /** Anyone can make a folder of any name in {@code /tmp}. */
+  private static boolean isPrivate(Path folder) throws IOException {
+    try {
+      PosixFileAttributes attributes =
+          Files.readAttributes(folder, PosixFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
+      return attributes.isDirectory()
+          && attributes.owner().equals(Files.getOwner(Path.of("/proc/self")))
+          && attributes.permissions().equals(PosixFilePermissions.fromString("rwx------"));
+    } catch (NoSuchFileException removedMeanwhile) {
+      return false;
+    }
+  }
+
+  static void fill(Path folder, Path home) throws IOException {
+    writeAgent(folder.resolve(AGENT_JAR));
+    Files.copy(home.resolve("lib").resolve(Agent.SERVER_JAR), folder.resolve(Agent.SERVER_JAR));
+    for (String name : BUNDLES) {
+      Path copy = folder.resolve(name + ".jar");
+      Files.copy(home.resolve("bundles").resolve(name + ".jar"), copy);
+      try (JarFile bundle = new JarFile(copy.toFile())) {
+        for (JarEntry entry :
+            bundle.stream().filter(it -> it.getName().matches("lib/\\w+\\.jar")).toList()) {
+          try (InputStream embedded = bundle.getInputStream(entry)) {
+            Files.copy(embedded, folder.resolve(name + "-" + entry.getName().replace('/', '-')));
+          }
+        }
+      }
+    }
+  }
+
+  /** The JVM adds this jar to the program's class path, so it holds one class only. */
+  private static void writeAgent(Path jar) throws IOException {
+    Manifest manifest = new Manifest();
+    manifest.getMainAttributes().put(Attributes.Name.MANIFEST_VERSION, "1.0");
+    manifest.getMainAttributes().putValue("Agent-Class", Agent.class.getName());
+    try (JarOutputStream out = new JarOutputStream(Files.newOutputStream(jar), manifest);
+        InputStream agent =
+            Objects.requireNonNull(Agent.class.getResourceAsStream("Agent.class"))) {
+      out.putNextEntry(new JarEntry(Agent.class.getName().replace('.', '/') + ".class"));
+      agent.transferTo(out);
+    }
+  }
+
+  static List<Path> files(Path folder, String glob) throws IOException {
+    List<Path> files = new ArrayList<>();
+    try (DirectoryStream<Path> found = Files.newDirectoryStream(folder, glob)) {
+      found.forEach(files::add);
+    } catch (NoSuchFileException removedMeanwhile) {
+      return files;
+    }
+    return files;
+  }
+
+  static void remove(Path folder) throws IOException {
+    Files.deleteIfExists(folder.resolve(READY));
+    for (Path file : files(folder, "*")) {
+      Files.deleteIfExists(file);
+    }
+    Files.deleteIfExists(folder);
+  }
+}

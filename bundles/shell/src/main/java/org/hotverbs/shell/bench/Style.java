@@ -1,9 +1,0 @@
-package org.hotverbs.shell.bench;
-
-/** How a program calls a channel. Each has a {@link Messenger}. */
-public enum Style {
-  BLOCKING,
-  POLLING,
-  FUTURES,
-  NOCOPY
-}
