@@ -18,6 +18,7 @@ import org.apache.felix.service.command.CommandSession;
 import org.apache.felix.service.command.Converter;
 import org.apache.felix.service.command.Function;
 import org.apache.felix.service.command.Process;
+import org.hotverbs.daemon.Attach;
 import org.hotverbs.shell.Caller;
 import org.hotverbs.shell.Commands;
 import org.hotverbs.shell.Output;
@@ -69,7 +70,12 @@ final class LocalGogo {
   }
 
   int runScript(String script) {
-    return execute(open(System.in, stream(FileDescriptor.out), stream(FileDescriptor.err)), script);
+    CommandSession session =
+        open(System.in, stream(FileDescriptor.out), stream(FileDescriptor.err));
+    if (!Caller.Screen.isTerminal(1)) {
+      execute(session, Attach.PLAIN_GREP + "; gogo:echo -n");
+    }
+    return execute(session, script);
   }
 
   int interact() throws IOException {

@@ -15,6 +15,9 @@ import org.jline.terminal.TerminalBuilder;
 /** The client's end of a daemon's socket. It needs no framework. */
 @SuppressWarnings("SystemOut")
 public final class Attach {
+  /** Gogo takes any stream that is not one of its own pipes for a terminal, and colours it. */
+  public static final String PLAIN_GREP = "grep = { gogo:grep --color=never $args }";
+
   private static final String TOO_LONG = "a command or script has at most 4 MiB; split it";
 
   private Attach() {}

@@ -65,6 +65,9 @@ final class Sessions implements Daemon.Host {
     try {
       session.put("SCOPE", "rdma:gogo:felix:*");
       session.execute("addcommand context ${.context}");
+      if (!caller.screen().outIsTerminal()) {
+        session.execute(Attach.PLAIN_GREP);
+      }
       Object result = session.execute(script);
       if (result != null) {
         caller.out().println(session.format(result, Converter.INSPECT));

@@ -1,11 +1,13 @@
 package org.hotverbs.shell;
 
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Set;
 import org.apache.felix.service.command.CommandSession;
 import org.apache.felix.service.command.Function;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.DriverStatus;
+import org.jline.reader.ParsedLine;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -44,17 +46,26 @@ final class GogoCompletion {
         : ((Function) session.get("felix:help")).execute(session, words);
   }
 
+  /** The second word after swap and bind names a driver, and any other a device. */
+  private static List<Object> candidates(CommandSession session, DeviceManager manager)
+      throws Exception {
+    ParsedLine line = (ParsedLine) session.get(".commandLine");
+    String command = line.words().get(0).replaceFirst("^rdma:", "");
+    List<Object> names = new ArrayList<>();
+    if (line.wordIndex() != 2 || !Set.of("swap", "bind").contains(command)) {
+      manager.statuses().forEach(status -> names.add(status.info().name()));
+      return names;
+    }
+    manager.drivers().stream().map(DriverStatus::name).distinct().forEach(names::add);
+    if (command.equals("swap")) {
+      names.addAll((List<?>) session.execute("__files"));
+    }
+    return names;
+  }
+
   private static void addCompletion(CommandSession session, DeviceManager manager)
       throws Exception {
-    session.put(
-        "rdmaNames",
-        (Function)
-            (unused, arguments) ->
-                Stream.concat(
-                        manager.statuses().stream().map(status -> status.info().name()),
-                        manager.drivers().stream().map(DriverStatus::name))
-                    .distinct()
-                    .toList());
+    session.put("rdmaNames", (Function) (unused, arguments) -> candidates(session, manager));
     for (String name : Commands.names()) {
       CommandSpec spec = Commands.specOf(name);
       String complete = "complete -c rdma:" + name;

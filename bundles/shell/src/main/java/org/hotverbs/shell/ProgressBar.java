@@ -36,6 +36,12 @@ final class ProgressBar implements AutoCloseable {
   }
 
   synchronized void show(Progress now) {
+    if (recent.getLast().equals(START) && now.bytes() > now.transferredBytes()) {
+      // The time so far went into checking what was there already, and says nothing of the rate.
+      recent.clear();
+      recent.add(now);
+      return;
+    }
     Progress before = recent.getFirst();
     recent.add(now);
     while (recent.size() > 1

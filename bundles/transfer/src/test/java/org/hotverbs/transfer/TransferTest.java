@@ -20,6 +20,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import org.hotverbs.transfer.internal.disk.Source;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -60,6 +61,51 @@ class TransferTest extends Fixture {
     assertEquals(List.of(118L, 19L, done.totalBytes(), done.totalBytes()), counts(done));
     assertEquals(List.of(118L, 19L, done.totalBytes(), 0L), counts(transfer(tree, single)));
     assertIdentical();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "1969-12-31 23:59:58.5, 1969-12-31T23:59:58Z",
+    "1969-12-31 23:59:59.999, 1969-12-31T23:59:59Z",
+    "1950-01-01 00:00:00, 1950-01-01T00:00:00Z",
+    "1970-01-01 00:00:00.5, 1970-01-01T00:00:00.500Z"
+  })
+  void aTimeBefore1970ArrivesInWholeSeconds(String time, Instant expected) throws Exception {
+    Path file = write(from.resolve("old"), 3);
+    shell(from, "touch -d '" + time + " UTC' old");
+    transfer(file);
+    assertEquals(expected, Files.getLastModifiedTime(to.resolve("old")).toInstant());
+  }
+
+  @Test
+  void aTreeArrivesWhosePathsAreLongerThanTheKernelTakes() throws Exception {
+    String descend = "n=$(printf %0200d 0); for i in $(seq 30); do mkdir -p $n; cd $n; done; ";
+    Path tree = Files.createDirectory(from.resolve("tree"));
+    try {
+      shell(tree, descend + "echo deep >file");
+      Progress done = transfer(tree);
+      assertEquals(List.of(1L, 31L, 5L, 5L), counts(done));
+      assertEquals(5, done.totalBytes());
+      shell(to.resolve("tree"), descend + "[ $(cat file) = deep ]");
+    } finally {
+      shell(from, "rm -rf tree"); // The JDK cannot.
+      shell(to, "rm -rf tree");
+    }
+  }
+
+  @Test
+  void aNamedPipeIsRefusedIfItIsNamed() throws Exception {
+    shell(from, "mkfifo pipe");
+    IOException refusal =
+        assertThrows(IOException.class, () -> Source.named(List.of(from.resolve("pipe"))));
+    assertTrue(refusal.getMessage().contains("neither a file nor a folder"), refusal::toString);
+  }
+
+  private static void shell(Path folder, String script) throws Exception {
+    assertEquals(
+        0,
+        new ProcessBuilder("bash", "-ec", script).directory(folder.toFile()).start().waitFor(),
+        script);
   }
 
   @Test

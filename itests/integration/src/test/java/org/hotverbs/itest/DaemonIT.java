@@ -11,6 +11,7 @@ import java.io.PrintStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -196,6 +197,8 @@ class DaemonIT {
         .atMost(PATIENCE)
         .until(
             () -> Files.readString(terminal.out()).split("unbound by an operator", -1).length > 2);
+    keys.print("swap soft0 sof\t\r");
+    awaitText(terminal.out(), "paused");
     keys.print("quit\r");
     awaitText(terminal.out(), "there is no command 'quit'");
     keys.print("help\r");
@@ -279,6 +282,55 @@ class DaemonIT {
     assertTrue(fix.find(), report);
     Program cause = attach("-c", fix.group(1));
     assertTrue(cause.out().contains("no.such"), cause.toString());
+  }
+
+  @Test
+  void clientsThatSayNothingKeepNobodyOut() throws Exception {
+    serve();
+    List<SocketChannel> silent = new ArrayList<>();
+    try {
+      for (int i = 0; i < 200; i++) {
+        silent.add(SocketChannel.open(UnixDomainSocketAddress.of(folder.resolve("state/socket"))));
+      }
+      attach("devices").succeeded();
+      assertEquals(-1, silent.get(0).read(ByteBuffer.allocate(1)));
+    } finally {
+      for (SocketChannel client : silent) {
+        client.close();
+      }
+    }
+  }
+
+  @Test
+  void namedPipesInTheWatchedFoldersStopNothing() throws Exception {
+    start(List.of("mkfifo", "deploy/early.jar", "etc/early.cfg")).finish().succeeded();
+    serve();
+    start(List.of("mkfifo", "deploy/late.jar", "etc/late.cfg")).finish().succeeded();
+    awaitText(daemon.err(), "late.jar is not deployed, since it is no plain file");
+    deploy("after", "");
+    Files.writeString(
+        folder.resolve("etc/hotverbs.cfg"), "hotverbs.software.devices=late0=127.0.0.1:0\n");
+    await()
+        .atMost(PATIENCE)
+        .until(() -> attach("-c", "devices; lb -s").out().matches("(?s).*late0.*after.*"));
+  }
+
+  @Test
+  void settingsBehindALinkThatIsRepointedApply() throws Exception {
+    for (String version : List.of("one", "two")) {
+      Files.writeString(
+          Files.createDirectory(folder.resolve("etc/.." + version)).resolve("hotverbs.cfg"),
+          "hotverbs.software.devices="
+              + version
+              + "=127.0.0.1:0\n"
+              + "#".repeat(version.charAt(0)));
+    }
+    Files.createSymbolicLink(folder.resolve("etc/..data"), Path.of("..one"));
+    Files.createSymbolicLink(folder.resolve("etc/hotverbs.cfg"), Path.of("..data/hotverbs.cfg"));
+    serve();
+    assertTrue(attach("devices").out().contains("one"));
+    start(List.of("ln", "-sfn", "..two", "etc/..data")).finish().succeeded();
+    await().atMost(PATIENCE).until(() -> attach("devices").out().contains("two"));
   }
 
   private void deploy(String name, String headers) throws IOException {

@@ -3,16 +3,13 @@ package org.hotverbs.itest;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
-import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -39,12 +36,11 @@ import org.hotverbs.rdma.device.Capabilities;
 import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.Feature;
 import org.hotverbs.spi.Driver;
-import org.hotverbs.spi.Session;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Binding, loss and misbehaviour, on the manager outside OSGi. */
+/** Loss and misbehaviour under the soft driver's traffic, outside OSGi. */
 class ManagerIT {
   @TempDir Path sysfs;
   private DeviceManager manager;
@@ -69,10 +65,6 @@ class ManagerIT {
     manager.close();
   }
 
-  private List<DeviceEvent.Kind> events() {
-    return manager.events().stream().map(DeviceEvent::kind).toList();
-  }
-
   private static Intercepted.Hook before(String name, Callable<?> action) {
     return (method, real) -> {
       if (method.equals(name)) {
@@ -84,67 +76,6 @@ class ManagerIT {
 
   private static Object fail() {
     throw new IllegalStateException("planted");
-  }
-
-  @Test
-  void theHighestBidderThatWorksGetsTheDevice() {
-    Driver badBidder =
-        new Driver() {
-          @Override
-          public String name() {
-            return "bad-bid";
-          }
-
-          @Override
-          public int bid(DeviceInfo device) {
-            return (Integer) fail();
-          }
-
-          @Override
-          public Session newSession(DeviceInfo device) {
-            return (Session) fail();
-          }
-        };
-    RdmaDevice device =
-        start(
-            new Intercepted("low", 1),
-            badBidder,
-            new Intercepted("good", 5),
-            new Intercepted(
-                "broken",
-                9,
-                (method, real) ->
-                    method.equals("open") || method.equals("restore") ? fail() : real.call()));
-    assertEquals("good", device.driver());
-    assertEquals(List.of("broken", "good", "low"), manager.status("soft0").candidates());
-  }
-
-  @Test
-  void aDeviceWhoseFirstOpenFailsIsListedAndThenBound() {
-    AtomicBoolean ready = new AtomicBoolean();
-    assertNull(
-        start(new Intercepted("late", 1, before("open", () -> ready.get() || (Boolean) fail()))));
-    assertTrue(manager.status("soft0").reason().contains("planted"));
-    assertTrue(
-        assertThrows(RdmaException.class, () -> manager.device("soft0"))
-            .getMessage()
-            .contains("planted"));
-    ready.set(true);
-    await().until(() -> "late".equals(manager.status("soft0").driver()));
-  }
-
-  @Test
-  void devicesInSysfsComeAreRenamedAndGo() throws IOException {
-    start(new SoftDriver());
-    Path device = Files.createDirectories(sysfs.resolve("class/infiniband/a"));
-    await().until(() -> manager.statuses().size() == 2);
-    Files.move(device, device.resolveSibling("b"));
-    await().until(() -> manager.statuses().get(0).info().name().equals("b"));
-    Files.delete(device.resolveSibling("b"));
-    await().until(() -> events().size() == 5);
-    assertEquals(
-        List.of(DeviceEvent.Kind.ADDED, DeviceEvent.Kind.RENAMED, DeviceEvent.Kind.REMOVED),
-        events().subList(2, 5));
   }
 
   @Test

@@ -2,26 +2,19 @@ package org.hotverbs.transfer.internal;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.nio.file.DirectoryIteratorException;
-import java.nio.file.DirectoryStream;
-import java.nio.file.FileVisitResult;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.SimpleFileVisitor;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.stream.IntStream;
 import org.hotverbs.channel.Endpoint;
 import org.hotverbs.rdma.Rdma;
 import org.hotverbs.transfer.Progress;
 import org.hotverbs.transfer.TransferOptions;
-import org.hotverbs.transfer.internal.disk.DiskErrors;
 import org.hotverbs.transfer.internal.disk.Source;
 import org.hotverbs.transfer.internal.wire.Message;
 import org.hotverbs.transfer.internal.wire.Message.AboutFile;
@@ -45,6 +38,7 @@ public final class Sending {
           Message.MAX_FILES, false, IntStream.range(0, Message.MAX_FILES).boxed().toList());
   private final AtomicReferenceArray<@Nullable OutgoingFile> files =
       new AtomicReferenceArray<>(Message.MAX_FILES);
+  private final Set<Source> retained = ConcurrentHashMap.newKeySet();
   private volatile boolean ended;
 
   private Sending(Conversation conversation, Blocks blocks, Meter meter) {
@@ -64,7 +58,7 @@ public final class Sending {
         throw new IllegalArgumentException(
             "two paths would arrive under one name: name=" + source.name());
       }
-      totalBytes += bytesUnder(source.path());
+      totalBytes += bytesUnder(source, 0);
     }
     try (Endpoint endpoint = Conversation.endpoint(rdma, options)) {
       Blocks blocks = new Blocks(endpoint.domain());
@@ -73,7 +67,13 @@ public final class Sending {
               new Conversation(endpoint.connect(receiver.getHostString(), receiver.getPort())),
               blocks,
               new Meter(options, totalBytes));
-      sending.conversation.lead(() -> sending.converse(sources));
+      try {
+        sending.conversation.lead(() -> sending.converse(sources));
+      } finally {
+        for (Source unsent : sending.retained) {
+          unsent.close();
+        }
+      }
       return sending.meter.now();
     }
   }
@@ -114,12 +114,16 @@ public final class Sending {
   private void offer(Source source, int depth) throws IOException, InterruptedException {
     if (source.attributes().isRegularFile()) {
       int number = freeNumbers.take();
-      OutgoingFile file = new OutgoingFile(conversation, blocks, meter, source, number);
+      Source own = source.retain();
+      retained.add(own);
+      OutgoingFile file = new OutgoingFile(conversation, blocks, meter, own, number);
       files.set(number, file);
       conversation.say(file.offer());
       conversation.start(
           () -> {
             file.send();
+            retained.remove(own);
+            own.close();
             files.set(number, null);
             freeNumbers.add(number);
           });
@@ -143,54 +147,23 @@ public final class Sending {
               + Message.MAX_DEPTH
               + " folders deep");
     }
-    try (DirectoryStream<Path> entries = list(folder)) {
-      meter.folderFound();
-      conversation.say(new Enter(folder.mode(), folder.name()));
-      for (Path entry : entries) {
-        offer(find(entry), depth + 1);
+    folder.requireReadable();
+    meter.folderFound();
+    conversation.say(new Enter(folder.mode(), folder.name()));
+    folder.forEachEntry(entry -> offer(entry, depth + 1));
+    conversation.say(Signal.LEAVE);
+  }
+
+  /** Counts for the progress bar only. */
+  private static long bytesUnder(Source source, int depth) throws InterruptedException {
+    long[] total = {source.attributes().isRegularFile() ? source.size() : 0};
+    if (source.attributes().isDirectory() && depth < Message.MAX_DEPTH) {
+      try {
+        source.forEachEntry(entry -> total[0] += bytesUnder(entry, depth + 1));
+      } catch (IOException reportedLaterToBothSides) {
+        return total[0];
       }
-      conversation.say(Signal.LEAVE);
-    } catch (DirectoryIteratorException e) {
-      throw folder.unreadable(Objects.requireNonNull(e.getCause()));
     }
-  }
-
-  @SuppressWarnings("StreamResourceLeak") // The caller closes it.
-  private static DirectoryStream<Path> list(Source folder) throws IOException {
-    try {
-      return Files.newDirectoryStream(folder.path());
-    } catch (IOException e) {
-      throw folder.unreadable(e);
-    }
-  }
-
-  private static Source find(Path entry) throws IOException {
-    try {
-      return Source.found(entry);
-    } catch (IOException e) {
-      throw DiskErrors.cannot("read " + entry, e);
-    }
-  }
-
-  /** Counts for the progress bar only. What cannot be read is reported later, to both sides. */
-  private static long bytesUnder(Path path) throws IOException {
-    long[] total = {0};
-    Files.walkFileTree(
-        path,
-        Set.of(),
-        Message.MAX_DEPTH + 1,
-        new SimpleFileVisitor<>() {
-          @Override
-          public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-            total[0] += attributes.isRegularFile() ? attributes.size() : 0;
-            return FileVisitResult.CONTINUE;
-          }
-
-          @Override
-          public FileVisitResult visitFileFailed(Path file, IOException e) {
-            return FileVisitResult.CONTINUE;
-          }
-        });
     return total[0];
   }
 }

@@ -25,7 +25,7 @@ final class Datagram {
     return packet.parse(address + offset, length - Packet.ICRC_BYTES);
   }
 
-  /** Checks the invariant CRC, given the packet's place in the train that it came in. */
+  /** Checks the invariant CRC, given the packet's place in the batch that it came in. */
   boolean isIntact(Endpoint from, Endpoint to, int position) {
     return crc.verify(start, bytes, from, to, position);
   }

@@ -5,7 +5,7 @@ import org.hotverbs.ffi.Raw;
 
 /**
  * Has the socket report each packet's traffic class, but only while this session serves: an older
- * driver that takes the socket over would mistake the report for a train's packet size.
+ * driver that takes the socket over would mistake the report for a GSO batch's packet size.
  */
 final class EcnOption {
   private static final int IP_RECVTOS = 13;

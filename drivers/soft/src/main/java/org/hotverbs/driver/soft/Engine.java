@@ -37,10 +37,12 @@ final class Engine {
   private static final long JOIN_MILLIS = 5_000;
   private static final long PAUSE_SPIN_NANOS = 100_000;
 
-  /** With so many packets under way, posts wait for the next poll, or until they fill a train. */
+  /**
+   * With so many packets under way, posts wait for the next poll, or until they fill a GSO batch.
+   */
   private static final int STREAMING_PACKETS = 2;
 
-  private static final int TRAIN_PACKETS = 32;
+  private static final int BATCH_PACKETS = 32;
 
   /** A step with no more packets is too short to end a poller's streak, so it is not timed. */
   private static final int BRIEF_STEP_PACKETS = 4;
@@ -300,7 +302,7 @@ final class Engine {
   /** In a stream, the next poll sends many posts with one system call. The reads are only hints. */
   private boolean isStreaming(long qp) {
     return CongestionWindows.underWay(qp) >= STREAMING_PACKETS
-        && CongestionWindows.waiting(qp) != TRAIN_PACKETS
+        && CongestionWindows.waiting(qp) != BATCH_PACKETS
         && (sleepsUntil == AWAKE || (sleepsUntil == STANDING_BY && waiter.awayFrom() != 0))
         && pollers.wereSteady();
   }

@@ -12,19 +12,19 @@ import org.hotverbs.ffi.Raw;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Receives trains of packets, many to a system call, and hands them to the transport one by one. It
- * is part of the device's state, so that a pause can come between any two packets and lose none.
+ * Receives batches of packets, many to a system call, and hands them to the transport one by one.
+ * It is part of the device's state, so that a pause can come between any two packets and lose none.
  */
 final class Inbox {
-  private static final int MAX_TRAINS = 8;
-  private static final int MAX_TRAIN_BYTES = 1 << 16;
+  private static final int MAX_BATCHES = 8;
+  private static final int MAX_BATCH_BYTES = 1 << 16;
 
-  private static final int TRAINS = 0;
-  private static final int NEXT_TRAIN = 8;
+  private static final int BATCHES = 0;
+  private static final int NEXT_BATCH = 8;
   private static final int NEXT_PACKET = 16;
   private static final int MESSAGES = 64;
   private static final int DATA = 2048;
-  private static final int DATA_BYTES = MAX_TRAINS * MAX_TRAIN_BYTES;
+  private static final int DATA_BYTES = MAX_BATCHES * MAX_BATCH_BYTES;
 
   private record View(long inbox, Messages messages, Datagram datagram) {}
 
@@ -39,8 +39,8 @@ final class Inbox {
   private long emptyAt = Long.MIN_VALUE;
   private long packetsAt = System.nanoTime();
 
-  /** A bit for each train that has met congestion. */
-  private int markedTrains;
+  /** A bit for each batch that has met congestion. */
+  private int markedGsoBatches;
 
   Inbox(
       DeviceState state,
@@ -57,10 +57,10 @@ final class Inbox {
 
   static long create(Holdings holdings) {
     long inbox = holdings.allocate(DATA + DATA_BYTES);
-    Messages messages = new Messages(inbox + MESSAGES, MAX_TRAINS);
+    Messages messages = new Messages(inbox + MESSAGES, MAX_BATCHES);
     messages.initialize();
-    for (int i = 0; i < MAX_TRAINS; i++) {
-      messages.setBuffer(i, inbox + DATA + (long) i * MAX_TRAIN_BYTES, MAX_TRAIN_BYTES);
+    for (int i = 0; i < MAX_BATCHES; i++) {
+      messages.setBuffer(i, inbox + DATA + (long) i * MAX_BATCH_BYTES, MAX_BATCH_BYTES);
       messages.expectOptions(i);
     }
     return inbox;
@@ -90,17 +90,17 @@ final class Inbox {
   boolean deliver(long now) {
     View current = view();
     long inbox = current.inbox;
-    if (load(inbox, NEXT_TRAIN) == load(inbox, TRAINS)) {
-      int trains = receive(current.messages, now);
-      if (trains <= 0) {
+    if (load(inbox, NEXT_BATCH) == load(inbox, BATCHES)) {
+      int batches = receive(current.messages, now);
+      if (batches <= 0) {
         return false;
       }
-      store(inbox, TRAINS, trains);
-      store(inbox, NEXT_TRAIN, 0);
+      store(inbox, BATCHES, batches);
+      store(inbox, NEXT_BATCH, 0);
     }
-    while (load(inbox, NEXT_TRAIN) < load(inbox, TRAINS)
-        && deliverTrain(current, (int) load(inbox, NEXT_TRAIN), now)) {
-      increase(inbox, NEXT_TRAIN, 1);
+    while (load(inbox, NEXT_BATCH) < load(inbox, BATCHES)
+        && deliverGsoBatch(current, (int) load(inbox, NEXT_BATCH), now)) {
+      increase(inbox, NEXT_BATCH, 1);
     }
     return true;
   }
@@ -110,20 +110,20 @@ final class Inbox {
    */
   private int receive(Messages messages, long now) {
     ecn.set(true);
-    int asked = streaming ? MAX_TRAINS : 1;
-    int trains =
+    int asked = streaming ? MAX_BATCHES : 1;
+    int batches =
         streaming
-            ? (int) Libc.RECVMMSG.call(state.socket(), messages.header(0), MAX_TRAINS, 0, 0, 0)
+            ? (int) Libc.RECVMMSG.call(state.socket(), messages.header(0), MAX_BATCHES, 0, 0, 0)
             : receiveOne(messages);
-    if (trains < asked) {
+    if (batches < asked) {
       emptyAt = now;
     }
-    streaming = trains > 0;
-    markedTrains = 0;
-    for (int i = 0; i < trains; i++) {
-      markedTrains |= EcnOption.metCongestion(messages.takeTrafficClass(i)) ? 1 << i : 0;
+    streaming = batches > 0;
+    markedGsoBatches = 0;
+    for (int i = 0; i < batches; i++) {
+      markedGsoBatches |= EcnOption.metCongestion(messages.takeTrafficClass(i)) ? 1 << i : 0;
     }
-    return trains;
+    return batches;
   }
 
   private int receiveOne(Messages messages) {
@@ -136,18 +136,18 @@ final class Inbox {
   }
 
   /** Returns false if a pause came first. */
-  private boolean deliverTrain(View current, int train, long now) {
+  private boolean deliverGsoBatch(View current, int batch, long now) {
     Messages messages = current.messages;
-    int bytes = messages.receivedLength(train);
+    int bytes = messages.receivedLength(batch);
     if (bytes == Signals.BYTES) {
-      messages.expectOptions(train);
-      signalled.accept(Raw.getByte(current.inbox + DATA + (long) train * MAX_TRAIN_BYTES));
+      messages.expectOptions(batch);
+      signalled.accept(Raw.getByte(current.inbox + DATA + (long) batch * MAX_BATCH_BYTES));
       return true;
     }
     packetsAt = now;
-    int packetBytes = messages.receivedOption(train) > 0 ? messages.receivedOption(train) : bytes;
+    int packetBytes = messages.receivedOption(batch) > 0 ? messages.receivedOption(batch) : bytes;
     int position = (int) load(current.inbox, NEXT_PACKET);
-    source.readFrom(messages.name(train));
+    source.readFrom(messages.name(batch));
     do {
       if (!serving.getAsBoolean()) {
         store(current.inbox, NEXT_PACKET, position);
@@ -156,16 +156,16 @@ final class Inbox {
       int offset = position * packetBytes;
       transport.receive(
           current.datagram,
-          train * MAX_TRAIN_BYTES + offset,
+          batch * MAX_BATCH_BYTES + offset,
           Math.min(packetBytes, bytes - offset),
           source,
           position++,
-          (markedTrains & 1 << train) != 0,
+          (markedGsoBatches & 1 << batch) != 0,
           now);
     } while (position * packetBytes < bytes);
     store(current.inbox, NEXT_PACKET, 0);
     increase(state.root(), Counter.RECEIVED_BYTES.field(), bytes);
-    messages.expectOptions(train);
+    messages.expectOptions(batch);
     return true;
   }
 
@@ -176,7 +176,7 @@ final class Inbox {
       view =
           new View(
               inbox,
-              new Messages(inbox + MESSAGES, MAX_TRAINS),
+              new Messages(inbox + MESSAGES, MAX_BATCHES),
               new Datagram(Raw.view(inbox + DATA, DATA_BYTES).order(ByteOrder.BIG_ENDIAN)));
     }
     return view;

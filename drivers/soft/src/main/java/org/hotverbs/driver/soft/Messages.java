@@ -95,7 +95,7 @@ final class Messages {
     return load(header(message), CONTROL_LENGTH) != 0;
   }
 
-  /** Makes room for a train's packet size and its traffic class, which come in that order. */
+  /** Makes room for a GSO batch's packet size and its traffic class, which come in that order. */
   void expectOptions(int message) {
     store(header(message), CONTROL_LENGTH, 2 * OPTION_BYTES);
   }

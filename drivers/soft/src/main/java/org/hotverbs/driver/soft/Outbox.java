@@ -9,8 +9,8 @@ import org.hotverbs.ffi.Raw;
 
 /**
  * The packets of one step, on their way to a shared ring or to the socket. There, neighbours of one
- * size and destination form a train, which crosses the network stack once and is then split by the
- * kernel or the NIC.
+ * size and destination form a GSO batch, which crosses the network stack once and is then split by
+ * the kernel or the NIC.
  */
 final class Outbox {
   /** A step has two shares, so that neither requests nor responses can crowd the others out. */
@@ -18,15 +18,15 @@ final class Outbox {
 
   private static final int SHARE_DATA_BYTES = 256 * 1024;
   private static final int MAX_HEADER_BYTES = 48;
-  static final int MAX_TRAINS = 2 * SHARE_PACKETS;
+  static final int MAX_BATCHES = 2 * SHARE_PACKETS;
   static final int BYTES =
       2 * (SHARE_DATA_BYTES + Limits.MAX_MTU + SHARE_PACKETS * MAX_HEADER_BYTES);
 
-  private static final int TRAIN_PACKETS = 64;
-  private static final int TRAIN_BYTES = 65_000;
+  private static final int BATCH_PACKETS = 64;
+  private static final int BATCH_BYTES = 65_000;
 
   /** Packets that lie side by side. All have one length, but the last may be shorter. */
-  static final class Train {
+  static final class GsoBatch {
     final Endpoint to = new Endpoint();
     int trafficClass;
     int hopLimit;
@@ -41,10 +41,10 @@ final class Outbox {
   private final RingWriter rings;
   private final long address;
   private final InvariantCrc crc;
-  private final Train[] trains = new Train[MAX_TRAINS];
+  private final GsoBatch[] batches = new GsoBatch[MAX_BATCHES];
   private final Endpoint from = new Endpoint();
   private final Endpoint to = new Endpoint();
-  private int trainCount;
+  private int batchCount;
   private int end;
   private int dataBytes;
 
@@ -67,8 +67,8 @@ final class Outbox {
     this.rings = rings;
     address = Raw.addressOf(buffer);
     crc = new InvariantCrc(buffer.duplicate());
-    for (int i = 0; i < trains.length; i++) {
-      trains[i] = new Train();
+    for (int i = 0; i < batches.length; i++) {
+      batches[i] = new GsoBatch();
     }
   }
 
@@ -92,7 +92,7 @@ final class Outbox {
    */
   Outbox begin(long qp, int opcode, long psn, int psnFlags, int length) {
     long ring = load(qp, Qp.OUTBOUND_RING);
-    long inRing = ring == 0 ? 0 : rings.reserve(ring, MAX_HEADER_BYTES + length, trainCount == 0);
+    long inRing = ring == 0 ? 0 : rings.reserve(ring, MAX_HEADER_BYTES + length, batchCount == 0);
     boolean notifies = opcode == Packet.OP_CONGESTION;
     shared = inRing != 0;
     start = shared ? inRing : address + end;
@@ -133,28 +133,28 @@ final class Outbox {
       state.count(Counter.SHM_SENT_PACKETS);
       increase(state.root(), Counter.SENT_BYTES.field(), length);
     } else {
-      addToTrain(qp, length + Packet.ICRC_BYTES);
+      addToGsoBatch(qp, length + Packet.ICRC_BYTES);
     }
     // One more packet is let in, so that it can ask for an acknowledgement.
     packetsLeft = serving.getAsBoolean() ? packetsLeft - 1 : Math.min(packetsLeft - 1, 1);
     dataBytesLeft -= dataBytes;
   }
 
-  private void addToTrain(long qp, int length) {
-    Train train = trainFor(qp, length);
-    // Linux numbers a train's packets from 0, if the socket is unconnected and never fragments.
-    crc.seal(end, length, from.setToDevice(state), train.to, train.packets);
-    train.packets++;
-    train.bytes += length;
+  private void addToGsoBatch(long qp, int length) {
+    GsoBatch batch = batchFor(qp, length);
+    // Linux numbers a GSO batch's packets from 0, if the socket is unconnected and never fragments.
+    crc.seal(end, length, from.setToDevice(state), batch.to, batch.packets);
+    batch.packets++;
+    batch.bytes += length;
     end += length;
   }
 
-  int trainCount() {
-    return trainCount;
+  int batchCount() {
+    return batchCount;
   }
 
-  Train train(int index) {
-    return trains[index];
+  GsoBatch batch(int index) {
+    return batches[index];
   }
 
   long address() {
@@ -162,35 +162,35 @@ final class Outbox {
   }
 
   void clear() {
-    trainCount = 0;
+    batchCount = 0;
     end = 0;
   }
 
-  private Train trainFor(long qp, int length) {
+  private GsoBatch batchFor(long qp, int length) {
     to.setToPeer(qp);
     int trafficClass = trafficClass(qp);
     int hopLimit = (int) load(qp, Qp.HOP_LIMIT);
-    if (trainCount > 0 && load(state.root(), Root.SEGMENTATION) != 0) {
-      Train last = trains[trainCount - 1];
+    if (batchCount > 0 && load(state.root(), Root.SEGMENTATION) != 0) {
+      GsoBatch last = batches[batchCount - 1];
       if (length <= last.packetBytes
           && last.bytes == last.packets * last.packetBytes
-          && last.packets < TRAIN_PACKETS
-          && last.bytes + length <= TRAIN_BYTES
+          && last.packets < BATCH_PACKETS
+          && last.bytes + length <= BATCH_BYTES
           && last.to.sameAs(to)
           && last.trafficClass == trafficClass
           && last.hopLimit == hopLimit) {
         return last;
       }
     }
-    Train train = trains[trainCount++];
-    train.to.setToPeer(qp);
-    train.trafficClass = trafficClass;
-    train.hopLimit = hopLimit;
-    train.offset = end;
-    train.bytes = 0;
-    train.packetBytes = length;
-    train.packets = 0;
-    return train;
+    GsoBatch batch = batches[batchCount++];
+    batch.to.setToPeer(qp);
+    batch.trafficClass = trafficClass;
+    batch.hopLimit = hopLimit;
+    batch.offset = end;
+    batch.bytes = 0;
+    batch.packetBytes = length;
+    batch.packets = 0;
+    return batch;
   }
 
   /** With no traffic class of its own, a service level goes out as a DSCP class selector. */

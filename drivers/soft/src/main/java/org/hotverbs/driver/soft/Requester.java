@@ -107,11 +107,11 @@ final class Requester {
             || (position + 1) % ACK_EVERY_PACKETS == 0
             || windows.closesWith(qp, length)
             || !outbox.hasRoomAfter(length);
-    // A lone reply saves the ACK its packet. After others, the ACK ends their train for free.
+    // A lone reply saves the ACK its packet. After others, the ACK ends their batch for free.
     boolean carriesAck =
         Replier.owesAckToCarry(qp)
             && CongestionWindows.waiting(qp) == 1
-            && outbox.trainCount() == 0
+            && outbox.batchCount() == 0
             && length + Packet.CARRIED_ACK_BYTES <= mtu;
     Outbox headers =
         outbox.begin(

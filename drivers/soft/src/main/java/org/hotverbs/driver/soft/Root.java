@@ -13,7 +13,7 @@ final class Root {
   static final int UDP_PORT = 32;
   static final int MTU = 40;
 
-  /** 1 while the kernel splits a train of packets for us. */
+  /** 1 while the kernel splits a GSO batch of packets for us. */
   static final int SEGMENTATION = 48;
 
   static final int LAST_CONTEXT = 56;

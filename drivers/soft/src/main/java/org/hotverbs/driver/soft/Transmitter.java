@@ -36,7 +36,8 @@ final class Transmitter {
             rings,
             serving);
     transport = new Transport(state, outbox);
-    outgoing = new Messages(buffers.allocate(Messages.bytes(Outbox.MAX_TRAINS)), Outbox.MAX_TRAINS);
+    outgoing =
+        new Messages(buffers.allocate(Messages.bytes(Outbox.MAX_BATCHES)), Outbox.MAX_BATCHES);
     outgoing.initialize();
   }
 
@@ -48,24 +49,24 @@ final class Transmitter {
   /** Sends the outbox. What the kernel refuses is lost, and is repaired like any other loss. */
   void flush() {
     rings.flush();
-    if (outbox.trainCount() > 0) {
-      sendTrains();
+    if (outbox.batchCount() > 0) {
+      sendGsoBatches();
     }
   }
 
-  private void sendTrains() {
-    int trains = outbox.trainCount();
-    for (int i = 0; i < trains; i++) {
-      describe(i, outbox.train(i));
+  private void sendGsoBatches() {
+    int batches = outbox.batchCount();
+    for (int i = 0; i < batches; i++) {
+      describe(i, outbox.batch(i));
     }
     int next = 0;
-    while (next < trains) {
-      int result = send(next, trains - next);
+    while (next < batches) {
+      int result = send(next, batches - next);
       if (result <= 0) {
-        refused(outbox.train(next++), -result);
+        refused(outbox.batch(next++), -result);
       }
       for (int i = 0; i < result; i++) {
-        Outbox.Train sent = outbox.train(next++);
+        Outbox.GsoBatch sent = outbox.batch(next++);
         increase(state.root(), Counter.SENT_PACKETS.field(), sent.packets);
         increase(state.root(), Counter.SENT_BYTES.field(), sent.bytes);
       }
@@ -74,10 +75,10 @@ final class Transmitter {
   }
 
   /**
-   * Returns how many trains left, or -errno. The kernel takes a bare buffer sooner than a message.
+   * Returns how many batches left, or -errno. The kernel takes a bare buffer sooner than a message.
    */
   private int send(int first, int count) {
-    Outbox.Train train = outbox.train(first);
+    Outbox.GsoBatch batch = outbox.batch(first);
     int sent =
         count > 1 || outgoing.hasOptions(first)
             ? (int) Libc.SENDMMSG.call(state.socket(), outgoing.header(first), count, 0, 0, 0)
@@ -86,8 +87,8 @@ final class Transmitter {
                 (int)
                     Libc.SENDTO.call(
                         state.socket(),
-                        outbox.address() + train.offset,
-                        train.bytes,
+                        outbox.address() + batch.offset,
+                        batch.bytes,
                         0,
                         outgoing.name(first),
                         Endpoint.SOCKADDR_BYTES));
@@ -97,28 +98,28 @@ final class Transmitter {
         : Libc.SENDMMSG.system(state.socket(), outgoing.header(first), 1, 0, 0, 0);
   }
 
-  private void describe(int message, Outbox.Train train) {
-    boolean ipv4 = train.to.isIpv4();
+  private void describe(int message, Outbox.GsoBatch batch) {
+    boolean ipv4 = batch.to.isIpv4();
     int level = ipv4 ? Libc.SOL_IP : Libc.SOL_IPV6;
-    train.to.writeTo(outgoing.name(message), 0);
-    outgoing.setBuffer(message, outbox.address() + train.offset, train.bytes);
-    if (train.hopLimit != UdpSocket.HOP_LIMIT) {
+    batch.to.writeTo(outgoing.name(message), 0);
+    outgoing.setBuffer(message, outbox.address() + batch.offset, batch.bytes);
+    if (batch.hopLimit != UdpSocket.HOP_LIMIT) {
       outgoing.addOption(
-          message, level, ipv4 ? UdpSocket.IP_TTL : IPV6_HOPLIMIT, train.hopLimit, Integer.BYTES);
+          message, level, ipv4 ? UdpSocket.IP_TTL : IPV6_HOPLIMIT, batch.hopLimit, Integer.BYTES);
     }
-    if (train.trafficClass != 0) {
+    if (batch.trafficClass != 0) {
       outgoing.addOption(
-          message, level, ipv4 ? IP_TOS : IPV6_TCLASS, train.trafficClass, Integer.BYTES);
+          message, level, ipv4 ? IP_TOS : IPV6_TCLASS, batch.trafficClass, Integer.BYTES);
     }
-    if (train.packets > 1) {
-      outgoing.addOption(message, Libc.SOL_UDP, Libc.UDP_SEGMENT, train.packetBytes, Short.BYTES);
+    if (batch.packets > 1) {
+      outgoing.addOption(message, Libc.SOL_UDP, Libc.UDP_SEGMENT, batch.packetBytes, Short.BYTES);
     }
   }
 
-  private void refused(Outbox.Train train, int errno) {
-    increase(state.root(), Counter.SEND_ERRORS.field(), train.packets);
-    // This is how a route says that it cannot split trains: IPsec, or no checksum offload.
-    if (errno == Errno.EIO && train.packets > 1) {
+  private void refused(Outbox.GsoBatch batch, int errno) {
+    increase(state.root(), Counter.SEND_ERRORS.field(), batch.packets);
+    // This is how a route says that it cannot split batches: IPsec, or no checksum offload.
+    if (errno == Errno.EIO && batch.packets > 1) {
       store(state.root(), Root.SEGMENTATION, 0);
     }
   }

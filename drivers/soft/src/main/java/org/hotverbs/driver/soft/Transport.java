@@ -46,7 +46,7 @@ final class Transport {
    * Takes any bytes that anybody sent.
    *
    * @param datagram a view of the buffer that holds them
-   * @param position the packet's place in the train that it came in
+   * @param position the packet's place in the batch that it came in
    * @param marked whether a switch has marked it as having met congestion
    */
   void receive(
@@ -133,7 +133,7 @@ final class Transport {
     while (outbox.hasRoom() && !schedule.senders.isEmpty() && schedule.windows.deviceHasRoom()) {
       requester.takeTurn(schedule.senders.take(), now);
     }
-    // Acknowledgements come last: being short, one can end a train of data.
+    // Acknowledgements come last: being short, one can end a GSO batch of data.
     outbox.openShare();
     congestion.sendOwed();
     while (outbox.hasRoom() && !schedule.responders.isEmpty()) {

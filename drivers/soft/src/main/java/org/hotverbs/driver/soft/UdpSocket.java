@@ -11,7 +11,7 @@ import org.hotverbs.rdma.device.GidAddress;
  * A bound socket.
  *
  * @param bufferBytes what the kernel lets wait in it, overhead included
- * @param segments whether the kernel can split trains of packets
+ * @param segments whether the kernel can split batches of packets
  */
 record UdpSocket(int descriptor, int port, int bufferBytes, boolean segments) {
   /** What packets leave with unless they say otherwise; it is also a connection's default. */

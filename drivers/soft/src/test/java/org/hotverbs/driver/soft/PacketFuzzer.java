@@ -208,14 +208,14 @@ public final class PacketFuzzer implements AutoCloseable, CompletionSink {
 
   private void transmit() {
     transport.transmit(now);
-    for (int i = 0; i < outbox.trainCount(); i++) {
-      Outbox.Train train = outbox.train(i);
-      assertTrue(train.bytes <= MTU + Packet.MAX_OVERHEAD, "a packet exceeds the MTU");
-      for (int at = 0; at <= train.bytes - Long.BYTES; at++) {
-        assertNotEquals(guard, OUT.getLong(train.offset + at), "a guard was sent");
+    for (int i = 0; i < outbox.batchCount(); i++) {
+      Outbox.GsoBatch batch = outbox.batch(i);
+      assertTrue(batch.bytes <= MTU + Packet.MAX_OVERHEAD, "a packet exceeds the MTU");
+      for (int at = 0; at <= batch.bytes - Long.BYTES; at++) {
+        assertNotEquals(guard, OUT.getLong(batch.offset + at), "a guard was sent");
       }
-      byte[] bytes = new byte[train.bytes];
-      OUT.get(train.offset, bytes);
+      byte[] bytes = new byte[batch.bytes];
+      OUT.get(batch.offset, bytes);
       wire.add(bytes);
     }
     outbox.clear();

@@ -44,7 +44,7 @@ public final class PathProbe {
   }
 
   /**
-   * Returns whether other packets must wait. Virtual switches pass a train of packets whatever
+   * Returns whether other packets must wait. Virtual switches pass a GSO batch of packets whatever
    * their size, so the large probe has to travel alone.
    */
   boolean isUnderWay() {

@@ -2,6 +2,7 @@ package org.hotverbs.transfer.internal.disk;
 
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.AtomicMoveNotSupportedException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -18,12 +19,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 
 /**
  * An open directory. Each call takes one name in it and follows no link, so nothing that lies
  * there, or is put there meanwhile, can lead a write elsewhere. Thread-safe.
  */
 final class Directory implements AutoCloseable {
+  /** Earlier times overflow as nanoseconds. */
+  private static final long EARLIEST_SECOND = -9_000_000_000L;
+
   private final SecureDirectoryStream<Path> stream;
 
   private Directory(SecureDirectoryStream<Path> stream) {
@@ -64,8 +69,34 @@ final class Directory implements AutoCloseable {
 
   void label(Path name, int mode, FileTime modified) throws IOException {
     // The time first: the JDK opens the file for both, which the mode may forbid.
-    view(name).setTimes(modified, null, null);
+    view(name).setTimes(settable(modified), null, null);
     view(name).setPermissions(Modes.permissions(mode));
+  }
+
+  /** Before 1970 the JDK gives the kernel a negative fraction of a second, which that refuses. */
+  private static FileTime settable(FileTime time) {
+    long seconds = time.toInstant().getEpochSecond();
+    return seconds >= 0
+        ? time
+        : FileTime.from(Math.max(seconds, EARLIEST_SECOND), TimeUnit.SECONDS);
+  }
+
+  /** Linux compares the mounts of a rename before it looks for the name. */
+  boolean canMoveTo(Directory other) throws IOException {
+    Path absent = Path.of("absent-" + System.nanoTime());
+    try {
+      move(absent, other, absent);
+    } catch (AtomicMoveNotSupportedException e) {
+      return false;
+    } catch (NoSuchFileException expected) {
+      // The mount is the same.
+    }
+    return true;
+  }
+
+  /** Returns the entries, with their whole paths. It can be asked once. */
+  Iterable<Path> entries() {
+    return stream;
   }
 
   void move(Path name, Directory to, Path newName) throws IOException {

@@ -84,6 +84,9 @@ public final class Folder implements AutoCloseable {
   /** Opens the unfinished copy of a file, which is empty unless an earlier transfer left it. */
   public Part openPart(Name name) throws IOException {
     requireReplaceable(name);
+    if (!destination.staging.directory.canMoveTo(directory)) {
+      throw new IOException("its folder is on another mount; receive into that mount instead");
+    }
     Path staged = destination.staging.claim(pathOf(name));
     return new Part(this, name, staged, destination.staging.openOwn(staged));
   }

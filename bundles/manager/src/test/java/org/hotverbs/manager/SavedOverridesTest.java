@@ -1,4 +1,4 @@
-package org.hotverbs.itest;
+package org.hotverbs.manager;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -10,13 +10,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.hotverbs.manager.DeviceManager;
-import org.hotverbs.manager.Settings;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What operators choose outlives the manager. */
-class ChoicesIT {
+class SavedOverridesTest {
   @TempDir Path state;
 
   private DeviceManager start() {
@@ -28,7 +26,8 @@ class ChoicesIT {
                 Settings.SYSFS,
                 "/nonexistent",
                 Settings.SOFTWARE_DEVICES,
-                "a=127.0.0.1:0,b=127.0.0.1:0")));
+                "a=127.0.0.1:0,b=127.0.0.1:0")),
+        List.of(new IdleDriver("soft", 1)));
   }
 
   private List<String> devicesAtTheNextStart() {
