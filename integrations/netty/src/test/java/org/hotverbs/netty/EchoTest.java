@@ -39,7 +39,7 @@ class EchoTest {
   @EnumSource
   void echoesEverySize(Carrier carrier) throws Exception {
     Rig.Pair pair = RIG.pair(carrier);
-    pair.server().channel().pipeline().addFirst(new Echo());
+    Rig.addFirst(pair.server().channel(), new Echo());
     for (int size : new int[] {0, 1, 63, 1024, 8191, 8192, 8193, 65_536, 262_145, 6 << 20}) {
       done(pair.client().send(bytes(size)));
       assertArrayEquals(bytes(size), pair.client().take(size));
@@ -122,7 +122,7 @@ class EchoTest {
     Rig.Pair pair =
         RIG.pair(RIG.client(LoopKind.NIO).option(RDMA, manager), RIG.server(LoopKind.NIO));
     HotverbsSocketChannel client = (HotverbsSocketChannel) pair.client().channel();
-    pair.server().channel().pipeline().addFirst(new Echo());
+    Rig.addFirst(pair.server().channel(), new Echo());
     String first = client.device().orElseThrow();
     pair.client().send(bytes(4 << 20));
     until(() -> pair.client().waiting() > 0);

@@ -45,7 +45,7 @@ class EventLoopTest {
   /** Keeps one message going back and forth, and counts its trips. */
   private static AtomicLong startPingPong(Rig.Pair pair) {
     AtomicLong trips = new AtomicLong();
-    pair.server().channel().pipeline().addFirst(new Echo());
+    Rig.addFirst(pair.server().channel(), new Echo());
     pair.client()
         .channel()
         .pipeline()

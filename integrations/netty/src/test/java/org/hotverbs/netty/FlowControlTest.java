@@ -89,7 +89,7 @@ class FlowControlTest {
     Channel server = pair.server().channel();
     pair.server().stopReading();
     AtomicInteger reads = new AtomicInteger();
-    server.pipeline().addFirst(onRead(reads::incrementAndGet));
+    Rig.addFirst(server, onRead(reads::incrementAndGet));
     pair.client().send(bytes(200_000));
     for (int asked = 1; asked <= 2; asked++) {
       server.read();
@@ -106,7 +106,7 @@ class FlowControlTest {
     Rig.Pair pair = RIG.pair(carrier);
     Channel server = pair.server().channel();
     pair.server().stopReading();
-    server.pipeline().addFirst(onRead(server::read));
+    Rig.addFirst(server, onRead(server::read));
     server.read();
     pair.client().send(bytes(1 << 20)).addListener(ChannelFutureListener.CLOSE);
     assertArrayEquals(bytes(1 << 20), pair.server().take(1 << 20));

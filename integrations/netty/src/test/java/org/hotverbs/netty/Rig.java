@@ -15,6 +15,7 @@ import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
@@ -170,6 +171,13 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
   static Peer connect(Bootstrap client, SocketAddress server) {
     ChannelFuture connected = done(client.connect(server));
     return connected.channel().pipeline().get(Peer.class);
+  }
+
+  /**
+   * Adds on the loop, since a handler added from another thread misses the bytes that come first.
+   */
+  static void addFirst(Channel channel, ChannelHandler handler) {
+    done(channel.eventLoop().submit(() -> channel.pipeline().addFirst(handler)));
   }
 
   static <F extends Future<?>> F done(F future) {

@@ -65,9 +65,9 @@ class TlsTest {
     Channel client = pair.client().channel();
     Channel server = pair.server().channel();
     SslHandler accepting = serverTls.newHandler(server.alloc());
-    server.pipeline().addFirst(accepting);
+    Rig.addFirst(server, accepting);
     SslHandler dialling = clientTls.newHandler(client.alloc(), "127.0.0.1", 0);
-    client.pipeline().addFirst(dialling);
+    Rig.addFirst(client, dialling);
     done(dialling.handshakeFuture());
     done(accepting.handshakeFuture());
     assertEquals("CN=localhost", accepting.engine().getSession().getPeerPrincipal().getName());
