@@ -18,8 +18,7 @@ import java.util.function.LongSupplier;
  */
 public final class AgentServer {
   /** Spares a series of commands the cost of an agent each. */
-  private static final long LINGER_NANOS =
-      TimeUnit.SECONDS.toNanos(Long.getLong("hotverbs.attach.lingerSeconds", 60));
+  private static final long LINGER_NANOS = TimeUnit.MINUTES.toNanos(1);
 
   /** Only a new agent finds a copy of Hotverbs that was loaded meanwhile. */
   private static final long LIFE_NANOS = TimeUnit.MINUTES.toNanos(10);

@@ -50,7 +50,7 @@ class StatusTest extends Hosts {
     int sent = 0;
     while (client.trySend(message(sent, 4096)) || status(true).stall() == null) {
       sent = (int) (status(true).sentBytes() / 4096);
-      Thread.yield();
+      Thread.onSpinWait();
     }
     assertEquals(Stall.PEER_NOT_READING, status(true).stall());
     await().atMost(SOON).until(() -> status(false).stall() == Stall.NOT_READING);

@@ -52,7 +52,9 @@ public final class Folders implements Installation, ArtifactInstaller {
     examining = new Retry(jars::log);
     rereading.laterUnless(settings.readAll());
     // Nothing is being copied yet, so the second look need not wait.
-    examining.laterUnless(jars.log() || jars.log());
+    if (!jars.log()) {
+      examining.laterUnless(jars.log());
+    }
     context.addBundleListener(listener);
     admin
         .getFactoryConfiguration("org.apache.felix.fileinstall", "etc", "?")

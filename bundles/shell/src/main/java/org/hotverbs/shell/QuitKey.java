@@ -3,6 +3,7 @@ package org.hotverbs.shell;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.IntSupplier;
 import org.apache.felix.service.command.CommandSession;
 import org.hotverbs.spi.Threads;
@@ -63,20 +64,14 @@ public final class QuitKey {
     keys.setControlChar(Attributes.ControlChar.VMIN, 1);
     keys.setControlChar(Attributes.ControlChar.VTIME, 0);
     terminal.setAttributes(keys);
-    Thread watcher = Threads.daemon("quit-key", this::watch);
+    CompletableFuture<?> watching =
+        CompletableFuture.runAsync(this::watch, task -> Threads.daemon("quit-key", task).start());
     try {
-      watcher.start();
       return work.getAsInt();
     } finally {
       ended = true;
       // The watcher must not take the first key of the next command, or interrupt that.
-      while (watcher.isAlive()) {
-        try {
-          watcher.join();
-        } catch (InterruptedException meantForTheCommand) {
-          // It has ended already.
-        }
-      }
+      watching.join();
       Thread.interrupted();
       terminal.setAttributes(saved);
     }

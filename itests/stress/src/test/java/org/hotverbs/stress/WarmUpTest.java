@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.lang.reflect.Proxy;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -69,12 +68,16 @@ class WarmUpTest {
 
     @Override
     public List<DriverEntry> load(DriverJar jar) {
-      return List.of(new DriverEntry(this, new DriverEntry.Origin(null, null, 0, null)));
+      return List.of(entry());
+    }
+
+    DriverEntry entry() {
+      return new DriverEntry(this, new DriverEntry.Origin(null, null, 0, null));
     }
 
     @Override
     public List<DriverEntry> copy(DriverEntry original) {
-      return load(Path.of("copy"));
+      return List.of(entry());
     }
 
     @Override
@@ -86,7 +89,7 @@ class WarmUpTest {
     Lifecycle lifecycle =
         new Lifecycle(
             new ManagerContext(Settings.of(Map.of(Settings.WARM_UP_MILLIS, "" + warmUpMillis))));
-    lifecycle.addDriver(driver.load(Path.of("first")).get(0));
+    lifecycle.addDriver(driver.entry());
     lifecycle.start();
     manager =
         new ManagerView(
