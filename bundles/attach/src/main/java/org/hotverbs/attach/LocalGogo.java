@@ -81,7 +81,9 @@ final class LocalGogo {
   int interact() throws IOException {
     targets.requireAttachable();
     try (Terminal terminal = TerminalBuilder.builder().system(true).build()) {
-      CommandSession session = open(terminal.input(), terminal.output(), terminal.output());
+      // The terminal's own stream would keep a command's output until the next prompt.
+      CommandSession session =
+          open(terminal.input(), stream(FileDescriptor.out), stream(FileDescriptor.err));
       session.put(".terminal", terminal);
       terminal.handle(Terminal.Signal.INT, signal -> interrupt(session));
       LineReader lines =

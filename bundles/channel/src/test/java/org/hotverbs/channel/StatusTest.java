@@ -63,6 +63,7 @@ class StatusTest extends Hosts {
   @Test
   void aChannelThatCouldNotConnectIsKeptAndCounted() throws Exception {
     open(options(), options());
+    listener = servers.listen(0);
     int port = listener.address().getPort();
     listener.close();
     long before = Domain.connectFailures();
@@ -75,6 +76,7 @@ class StatusTest extends Hosts {
   @Test
   void aCheckNamesTheStepThatFailsAndOpensNoChannel() throws Exception {
     open(options().secret("ours"), options().secret("ours"));
+    listener = servers.listen(0);
     List<PathStep> steps = clients.check(listener.address());
     assertTrue(steps.stream().allMatch(PathStep::passed), steps::toString);
     assertEquals(PathStep.Kind.FULL_PACKETS, last(steps).kind());

@@ -1,5 +1,9 @@
 package org.hotverbs.settings;
 
+import org.osgi.service.component.annotations.ReferencePolicy;
+import org.osgi.service.component.annotations.ReferenceCardinality;
+import org.osgi.service.cm.ConfigurationException;
+import org.osgi.service.cm.ManagedServiceFactory;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -56,21 +60,31 @@ public final class Folders implements Installation, ArtifactInstaller {
       examining.laterUnless(jars.log());
     }
     context.addBundleListener(listener);
-    admin
-        .getFactoryConfiguration("org.apache.felix.fileinstall", "etc", "?")
-        .update(
-            FrameworkUtil.asDictionary(
-                Map.of(
-                    "felix.fileinstall.dir", etc.getPath(),
-                    "felix.fileinstall.filter", "(?i).*\\.cfg",
-                    "felix.fileinstall.subdir.mode", "skip",
-                    "felix.fileinstall.poll", "250",
-                    // The kernel tells of no change behind a symbolic link, as in a ConfigMap.
-                    "felix.fileinstall.disableNio2", "true",
-                    "felix.fileinstall.tmpdir", context.getProperty("felix.fileinstall.tmpdir"),
-                    "felix.fileinstall.log.level", "1",
-                    "felix.fileinstall.log.default", "JUL")));
   }
+
+  /** Config Admin would pass this on from another thread, and race a short command's end. */
+  @Reference(
+      target = "(service.pid=org.apache.felix.fileinstall)",
+      cardinality = ReferenceCardinality.OPTIONAL,
+      policy = ReferencePolicy.DYNAMIC)
+  void watchSettings(ManagedServiceFactory fileInstall) throws ConfigurationException {
+    fileInstall.updated(
+        "etc",
+        FrameworkUtil.asDictionary(
+            Map.of(
+                "felix.fileinstall.dir", etc.getPath(),
+                "felix.fileinstall.filter", "(?i).*\\.cfg",
+                "felix.fileinstall.subdir.mode", "skip",
+                "felix.fileinstall.poll", "250",
+                // The kernel tells of no change behind a symbolic link, as in a ConfigMap.
+                "felix.fileinstall.disableNio2", "true",
+                "felix.fileinstall.tmpdir", context.getProperty("felix.fileinstall.tmpdir"),
+                "felix.fileinstall.log.level", "1",
+                "felix.fileinstall.log.default", "JUL")));
+  }
+
+  /** File Install's watchers end with its bundle. */
+  void unwatchSettings(ManagedServiceFactory fileInstall) {}
 
   @Deactivate
   void stop() {

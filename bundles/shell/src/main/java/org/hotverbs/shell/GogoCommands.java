@@ -46,7 +46,7 @@ public final class GogoCommands {
   private static final String ARGUMENTS = "run the command with --help to see them";
 
   /** Set in the sessions whose terminal is known to be JLine's. */
-  private static final String QUIT_KEY = ".quitKey";
+  private static final String INTERACTIVE = ".quitKey";
 
   private final DeviceManager manager;
   private volatile Installation installation = Installation.NONE;
@@ -140,7 +140,7 @@ public final class GogoCommands {
   public void top(CommandSession session, @Descriptor(ARGUMENTS) String[] arguments) {
     org.apache.felix.service.command.Process process =
         org.apache.felix.service.command.Process.Utils.current();
-    if (session.get(QUIT_KEY) != null
+    if (session.get(INTERACTIVE) != null
         && process != null
         && process.isTty(0)
         && process.isTty(1)
@@ -174,7 +174,7 @@ public final class GogoCommands {
   /** Gives a session completion and help. {@code etc/gosh_profile} calls this; it is no command. */
   public void prepare(CommandSession session) throws Exception {
     GogoCompletion.addTo(session, manager);
-    session.put(QUIT_KEY, true);
+    session.put(INTERACTIVE, true);
   }
 
   @Reference(cardinality = ReferenceCardinality.OPTIONAL, policy = ReferencePolicy.DYNAMIC)
@@ -207,9 +207,10 @@ public final class GogoCommands {
     org.apache.felix.service.command.Process process =
         org.apache.felix.service.command.Process.Utils.current();
     boolean piped = process == null || !process.isTty(1);
+    boolean interactive = session.get(INTERACTIVE) != null;
     return new Caller(
-        System.out,
-        System.err,
+        interactive ? FlushingOutput.of(System.out, session.getConsole()) : System.out,
+        interactive ? FlushingOutput.of(System.err, session.getConsole()) : System.err,
         Objects.requireNonNullElse(session.currentDir(), Path.of("")),
         new Caller.Screen(
             screen.outIsTerminal() && !piped,

@@ -32,9 +32,10 @@ class ProgressBarTest {
   @Test
   void aTerminalGetsOneLineThatNoticesAndTheEndErase() {
     try (ProgressBar bar = new ProgressBar(output, true)) {
-      bar.show(after(1, 100));
+      bar.show(after(5, 0)); // The seconds that went into checking do not lower the rate.
+      bar.show(after(6, 100));
       bar.note("skipped a\033[2J");
-      bar.show(after(2, 300));
+      bar.show(after(7, 300));
     }
     assertEquals(
         "<[######--------------] 30% 300.0 MiB of 1000.0 MiB, 100.0 MiB/s, 0:00:07 left<skipped a\\u001b[2J\n<[##########----------] 50% 500.0 MiB of 1000.0 MiB, 150.0 MiB/s, 0:00:04 left<",

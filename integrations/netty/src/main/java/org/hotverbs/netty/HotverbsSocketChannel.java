@@ -64,7 +64,9 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
   private boolean awaitsRoom;
 
   /** A write has failed, and will again once what the peer sent before has been read. */
-  private boolean writeFailed;
+  private @Nullable FailedWrite failedWrite;
+
+  private record FailedWrite(ChannelOutboundBuffer flushed, IOException cause) {}
 
   public HotverbsSocketChannel() {
     super(null);
@@ -268,10 +270,11 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
       }
     } catch (IOException e) {
       // TCP takes one more write after the peer has closed, and so lets its last words be read.
-      writeFailed = current.hasEnded() && config.isAutoClose() && inbound.readsToTheEnd();
-      if (!writeFailed) {
+      failedWrite = null;
+      if (!current.hasEnded() || !config.isAutoClose() || !inbound.readsToTheEnd()) {
         throw e;
       }
+      failedWrite = new FailedWrite(flushed, e);
       inbound.request();
     }
   }
@@ -296,6 +299,11 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
     Connection current = connection;
     if (current != null) {
       current.close(config.getSoLinger() == 0);
+      // Netty would only say that the channel is closed, which gRPC does not retry.
+      FailedWrite failed = failedWrite;
+      while (failed != null && !failed.flushed.isEmpty()) {
+        failed.flushed.remove(failed.cause);
+      }
     } else if (arrival != null) {
       arrival.reject("the server closed the connection");
     } else if (connector != null && connectPromise != null) {
@@ -383,7 +391,7 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
       Connection current = usableConnection();
       if (current != null) {
         inbound.read(current);
-        if (writeFailed) {
+        if (failedWrite != null) {
           socketUnsafe.flush0();
         }
       }

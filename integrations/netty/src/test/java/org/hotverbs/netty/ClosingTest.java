@@ -1,5 +1,8 @@
 package org.hotverbs.netty;
 
+import org.hotverbs.channel.Channel.State;
+import org.hotverbs.channel.ChannelStatus;
+import org.hotverbs.channel.Domain;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.hotverbs.netty.HotverbsChannelOption.RDMA;
@@ -121,6 +124,37 @@ class ClosingTest {
     Throwable failure = assertInstanceOf(IOException.class, failure(written));
     assertEquals(carrier.isHotverbs, failure.getCause() instanceof RdmaException);
     pair.client().awaitClosed();
+  }
+
+  @Test
+  void aWriteAfterThePeersCloseKeepsItsCauseIfTheLastWordsMakeAHandlerClose() throws Exception {
+    Rig.Pair pair = RIG.pair(Carrier.HOTVERBS_ON_NIO);
+    Peer client = pair.client();
+    client.stopReading();
+    done(pair.server().send(bytes(1)));
+    done(pair.server().channel().close());
+    until(() -> Domain.channels().stream().noneMatch(it -> isOpenAt(it, client)));
+
+    ChannelInboundHandlerAdapter closer =
+        new ChannelInboundHandlerAdapter() {
+          @Override
+          public void channelRead(ChannelHandlerContext context, Object message) {
+            context.fireChannelRead(message).close();
+          }
+        };
+    ChannelFuture write =
+        client.channel().eventLoop().submit(() -> {
+          client.channel().pipeline().addFirst(closer);
+          client.channel().config().setAutoRead(true);
+          return client.send(bytes(1));
+        }).get();
+    assertInstanceOf(RdmaException.class, failure(write).getCause());
+    assertArrayEquals(bytes(1), client.take(1));
+  }
+
+  private static boolean isOpenAt(ChannelStatus status, Peer peer) {
+    return status.state() == State.OPEN
+        && status.local().endsWith(":" + peer.channel().localAddress().getPort());
   }
 
   @Test

@@ -142,12 +142,13 @@ class AttachIT {
             server,
             "-c",
             "add extra 127.0.0.1:0; unbind extra; bind extra soft; devices; remove extra; drivers;"
-                + " resources; events; settings; top -n 1 -i 0.1; metrics | grep hotverbs_channels;"
-                + " doctor --seconds 0");
+                + " resources; events; settings; top -n 1 -i 0.1; metrics | grep hotverbs_channels");
     all.succeeded();
     assertTrue(
         all.out().contains(" = 7000") && all.out().contains("\nhotverbs_channels 0"),
         all::toString);
+    Program doctor = processes.attach(server, "doctor", "--seconds", "0");
+    assertEquals(processes.hotverbs("doctor", "--seconds", "0").status(), doctor.status());
     assertEquals(2, processes.attach(server, "frobnicate").status());
 
     String address = "127.0.0.1:" + server.expect("port (\\d+)");
@@ -286,7 +287,7 @@ class AttachIT {
       boolean shell = !line.endsWith("top");
       if (shell) {
         terminal.expect("(hotverbs> )");
-        keys.print("top\r");
+        keys.print("top -i 2\r"); // Too slow to fill a buffer that nobody flushes.
       }
       terminal.expect("(soft0)");
       keys.print(line.startsWith("attach") == shell ? "q" : "\003");
