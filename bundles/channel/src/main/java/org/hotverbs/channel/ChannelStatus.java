@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
  * A channel at one moment. It has only types that JMX can carry.
  *
  * @param id a number that no other channel of the process has
- * @param peer the peer's TCP address, as {@code HOST:PORT}
+ * @param peer the peer's TCP address when the channel first opened, as {@code HOST:PORT}
  * @param local this end's, or null if it has none yet
  * @param state {@code RESUMING} also while it first connects
  * @param device null until it has connected

@@ -46,7 +46,7 @@ public final class GogoCommands {
   private static final String ARGUMENTS = "run the command with --help to see them";
 
   /** Set in the sessions whose terminal is known to be JLine's. */
-  private static final String INTERACTIVE = ".quitKey";
+  private static final String INTERACTIVE = ".interactive";
 
   private final DeviceManager manager;
   private volatile Installation installation = Installation.NONE;

@@ -1,8 +1,5 @@
 package org.hotverbs.netty;
 
-import org.hotverbs.channel.Channel.State;
-import org.hotverbs.channel.ChannelStatus;
-import org.hotverbs.channel.Domain;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.hotverbs.netty.HotverbsChannelOption.RDMA;
@@ -37,6 +34,9 @@ import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.hotverbs.channel.Channel.State;
+import org.hotverbs.channel.ChannelStatus;
+import org.hotverbs.channel.Domain;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.rdma.RdmaException;
 import org.junit.jupiter.api.Test;
@@ -143,11 +143,16 @@ class ClosingTest {
           }
         };
     ChannelFuture write =
-        client.channel().eventLoop().submit(() -> {
-          client.channel().pipeline().addFirst(closer);
-          client.channel().config().setAutoRead(true);
-          return client.send(bytes(1));
-        }).get();
+        client
+            .channel()
+            .eventLoop()
+            .submit(
+                () -> {
+                  client.channel().pipeline().addFirst(closer);
+                  client.channel().config().setAutoRead(true);
+                  return client.send(bytes(1));
+                })
+            .get();
     assertInstanceOf(RdmaException.class, failure(write).getCause());
     assertArrayEquals(bytes(1), client.take(1));
   }

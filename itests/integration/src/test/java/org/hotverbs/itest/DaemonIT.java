@@ -197,6 +197,7 @@ class DaemonIT {
         .atMost(PATIENCE)
         .until(
             () -> Files.readString(terminal.out()).split("unbound by an operator", -1).length > 2);
+    attach("bind", "soft0", "soft").succeeded();
     keys.print("swap soft0 sof\t\r");
     awaitText(terminal.out(), "paused");
     keys.print("quit\r");

@@ -87,10 +87,13 @@ public final class InFelix implements InvocationInterceptor, ParameterResolver {
                             + name
                             + ";version="
                             + Test.class.getPackage().getImplementationVersion())));
-    // Pax Exam brings its own SLF4J, and a test has no console.
-    Checkout.bundles().stream()
-        .filter(jar -> !jar.getFileName().toString().matches("slf4j.*|.*jline.*"))
-        .forEach(jar -> options.add(CoreOptions.bundle(jar.toUri().toString())));
+    // Pax Exam brings its own SLF4J, and a test has neither a console nor folders to watch.
+    for (Path jar : Checkout.bundles()) {
+      String name = jar.getFileName().toString();
+      if (!name.matches("slf4j.*|hotverbs-settings.*")) {
+        options.add(CoreOptions.bundle(jar.toUri().toString()).start(!name.contains("gogo.jline")));
+      }
+    }
     Stream.of(End.class, org.hotverbs.standin.CSources.class)
         .forEach(
             type ->

@@ -48,7 +48,7 @@ final class ChannelEvents {
     try {
       log(kind, channel, detail);
       if (HAS_RECORDER && FlightEvents.isOn()) {
-        String peer = text(channel.peer());
+        String peer = text(channel.firstPeer);
         String device = channel.device();
         loop.afterUnlock(() -> FlightEvents.record(kind.name(), channel.id, peer, device, detail));
       }
@@ -71,7 +71,7 @@ final class ChannelEvents {
     }
     String line =
         "the channel to "
-            + text(channel.peer())
+            + text(channel.firstPeer)
             + (channel.device().isEmpty() ? "" : " on " + channel.device())
             + " "
             + kind.words
@@ -79,7 +79,7 @@ final class ChannelEvents {
     if (Log.isOn(Level.DEBUG)) {
       loop.log(kind.level, line);
     } else {
-      Object host = Objects.requireNonNullElse(channel.peer().getAddress(), "");
+      Object host = Objects.requireNonNullElse(channel.firstPeer.getAddress(), "");
       throttle.log(kind.level, List.of(kind, host), line);
     }
   }

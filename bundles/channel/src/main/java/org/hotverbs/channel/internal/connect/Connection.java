@@ -89,6 +89,10 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
 
   private volatile Channel.State state = Channel.State.RESUMING;
   private volatile InetSocketAddress peer;
+
+  /** Names the channel to operators, since each attempt to resume comes from another port. */
+  volatile InetSocketAddress firstPeer;
+
   private volatile @Nullable InetSocketAddress local;
   private volatile String device = "";
   private volatile @Nullable String failure;
@@ -121,6 +125,7 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
     this.endpoint = endpoint;
     this.finder = finder;
     this.peer = peer;
+    firstPeer = peer;
     services = endpoint.services();
     fallback = new Fallback(services.fallbackWarnings);
     silenceNanos = endpoint.options().silenceTimeout().toNanos();
@@ -310,7 +315,7 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
 
   /** Returns why a channel that is not live takes no more calls. */
   public RdmaException refusal() {
-    String name = peer.getHostString() + ":" + peer.getPort();
+    String name = firstPeer.getHostString() + ":" + firstPeer.getPort();
     return switch (state) {
       case FAILED ->
           wasOpen
@@ -369,6 +374,7 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
     link = agreed.link();
     link.adopt(this, agreed.peerLink());
     peer = socket.remote();
+    firstPeer = wasOpen ? firstPeer : peer;
     local = local == null ? socket.local() : local;
     peerMaxMessageBytes = agreed.peerParameters().maxMessageBytes();
     peerExtensions = agreed.peerExtensions();

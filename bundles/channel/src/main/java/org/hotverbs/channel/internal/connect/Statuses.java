@@ -34,7 +34,7 @@ final class Statuses {
     return () ->
         new ChannelStatus(
             channel.id,
-            ChannelEvents.text(channel.peer()),
+            ChannelEvents.text(channel.firstPeer),
             local == null ? null : ChannelEvents.text(local),
             state,
             channel.device().isEmpty() ? null : channel.device(),
