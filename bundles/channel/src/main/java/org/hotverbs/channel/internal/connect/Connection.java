@@ -304,9 +304,9 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
       receiveLease.cancelUnclaimed();
       protocol.inbox.end(closing);
       endpoint.forget(this);
-      finder.ended(lastWords);
       Totals.OPEN.add(wasOpen ? -1 : 0);
-      tellEnd();
+      tellEnd(); // First, so that a caller whose connect fails finds it counted.
+      finder.ended(lastWords);
     } else if (closing && state != last) {
       state = last;
       protocol.inbox.end(true);
