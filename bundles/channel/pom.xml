@@ -11,6 +11,11 @@
   <artifactId>hotverbs-channel</artifactId>
   <description>Messages between hosts that outlive a device, and shared receive contexts</description>
 
+  <properties>
+    <!-- Many of these tests wait for a timeout. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.hotverbs</groupId>

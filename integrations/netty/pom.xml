@@ -11,6 +11,11 @@
   <artifactId>hotverbs-netty</artifactId>
   <description>A transport for Netty 4.1 and 4.2</description>
 
+  <properties>
+    <!-- Many of these tests wait for a timeout. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <dependency>

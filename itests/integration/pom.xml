@@ -130,6 +130,8 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
+          <!-- These tests mostly wait for one program after another. -->
+          <forkCount>2</forkCount>
           <environmentVariables>
             <!-- The launcher keeps class-data archives there. -->
             <XDG_CACHE_HOME>${project.build.directory}/cache</XDG_CACHE_HOME>

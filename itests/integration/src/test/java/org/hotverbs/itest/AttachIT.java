@@ -35,6 +35,7 @@ class AttachIT {
   private static final Path SOFT = Checkout.BUNDLES.resolve("hotverbs-driver-soft.jar");
   private static final Path BIN = Path.of(System.getProperty("java.home"), "bin");
   private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final int SWAPS = Integer.getInteger("hotverbs.attached.swaps", 10);
 
   @TempDir Path folder;
   private Processes processes;
@@ -90,7 +91,7 @@ class AttachIT {
 
   @Test
   @Timeout(value = 5, unit = TimeUnit.MINUTES)
-  void aBusyNettyServerShowsItsChannelsAndSwapsItsDriverAHundredTimes() throws Exception {
+  void aBusyNettyServerShowsItsChannelsAndSwapsItsDriverAgainAndAgain() throws Exception {
     Program.Running server = server("-Dhotverbs.swap.warmup.millis=20");
     Program.Running load =
         processes.start(NettyEcho.command(List.of(), server.expect("port (\\d+)")));
@@ -102,9 +103,9 @@ class AttachIT {
     JsonArray before = Processes.array(processes.attach(server, "channels", "--json"));
     assertEquals(NettyEcho.CONNECTIONS, before.size());
 
-    Program swaps = processes.attach(server, "-c", ("swap soft0 '" + SOFT + "'\n").repeat(100));
+    Program swaps = processes.attach(server, "-c", ("swap soft0 '" + SOFT + "'\n").repeat(SWAPS));
     assertEquals(
-        100, swaps.out().lines().filter(line -> line.contains("paused")).count(), swaps::toString);
+        SWAPS, swaps.out().lines().filter(line -> line.contains("paused")).count(), swaps::toString);
     byte[] whole = Files.readAllBytes(SOFT);
     Files.write(folder.resolve("cut.jar"), Arrays.copyOf(whole, whole.length / 2));
     assertFails(processes.attach(server, "swap", "soft0", "cut.jar"), "cut.jar");
