@@ -1,6 +1,7 @@
 package org.hotverbs.manager.internal.lifecycle;
 
 import java.io.ByteArrayInputStream;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -57,6 +58,8 @@ public final class DriverJar {
       return new DriverJar(jar);
     } catch (FileSystemException e) {
       throw refusal("it cannot be read: " + e);
+    } catch (EOFException e) {
+      throw refusal("it is corrupt, or no jar: it ends too early; copy it again");
     } catch (IOException | IllegalArgumentException e) {
       throw refusal("it is corrupt, or no jar: " + e.getMessage());
     } catch (OutOfMemoryError e) {
