@@ -1,10 +1,12 @@
 package org.hotverbs.daemon;
 
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -115,6 +117,9 @@ final class ClientSession {
       }
     } catch (OutOfMemoryError e) {
       turnAway(shortage(e));
+    } catch (EOFException | ClosedChannelException e) {
+      // Every session ends so, and a stack trace would look like a fault.
+      LOG.log(Level.DEBUG, "a client has left");
     } catch (IOException | RuntimeException e) {
       LOG.log(Level.DEBUG, "a client has left", e);
     } finally {
