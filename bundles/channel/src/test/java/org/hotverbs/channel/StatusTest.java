@@ -120,6 +120,33 @@ class StatusTest extends Hosts {
   }
 
   @Test
+  void aChannelThatStaysWithoutALinkIsReportedAsStalled(@TempDir Path folder) throws Exception {
+    try (Recording recording = new Recording()) {
+      recording.start();
+      connect(options().devices("soft0"));
+      String peer = status(true).peer();
+      serverHost.remove("soft0");
+      await().atMost(SOON).until(() -> status(true).stall() == Stall.NO_LINK);
+      Path file = folder.resolve("events.jfr");
+      await()
+          .atMost(SOON)
+          .untilAsserted(
+              () -> {
+                recording.dump(file);
+                assertEquals(
+                    List.of(Stall.NO_LINK.cause()),
+                    RecordingFile.readAllEvents(file).stream()
+                        .filter(
+                            it -> it.getEventType().getName().equals("org.hotverbs.ChannelEvent"))
+                        .filter(it -> it.getString("peer").equals(peer))
+                        .filter(it -> it.getString("kind").equals("STALLED"))
+                        .map(it -> it.getString("detail"))
+                        .toList());
+              });
+    }
+  }
+
+  @Test
   void theBeansShowChannelsAndDevicesAndChangeNothing() throws Exception {
     MBeanServer beans = ManagementFactory.getPlatformMBeanServer();
     connect(options());

@@ -83,6 +83,7 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
   private final Client client;
   private final Task step;
   private final Task expiry;
+  private final Task stallNotice;
   private final LinkedQueue.Node<Connection> inGroup = new LinkedQueue.Node<>(this);
   private final ControlSocket.Reader frames = new FrameReader();
   private final long silenceNanos;
@@ -131,6 +132,7 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
     silenceNanos = endpoint.options().silenceTimeout().toNanos();
     step = new Task(services.loop, this::step);
     expiry = new Task(services.loop, this::expire);
+    stallNotice = new Task(services.loop, () -> tellStall(System.nanoTime()));
     sendLease = services.budget.forSending(this);
     Lease receiving = services.budget.forReceiving(this);
     receiveLease = receiving;
@@ -300,6 +302,7 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
       failure = reason;
       state = last;
       expiry.cancel();
+      stallNotice.cancel();
       sendLease.cancelUnclaimed();
       receiveLease.cancelUnclaimed();
       protocol.inbox.end(closing);
@@ -442,6 +445,7 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
     finder.linkWorks();
     openedAt = System.nanoTime();
     expiry.cancel();
+    stallNotice.cancel();
     if (wasOpen) {
       long count = failovers + 1;
       failovers = count;
@@ -487,6 +491,7 @@ public final class Connection implements ChannelEnd, DeviceLink.Owner, MemoryBud
     }
     changed();
     expiry.scheduleAt(deadline);
+    stallNotice.scheduleAt(stalls.confirmedAt()); // With no link, no heartbeat looks for a stall.
     finder.linkLost(reason, fresh);
   }
 

@@ -24,6 +24,11 @@ final class StallWatch {
     return now - since >= STALL_NANOS ? suspected : null;
   }
 
+  /** Returns the time at which the present suspicion becomes a stall. */
+  long confirmedAt() {
+    return since + STALL_NANOS;
+  }
+
   long stalledNanos(long now) {
     return stall(now) == null ? 0 : now - since;
   }
@@ -43,6 +48,7 @@ final class StallWatch {
   void linkCarriedNothing() {
     if (suspected == Stall.NO_LINK) {
       suspected = Stall.PACKETS_LOST;
+      told = false; // The log may have given the vaguer cause already.
     }
   }
 
