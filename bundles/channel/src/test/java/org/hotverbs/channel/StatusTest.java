@@ -70,7 +70,7 @@ class StatusTest extends Hosts {
     assertThrows(RdmaException.class, () -> clients.connect("127.0.0.1", port));
     assertEquals(before + 1, Domain.connectFailures());
     assertEquals(Channel.State.FAILED, status(true).state());
-    assertTrue(status(true).lastError().contains("refused"), status(true)::toString);
+    assertTrue(status(true).lastError().contains("nothing listens there"), status(true)::toString);
   }
 
   @Test
