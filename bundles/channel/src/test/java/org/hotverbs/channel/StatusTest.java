@@ -70,7 +70,7 @@ class StatusTest extends Hosts {
     assertThrows(RdmaException.class, () -> clients.connect("127.0.0.1", port));
     assertEquals(before + 1, Domain.connectFailures());
     assertEquals(Channel.State.FAILED, status(true).state());
-    assertTrue(status(true).lastError().contains("refused"), status(true)::toString);
+    assertTrue(status(true).lastError().contains("nothing listens there"), status(true)::toString);
   }
 
   @Test
@@ -114,6 +114,33 @@ class StatusTest extends Hosts {
                         .filter(it -> it.getString("peer").equals(peer))
                         .map(it -> it.getString("kind"))
                         .sorted()
+                        .toList());
+              });
+    }
+  }
+
+  @Test
+  void aChannelThatStaysWithoutALinkIsReportedAsStalled(@TempDir Path folder) throws Exception {
+    try (Recording recording = new Recording()) {
+      recording.start();
+      connect(options().devices("soft0"));
+      String peer = status(true).peer();
+      serverHost.remove("soft0");
+      await().atMost(SOON).until(() -> status(true).stall() == Stall.NO_LINK);
+      Path file = folder.resolve("events.jfr");
+      await()
+          .atMost(SOON)
+          .untilAsserted(
+              () -> {
+                recording.dump(file);
+                assertEquals(
+                    List.of(Stall.NO_LINK.cause()),
+                    RecordingFile.readAllEvents(file).stream()
+                        .filter(
+                            it -> it.getEventType().getName().equals("org.hotverbs.ChannelEvent"))
+                        .filter(it -> it.getString("peer").equals(peer))
+                        .filter(it -> it.getString("kind").equals("STALLED"))
+                        .map(it -> it.getString("detail"))
                         .toList());
               });
     }
