@@ -7,7 +7,7 @@ public enum Stall {
       "look for a firewall that drops UDP between the hosts, or for a broken path or MTU; 'hotverbs doctor HOST:PORT' on the connecting host tries each route"),
   NO_LINK(
       "the link was lost, and no other has been set up",
-      "check that the peer runs and can be reached by TCP, and that both ends have an active device"),
+      "check that the peer runs, is not paused and can be reached by TCP, and that both ends have an active device"),
   PEER_SILENT(
       "neither packets nor heartbeats come from the peer",
       "check whether the peer is paused, as by its collector or a debugger, or cut off"),

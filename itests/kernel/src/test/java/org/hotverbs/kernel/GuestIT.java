@@ -13,9 +13,11 @@ import org.junit.jupiter.api.TestFactory;
  */
 class GuestIT {
   /**
-   * The verbs driver runs the code that rxe's suite has covered. {@code .ci/long lab} runs both.
+   * Leaves to {@code .ci/long lab} the verbs driver's suite, whose code rxe's has covered, and some
+   * tests that each spend a minute on starting the distribution.
    */
-  private static final String USUAL_TESTS = "^(?!.*VerbsConformanceInGuest)";
+  private static final String USUAL_TESTS =
+      "^(?!.*(VerbsConformanceInGuest|demoSwaps|aSoundHost|aMissingLibrary|aMissingProvider))";
 
   @BeforeAll
   static void requireLab() {

@@ -189,7 +189,7 @@ final class ClientHandshake implements ControlSocket.Reader {
       refuseAsOtherService(
           "it sent no greeting within "
               + endpoint.options().greetingTimeout().orElseThrow().toMillis()
-              + " ms");
+              + " ms, unless it is paused");
     } else {
       broke(new SocketTimeoutException("no answer"));
     }
