@@ -105,7 +105,9 @@ class AttachIT {
 
     Program swaps = processes.attach(server, "-c", ("swap soft0 '" + SOFT + "'\n").repeat(SWAPS));
     assertEquals(
-        SWAPS, swaps.out().lines().filter(line -> line.contains("paused")).count(), swaps::toString);
+        SWAPS,
+        swaps.out().lines().filter(line -> line.contains("paused")).count(),
+        swaps::toString);
     byte[] whole = Files.readAllBytes(SOFT);
     Files.write(folder.resolve("cut.jar"), Arrays.copyOf(whole, whole.length / 2));
     assertFails(processes.attach(server, "swap", "soft0", "cut.jar"), "cut.jar");
