@@ -195,7 +195,7 @@ class AttachIT {
     String classPath = command.get(command.size() - 2);
     List<String> modules =
         Arrays.stream(classPath.split(":", -1))
-            .filter(jar -> jar.matches(".*\\.jar") && !jar.contains("netty"))
+            .filter(jar -> jar.endsWith(".jar") && !jar.matches(".*netty[^/]*"))
             .toList();
     Program.Running modular =
         processes.start(

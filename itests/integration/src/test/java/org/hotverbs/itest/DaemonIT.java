@@ -307,8 +307,9 @@ class DaemonIT {
     start(List.of("mkfifo", "deploy/early.jar", "etc/early.cfg")).finish().succeeded();
     serve();
     start(List.of("mkfifo", "deploy/late.jar", "etc/late.cfg")).finish().succeeded();
-    awaitText(daemon.err(), "late.jar is not deployed, since it is no plain file");
+    // File Install reports no new pipe, so the folder is examined only when a jar follows.
     deploy("after", "");
+    awaitText(daemon.err(), "late.jar is not deployed, since it is no plain file");
     Files.writeString(
         folder.resolve("etc/hotverbs.cfg"), "hotverbs.software.devices=late0=127.0.0.1:0\n");
     await()
