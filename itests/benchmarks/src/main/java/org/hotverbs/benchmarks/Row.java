@@ -138,6 +138,13 @@ record Row(
               Comparison.RATIO,
               NONE),
           new Row(
+              "Shared memory, 64 KiB writes, against a bare ring in C",
+              "MB/s",
+              "shm.bandwidth",
+              "ring.bandwidth",
+              Comparison.RATIO,
+              NONE),
+          new Row(
               "UDP, 64-byte latency at p99, against its median",
               "µs",
               "soft.latency.p99",

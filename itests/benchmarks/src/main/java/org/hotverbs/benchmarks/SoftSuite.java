@@ -41,6 +41,7 @@ final class SoftSuite {
       samples.record(
           "ucx.shm.tag_rate", ucx(defaults, "tag_bw -s 64 -n 5000000", UCX_MESSAGE_RATE));
       bandwidth("shm", client.bench(server, "write bw", "-n 100000", ""));
+      samples.record("ring.bandwidth", bare("ring"));
       samples.record(
           "ucx.shm.put_bw", ucx(defaults, "ucp_put_bw -s 65536 -n 100000", UCX_BANDWIDTH));
       samples.record("ucx.shm.tag_bw", ucx(defaults, "tag_bw -s 65536 -n 100000", UCX_BANDWIDTH));
@@ -53,9 +54,7 @@ final class SoftSuite {
     try (Shell server = new Shell(List.of(), checkout, Shell.overUdp());
         Shell client = new Shell(List.of(), checkout, Shell.overUdp())) {
       latency("soft", client.bench(server, "send lat -s 64", "-n 50000", ""));
-      try (Child bare = new Child(Map.of(), List.of(work.resolve("udp").toString()))) {
-        samples.record("udp.latency", Double.parseDouble(bare.finish()));
-      }
+      samples.record("udp.latency", bare("udp"));
       samples.record(
           "ucx.tag_lat", ucx(UCX_OVER_TCP, "tag_lat -s 64 -n 50000", UCX_MEDIAN_LATENCY));
       samples.record(
@@ -71,6 +70,13 @@ final class SoftSuite {
           "ucx.put_bw", ucx(UCX_OVER_TCP, "ucp_put_bw -s 65536 -n 10000 -w 2000", UCX_BANDWIDTH));
       samples.record(
           "ucx.tag_bw", ucx(UCX_OVER_TCP, "tag_bw -s 65536 -n 15000 -w 2000", UCX_BANDWIDTH));
+    }
+  }
+
+  /** Runs one of the C programs that use a wire with no protocol. */
+  private double bare(String wire) throws IOException {
+    try (Child program = new Child(Map.of(), List.of(work.resolve(wire).toString()))) {
+      return Double.parseDouble(program.finish());
     }
   }
 
