@@ -39,6 +39,7 @@
     <module>bundles/bom</module>
     <module>integrations/netty</module>
     <module>integrations/grpc</module>
+    <module>integrations/spark</module>
     <module>runtime</module>
     <module>features</module>
     <module>itests/conformance</module>
@@ -69,6 +70,8 @@
     <netty41.version>4.1.142.Final</netty41.version>
     <netty42.version>4.2.21.Final</netty42.version>
     <grpc.version>1.85.1</grpc.version>
+    <!-- The plug-in is compiled against this Spark. itests/spark runs it on the newest too. -->
+    <spark.version>3.5.10</spark.version>
     <junit.version>5.14.5</junit.version>
   </properties>
 
@@ -307,6 +310,10 @@
           <version>3.1.0</version>
         </plugin>
         <plugin>
+          <artifactId>maven-assembly-plugin</artifactId>
+          <version>3.8.0</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.11.0</version>
         </plugin>
@@ -477,6 +484,14 @@
         <!-- The data path keeps enums as ordinals in primitive arrays; addresses are parsed as literals; some lambdas are kept for their identity. -->
         <errorprone.options>-XepExcludedPaths:.*/target/generated-.* -Xep:EnumOrdinal:OFF -Xep:AddressSelection:OFF -Xep:UnnecessaryLambda:OFF</errorprone.options>
       </properties>
+    </profile>
+    <profile>
+      <!-- Adds the tests on Spark clusters, which download two Sparks. -->
+      <id>spark</id>
+      <modules>
+        <module>itests/spark/homes</module>
+        <module>itests/spark</module>
+      </modules>
     </profile>
     <profile>
       <!-- Adds the jars of sources and Javadoc. -->

@@ -92,7 +92,7 @@
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
           <excludedGroups>${netty.suite.excludedTags}</excludedGroups>
           <!-- The suite binds wildcards and dials a foreign address, so it gets a network with only loopback. -->
-          <jvm>${project.basedir}/src/test/isolated/bin/java</jvm>
+          <jvm>${project.basedir}/../lab/isolated/bin/java</jvm>
           <environmentVariables>
             <TEST_JAVA_HOME>${java.home}</TEST_JAVA_HOME>
           </environmentVariables>

@@ -194,6 +194,9 @@ public interface Channel extends AutoCloseable {
   /** Returns how often the channel has resumed. */
   long failovers();
 
+  /** Describes the channel at this moment, as {@link Domain#channels()} does. */
+  ChannelStatus status();
+
   /** Closes at once. The peer's channel fails with this reason, and may lack what was sent last. */
   void abort(String reason);
 

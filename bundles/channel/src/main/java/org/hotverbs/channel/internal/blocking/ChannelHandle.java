@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelHandler;
+import org.hotverbs.channel.ChannelStatus;
 import org.hotverbs.channel.ChannelStream;
 import org.hotverbs.channel.Endpoint;
 import org.hotverbs.channel.Memory;
@@ -225,6 +226,11 @@ public final class ChannelHandle implements Channel, Connection.Client {
   @Override
   public long failovers() {
     return connection.failovers();
+  }
+
+  @Override
+  public ChannelStatus status() {
+    return loop.call(connection::status).get();
   }
 
   @Override

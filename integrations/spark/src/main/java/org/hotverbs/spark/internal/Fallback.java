@@ -1,0 +1,76 @@
+package org.hotverbs.spark.internal;
+
+import java.io.IOException;
+import java.util.concurrent.ExecutorService;
+import org.apache.spark.network.buffer.ManagedBuffer;
+import org.apache.spark.network.shuffle.BlockFetchingListener;
+import org.apache.spark.network.shuffle.BlockStoreClient;
+
+/**
+ * Gives blocks to Spark's own client and counts them, or fails them if the fallback is forbidden.
+ * Spark's retries and its handling of lost executors follow from there. Thread-safe.
+ */
+final class Fallback {
+  private final BlockStoreClient spark;
+  private final boolean allowed;
+  private final ShuffleMetrics metrics;
+  private final ExecutorService threads;
+
+  Fallback(BlockStoreClient spark, ShuffleSettings settings, ShuffleMetrics metrics) {
+    this.spark = spark;
+    this.metrics = metrics;
+    allowed = settings.fallback();
+    threads = Pools.of("fallback", settings.threads());
+  }
+
+  /** Blocks while Spark connects, as on a task's thread it always has. */
+  void fetch(FetchRequest request, String cause) {
+    if (!allowed) {
+      fail(
+          request,
+          new IOException(
+              "spark.hotverbs.fallback is false, and Hotverbs cannot fetch from executor "
+                  + request.executor()
+                  + ": "
+                  + cause));
+      return;
+    }
+    spark.fetchBlocks(
+        request.host(),
+        request.port(),
+        request.executor(),
+        request.ids().toArray(String[]::new),
+        new Counting(request.listener(), metrics),
+        request.files());
+  }
+
+  /** As {@link #fetch}, for a thread that must not block. */
+  void fetchLater(FetchRequest request, String cause) {
+    threads.execute(
+        () -> {
+          try {
+            fetch(request, cause);
+          } catch (Throwable e) {
+            fail(request, e);
+          }
+        });
+  }
+
+  private static void fail(FetchRequest request, Throwable failure) {
+    request.ids().forEach(id -> request.listener().onBlockFetchFailure(id, failure));
+  }
+
+  private record Counting(BlockFetchingListener task, ShuffleMetrics metrics)
+      implements BlockFetchingListener {
+    @Override
+    public void onBlockFetchSuccess(String id, ManagedBuffer block) {
+      metrics.fellBack(block.size());
+      task.onBlockFetchSuccess(id, block);
+    }
+
+    @Override
+    public void onBlockFetchFailure(String id, Throwable failure) {
+      task.onBlockFetchFailure(id, failure);
+    }
+  }
+}

@@ -1,0 +1,152 @@
+package org.hotverbs.spark.internal;
+
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.function.Consumer;
+import org.hotverbs.channel.Channel;
+import org.hotverbs.channel.ChannelHandler;
+import org.hotverbs.channel.ChannelStatus;
+import org.hotverbs.channel.Stall;
+import org.hotverbs.rdma.RdmaException;
+import org.jspecify.annotations.Nullable;
+
+/** An open channel to an executor, and the fetches on it. Used on the client's thread. */
+final class PeerConnection implements ChannelHandler {
+  private final Channel channel;
+  private final long token;
+  private final ShuffleSettings settings;
+  private final BlockDecoder decoder;
+  private final Consumer<@Nullable Throwable> onEnd;
+  private final Queue<Fetch> unrequested = new ArrayDeque<>();
+  private final UdpWatch udp = new UdpWatch();
+
+  // Ticks are counted, and not times, so that a pause of this JVM is not blamed on the peer.
+  private long quietTicks;
+  private long stalledTicks;
+  private boolean over;
+
+  /** It calls {@code onEnd} once, with null if nothing went wrong. */
+  PeerConnection(
+      Dialer.Dialled dialled,
+      ShuffleSettings settings,
+      BlockSinks sinks,
+      Consumer<@Nullable Throwable> onEnd) {
+    channel = dialled.channel();
+    token = dialled.token();
+    this.settings = settings;
+    this.onEnd = onEnd;
+    decoder = new BlockDecoder(sinks);
+    channel.setHandler(this);
+  }
+
+  void fetch(Fetch fetch) {
+    if (isIdle()) {
+      quietTicks = 0;
+      stalledTicks = 0;
+    }
+    decoder.expect(fetch);
+    unrequested.add(fetch);
+    writable(channel);
+  }
+
+  boolean isIdle() {
+    return decoder.isIdle();
+  }
+
+  /** Returns for how many ticks nothing has arrived or been asked for. */
+  long quietTicks() {
+    return quietTicks;
+  }
+
+  @Override
+  public void writable(Channel ready) {
+    try {
+      for (Fetch fetch = unrequested.peek(); fetch != null; fetch = unrequested.peek()) {
+        int blocks = Math.min(fetch.request.ids().size(), Wire.MAX_REQUEST_BLOCKS);
+        ByteBuffer request = ByteBuffer.allocate(Long.BYTES + blocks * ShuffleBlock.BYTES);
+        int count = fetch.writeRequest(request.putLong(token));
+        if (!channel.trySend(request.flip())) {
+          return;
+        } else if (fetch.requested(count)) {
+          unrequested.remove();
+        }
+      }
+    } catch (Throwable e) {
+      end(e);
+    }
+  }
+
+  @Override
+  public void readable(Channel ready) {
+    try {
+      ByteBuffer piece = over ? null : channel.borrow();
+      if (piece != null) {
+        quietTicks = 0;
+        decoder.decode(piece);
+        channel.release();
+      }
+    } catch (Throwable e) {
+      end(isIdle() && channel.state() == Channel.State.FAILED ? null : e);
+    }
+  }
+
+  /** An executor that leaves while nothing is asked of it is no failure. */
+  @Override
+  public void ended(Channel gone) {
+    end(isIdle() ? null : failure(channel.failure().orElse("it has closed the channel")));
+  }
+
+  void tick() {
+    quietTicks++;
+    ChannelStatus status = channel.status();
+    Stall stall = status.stall();
+    stalledTicks = stall == null || stall.isBackPressure() ? 0 : stalledTicks + 1;
+    if (!settings.udp() && udp.staysOnUdp(status)) {
+      end(new Obstacle(UdpWatch.REASON));
+    } else if (isIdle()) {
+      if (exceeds(quietTicks, settings.idleTimeout())) {
+        end(null);
+      }
+    } else if (stall != null
+        && settings.fallback()
+        && exceeds(stalledTicks, settings.connectTimeout())) {
+      // TCP or a shuffle service may get through. If the peer is only paused, Spark waits for it.
+      end(failure(stall.cause()));
+    } else if (exceeds(quietTicks, settings.networkTimeout().plus(settings.connectTimeout()))) {
+      end(failure("it has sent nothing for longer than spark.network.timeout"));
+    }
+  }
+
+  /** Closes the channel, and leaves the fetches on it to Spark. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  void end(@Nullable Throwable failure) {
+    if (over) {
+      return;
+    }
+    over = true;
+    unrequested.clear();
+    if (failure == null) {
+      channel.closeAsync();
+      onEnd.accept(null);
+      return;
+    }
+    String cause = Log.describe(failure);
+    // The peer is marked first, so that a task which hears of the failure does not dial it again.
+    try {
+      onEnd.accept(failure);
+    } finally {
+      decoder.handOver(cause);
+      channel.abort(cause);
+    }
+  }
+
+  private static RdmaException failure(String cause) {
+    return new RdmaException(RdmaException.Kind.FAILED, cause);
+  }
+
+  private static boolean exceeds(long ticks, Duration limit) {
+    return ticks > limit.dividedBy(DomainThread.TICK);
+  }
+}

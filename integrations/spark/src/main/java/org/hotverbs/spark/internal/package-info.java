@@ -1,0 +1,4 @@
+@NullMarked
+package org.hotverbs.spark.internal;
+
+import org.jspecify.annotations.NullMarked;

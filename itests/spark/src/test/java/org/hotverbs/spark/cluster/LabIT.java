@@ -1,0 +1,49 @@
+package org.hotverbs.spark.cluster;
+
+import static org.hotverbs.spark.cluster.Application.QUICK_JVM;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** A job on the kernel's Soft-RoCE. The lab's kernel must have been fetched with {@code --prepare}. */
+@Tag("long")
+class LabIT {
+  private static final Duration PATIENCE = Duration.ofMinutes(50);
+
+  @Test
+  void allBlocksCrossAKernelDevice() {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                "itests/lab/rxe-vm",
+                "--timeout",
+                "" + PATIENCE.toSeconds(),
+                "env",
+                "SPARK_LOCAL_IP=10.77.0.1"));
+    command.addAll(
+        Application.command(
+            "3.5",
+            Application.TWO_EXECUTORS,
+            Application.PLUGIN,
+            // With no software device, only rxe is left.
+            "spark.executor.extraJavaOptions=" + QUICK_JVM + " -Dhotverbs.fabric.fallback=false",
+            "spark.hotverbs.fallback=false",
+            // Under emulation a JVM takes minutes to start.
+            "spark.hotverbs.connectTimeout=5min",
+            "spark.network.timeout=20min",
+            "spark.executor.heartbeatInterval=2min",
+            "spark.worker.timeout=1200"));
+    command.addAll(List.of("executors 2", "group 2000"));
+
+    try (Application spark = new Application(new Program(command, PATIENCE))) {
+      spark.nextResult();
+
+      assertEquals(Answers.group(2000), spark.nextResult());
+      spark.finish().assertAllCarried();
+    }
+  }
+}
