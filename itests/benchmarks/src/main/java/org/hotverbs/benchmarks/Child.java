@@ -45,6 +45,10 @@ final class Child implements AutoCloseable {
     process.getOutputStream().flush();
   }
 
+  void endInput() throws IOException {
+    process.getOutputStream().close();
+  }
+
   /** Returns the output up to and with the next line that ends with one of the marks. */
   String readUntil(String... marks) throws IOException {
     StringBuilder text = new StringBuilder();
@@ -104,7 +108,7 @@ final class Child implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    process.getOutputStream().close();
+    endInput();
     process.onExit().completeOnTimeout(process, 20, TimeUnit.SECONDS).join().destroyForcibly();
   }
 }
