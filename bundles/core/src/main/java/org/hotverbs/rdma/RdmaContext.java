@@ -50,6 +50,12 @@ public interface RdmaContext extends AutoCloseable {
    */
   MemoryRegion registerUnsafe(long address, long length, Access... access);
 
+  /**
+   * Allocates zeroed memory on the device itself, such as an accelerator's, and registers it. Needs
+   * {@link Feature#DEVICE_MEMORY}.
+   */
+  DeviceMemory allocateOnDevice(long length, Access... access);
+
   /** Allocates and registers memory once, to be handed out in equal slices. */
   MemoryPool createPool(int sliceLength, int slices, Access... access);
 

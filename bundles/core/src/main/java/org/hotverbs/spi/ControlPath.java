@@ -111,6 +111,24 @@ public interface ControlPath {
   /** Registers writable memory that the application vouches for. */
   Registration register(long context, long address, long length, Set<Access> access);
 
+  /**
+   * Allocates zeroed memory on a device that has {@link Feature#DEVICE_MEMORY}, and registers it.
+   * {@link #deregister} frees it.
+   */
+  default Registration allocateOnDevice(long context, long length, Set<Access> access) {
+    throw undeclared(Feature.DEVICE_MEMORY);
+  }
+
+  /** Copies what remains in any kind of buffer, at most 1 MiB, into such memory. */
+  default void copyToDevice(ByteBuffer source, long address) {
+    throw undeclared(Feature.DEVICE_MEMORY);
+  }
+
+  /** The reverse of {@link #copyToDevice}. */
+  default void copyFromDevice(long address, ByteBuffer target) {
+    throw undeclared(Feature.DEVICE_MEMORY);
+  }
+
   /** Returns what a peer needs to reach a part of a region. */
   RegionDescriptor describeRegion(Registration region, long offset, long length);
 

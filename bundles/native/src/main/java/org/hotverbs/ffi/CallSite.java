@@ -52,6 +52,14 @@ public abstract class CallSite {
 
   public abstract long call(long a, long b, long c, long d, long e, long f);
 
+  /** Calls with nine words, as a function needs that takes structs by value. It may allocate. */
+  public final long call(long a, long b, long c, long d, long e, long f, long g, long h, long i) {
+    return callWithNine(a, b, c, d, e, f, g, h, i);
+  }
+
+  abstract long callWithNine(
+      long a, long b, long c, long d, long e, long f, long g, long h, long i);
+
   /** Calls a function that fails with -1 and errno; returns its {@code int} result, or -errno. */
   public final int system(long a, long b, long c) {
     return system(a, b, c, 0, 0, 0);

@@ -40,6 +40,16 @@ final class ForeignCallSite extends CallSite {
   }
 
   @Override
+  long callWithNine(long a, long b, long c, long d, long e, long f, long g, long h, long i) {
+    try {
+      // Linked at each call, so that programs which never need it do not pay for it at start-up.
+      return (long) Foreign.downcall(9).invokeExact(function, a, b, c, d, e, f, g, h, i);
+    } catch (Throwable thrown) {
+      throw Foreign.rethrow(thrown);
+    }
+  }
+
+  @Override
   long callWithErrno(Failure failure, long a, long b, long c, long d, long e, long f) {
     // Not a thread-local, which would cost each virtual thread memory that only a collection frees.
     long state = MALLOC.call(STATE_BYTES);

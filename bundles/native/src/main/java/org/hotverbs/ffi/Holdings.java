@@ -1,5 +1,8 @@
 package org.hotverbs.ffi;
 
+import org.hotverbs.spi.Threads;
+import java.util.concurrent.CompletableFuture;
+import java.util.Collections;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -74,6 +77,7 @@ public final class Holdings implements AutoCloseable {
   private final long id = IDS.incrementAndGet();
   private final Set<Held> held = new LinkedHashSet<>();
   private final Map<Long, Kept> kept = new HashMap<>();
+  private final List<Held> beforeClosing = new ArrayList<>();
 
   private Holdings() {}
 
@@ -186,16 +190,38 @@ public final class Holdings implements AutoCloseable {
     release(new Watch(descriptor));
   }
 
+  /**
+   * Has {@link #close()} call {@code function(argument)} before it releases anything, in the order
+   * of these calls. It then does all that on a thread of its own, so the function may change what a
+   * library keeps for each thread.
+   */
+  public synchronized void callBeforeClosing(CallSite function, long argument) {
+    beforeClosing.add(new Owned(function, argument));
+  }
+
   @Override
   public synchronized void close() {
     OPEN.remove(id);
-    List<Held> oldestFirst = new ArrayList<>(held);
+    List<Held> calls = new ArrayList<>(held);
+    Collections.reverse(calls);
+    calls.addAll(0, beforeClosing);
+    // Results are ignored: a vanished device answers EIO, yet each call must be made.
+    Runnable all = () -> calls.forEach(Held::release);
+    if (beforeClosing.isEmpty()) {
+      forgetAll();
+      all.run();
+    } else {
+      CompletableFuture<Void> done =
+          CompletableFuture.runAsync(all, task -> Threads.daemon("release", task).start());
+      forgetAll();
+      done.join();
+    }
+  }
+
+  private void forgetAll() {
     held.clear();
     kept.clear();
-    // Results are ignored: a vanished device answers EIO, yet each call must be made.
-    for (int i = oldestFirst.size() - 1; i >= 0; i--) {
-      oldestFirst.get(i).release();
-    }
+    beforeClosing.clear();
   }
 
   private synchronized int release(Held one) {

@@ -12,6 +12,9 @@ final class JnaCallSite extends CallSite {
 
   private static native long six(long a, long b, long c, long d, long e, long f);
 
+  private static native long nine(
+      long a, long b, long c, long d, long e, long f, long g, long h, long i);
+
   @Override
   public long call(long a, long b, long c) {
     return three(a, b, c);
@@ -20,6 +23,11 @@ final class JnaCallSite extends CallSite {
   @Override
   public long call(long a, long b, long c, long d, long e, long f) {
     return six(a, b, c, d, e, f);
+  }
+
+  @Override
+  long callWithNine(long a, long b, long c, long d, long e, long f, long g, long h, long i) {
+    return nine(a, b, c, d, e, f, g, h, i);
   }
 
   @Override

@@ -108,9 +108,10 @@ public abstract class FailureTests extends OperationTests {
 
   @Test
   void aSendWithNoReceiveFailsOnceItsRetriesAreUsed() {
-    reconnect(End.patient().rnrRetries(1).rnrTimer(1).build());
-    here.post(new SendBatch().send(1, here.memory(), 0, 8));
-    here.expect(1, Status.RECEIVER_NOT_READY);
+    if (reconnectUnlessFixed(End.patient().rnrRetries(1).rnrTimer(1).build())) {
+      here.post(new SendBatch().send(1, here.memory(), 0, 8));
+      here.expect(1, Status.RECEIVER_NOT_READY);
+    }
   }
 
   @Test
@@ -198,6 +199,7 @@ public abstract class FailureTests extends OperationTests {
             Feature.SHARED_RECEIVE,
                 () -> here.context().createSharedReceiveQueue(here.completions(), 1, 1),
             Feature.LIVE_SERVICE_LEVEL, () -> here.queuePair().setServiceLevel(1),
+            Feature.DEVICE_MEMORY, () -> here.context().allocateOnDevice(1),
             Feature.PROCESS_RESTORE, () -> here.context().restoreSnapshot());
     uses.forEach(
         (feature, use) -> {

@@ -1,5 +1,7 @@
 package org.hotverbs.conformance;
 
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import org.hotverbs.rdma.RdmaException;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -86,6 +88,18 @@ public abstract class Fixture {
     assumeTrue(
         device.capabilities().features().containsAll(List.of(features)),
         "not declared by the device");
+  }
+
+  /** Returns false, having seen the options refused, if the device's MTU and retries are fixed. */
+  boolean reconnectUnlessFixed(ConnectOptions options) {
+    if (!device.capabilities().has(Feature.FIXED_MTU_AND_RNR_RETRIES)) {
+      reconnect(options);
+      return true;
+    }
+    assertEquals(
+        RdmaException.Kind.UNSUPPORTED,
+        assertThrows(RdmaException.class, () -> reconnect(options)).kind());
+    return false;
   }
 
   void reconnect(ConnectOptions options) {

@@ -1,5 +1,6 @@
 package org.hotverbs.conformance;
 
+import org.hotverbs.rdma.DeviceMemory;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
@@ -334,11 +335,33 @@ public abstract class OperationTests extends Fixture {
   @Test
   void aSmallerPathMtuAndAServiceLevelCanBeChosen() {
     here.queuePair().reset();
-    there.queuePair().reset();
     here.queuePair().setServiceLevel(3);
-    End.connect(
-        here.queuePair(), there.queuePair(), End.patient().mtu(256).trafficClass(32).build());
+    if (!reconnectUnlessFixed(End.patient().mtu(256).trafficClass(32).build())) {
+      reconnect(End.patient().trafficClass(32).build());
+    }
     aSendFillsAReceive(1000);
+  }
+
+  @Test
+  void memoryOnTheDeviceIsCopiedAndReachedByRequests() {
+    needs(Feature.DEVICE_MEMORY, Feature.WRITE, Feature.READ);
+    byte[] bytes = here.fill(0, MEBIBYTE + 9);
+    DeviceMemory ours = here.context().allocateOnDevice(bytes.length + 3);
+    ours.copyFrom(ByteBuffer.wrap(bytes), 3);
+    here.post(
+        new SendBatch()
+            .write(1, ours, 3, bytes.length, remote, 7)
+            .read(2, ours, 1, bytes.length, remote, 7)
+            .fenced());
+    here.expect(1, Opcode.WRITE, bytes.length);
+    here.expect(2, Opcode.READ, bytes.length);
+
+    ByteBuffer back = ByteBuffer.allocateDirect(bytes.length + 1);
+    ours.copyTo(back, 0);
+
+    assertLanded(bytes, there, 7);
+    assertEquals(ByteBuffer.allocate(bytes.length + 1).put(1, bytes), back.flip());
+    assertThrows(IndexOutOfBoundsException.class, () -> ours.copyFrom(back, 3));
   }
 
   @Test

@@ -15,8 +15,9 @@ import org.osgi.annotation.versioning.ConsumerType;
 
 /**
  * Does for an Ascend NPU what rdma_lite cannot: it creates, connects and destroys the real queues,
- * and registers memory. CANN has no public call that describes a queue, so the application that
- * owns the NPU must supply this, as an OSGi service or through {@link ServiceLoader}.
+ * and registers memory. The driver otherwise uses CANN's own control plane, so only an
+ * application that makes its queues itself supplies this, as an OSGi service or through {@link
+ * ServiceLoader}.
  *
  * <p>Calls for one NPU come one at a time. The objects returned outlive driver swaps, and each is
  * closed once, newest first at the latest when the device is released.
@@ -37,6 +38,14 @@ public interface AscendControlPlane {
     /** Returns the CANN stream ({@code rtStream_t}) on which send doorbells are rung. */
     long doorbellStream();
 
+    /**
+     * Returns the CANN context of that stream, which the driver makes current while it rings. With
+     * 0, each thread that posts must have made it current itself.
+     */
+    default long doorbellContext() {
+      return 0;
+    }
+
     /** Creates a queue pair with two completion queues that nothing else uses, all rings zeroed. */
     Queue createQueue(int port, Gid source, int sendDepth, int receiveDepth, int maxSegments);
 
@@ -55,6 +64,13 @@ public interface AscendControlPlane {
     VerbsEndpoint endpoint();
 
     void connect(VerbsEndpoint peer, ConnectOptions options, int serviceLevel);
+
+    /** Changes the service level of a connected pair on the NPU. Unless overridden, it refuses. */
+    default void setServiceLevel(int level) {
+      throw new RdmaException(
+          RdmaException.Kind.UNSUPPORTED,
+          "the control plane sets the service level only when it connects: reset the queue pair, and connect it again");
+    }
 
     /**
      * Returns once its doorbells have left the stream, and it will touch no memory and add no

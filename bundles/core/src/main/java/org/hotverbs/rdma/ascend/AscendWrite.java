@@ -8,15 +8,20 @@ import org.hotverbs.rdma.device.Feature;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a write into one of the Ascend's own: {@code batch.write(...).with(AscendWrite.NOTIFY)}.
- * Needs {@link Feature#NOTIFY_AND_REDUCE}. Its completion is that of a write.
+ * Turns a write into one of the Ascend's own: {@code batch.write(...).with(AscendWrite.reduce(SUM,
+ * FLOAT16))}. Needs {@link Feature#NOTIFY_AND_REDUCE}. Its completion is that of a write.
  *
  * @param reduction how the data is combined with the peer's memory, or null to overwrite it
  */
 public record AscendWrite(@Nullable Reduction reduction, boolean notifies)
     implements RequestExtension {
-  /** A write that also notifies the peer's NPU. */
-  public static final AscendWrite NOTIFY = new AscendWrite(null, true);
+  /**
+   * A write that also notifies the peer's NPU.
+   *
+   * @deprecated a post refuses it, since rdma_lite drops the notification's target. Use a write
+   *     with immediate data
+   */
+  @Deprecated public static final AscendWrite NOTIFY = new AscendWrite(null, true);
 
   /** How two elements are combined. */
   public enum Operator {
@@ -60,6 +65,12 @@ public record AscendWrite(@Nullable Reduction reduction, boolean notifies)
     return new AscendWrite(new Reduction(operator, type), false);
   }
 
+  /**
+   * Adds a notification.
+   *
+   * @deprecated as {@link #NOTIFY} is
+   */
+  @Deprecated
   public AscendWrite andNotify() {
     return new AscendWrite(reduction, true);
   }
@@ -71,10 +82,14 @@ public record AscendWrite(@Nullable Reduction reduction, boolean notifies)
 
   @Override
   public void check(Opcode opcode, int flags, int length) {
+    if (notifies) {
+      throw new IllegalArgumentException(
+          "a notification would have no target, which rdma_lite drops: follow the write with one that has immediate data");
+    }
     // The library silently drops the immediate data of these opcodes.
     if (opcode != Opcode.WRITE || (flags & SendBatch.IMMEDIATE) != 0) {
       throw new IllegalArgumentException(
-          "only a write without immediate data can notify or reduce: opcode=" + opcode);
+          "only a write without immediate data can reduce: opcode=" + opcode);
     }
     if (reduction != null && length % reduction.type().bytes != 0) {
       throw new IllegalArgumentException(

@@ -1,6 +1,6 @@
-/** What is particular to Ascend NPUs: their extra writes, and the control plane that they need. */
+/** What is particular to Ascend NPUs: their extra writes, and a control plane of the application's. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package org.hotverbs.rdma.ascend;
 

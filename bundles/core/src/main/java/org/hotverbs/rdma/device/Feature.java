@@ -14,7 +14,7 @@ public enum Feature {
   LIVE_SERVICE_LEVEL,
   /** A context can be told that the process was restored from a checkpoint. */
   PROCESS_RESTORE,
-  /** Writes that notify or reduce: {@code org.hotverbs.rdma.ascend.AscendWrite}. */
+  /** Writes that reduce: {@code org.hotverbs.rdma.ascend.AscendWrite}. No device can notify. */
   NOTIFY_AND_REDUCE,
   /** Directions, path types and segments: {@code org.hotverbs.rdma.urma.UrmaContext}. */
   URMA,
@@ -23,5 +23,12 @@ public enum Feature {
   /** Memory can be registered without pinning it: {@code org.hotverbs.rdma.urma.Pinning}. */
   NON_PINNED,
   /** Connecting by IP address and port: {@code org.hotverbs.rdma.cm.ConnectionManager}. */
-  RDMA_CM
+  RDMA_CM,
+  /** Memory on the device itself: {@code RdmaContext.allocateOnDevice}. */
+  DEVICE_MEMORY,
+  /**
+   * A limit: every connection has the port's MTU, and repeats a send for ever while the peer has no
+   * receive. Connecting with anything else is refused.
+   */
+  FIXED_MTU_AND_RNR_RETRIES
 }

@@ -24,6 +24,12 @@ public record Obstacle(String problem, String fix) {
           new Obstacle(
               name + " is down: it has a link, but no subnet manager has set it up",
               "run 'systemctl start opensm' on one host of the fabric"));
+    } else if (!port.isActive() && device.subsystem() == DeviceInfo.Subsystem.PCI) {
+      // An accelerator's port is no interface of this host.
+      return Optional.of(
+          new Obstacle(
+              name + " is down",
+              "look at its link with the device's own tool, as in 'hccn_tool -i 0 -link -g' for an Ascend, and check the cable and the switch"));
     } else if (!port.isActive()) {
       return Optional.of(
           new Obstacle(

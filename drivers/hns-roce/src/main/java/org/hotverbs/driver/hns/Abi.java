@@ -17,9 +17,7 @@ final class Abi {
   static final int WR_SEND = 2;
   static final int WR_SEND_WITH_IMM = 3;
   static final int WR_READ = 4;
-  static final int WR_WRITE_WITH_NOTIFY = 0xf2;
   static final int WR_REDUCE_WRITE = 0xf5;
-  static final int WR_REDUCE_WRITE_NOTIFY = 0xf6;
   static final int SEND_FENCE = 1;
   static final int SEND_SIGNALED = 2;
   static final int WC_RECV_RDMA_WITH_IMM = 129;

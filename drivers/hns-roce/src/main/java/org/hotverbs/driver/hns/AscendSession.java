@@ -1,19 +1,13 @@
 package org.hotverbs.driver.hns;
 
 import java.nio.ByteBuffer;
-import java.util.Collections;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import org.hotverbs.driver.hns.Records.Context;
-import org.hotverbs.driver.hns.Records.Pair;
-import org.hotverbs.driver.hns.Records.Root;
 import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.Raw;
-import org.hotverbs.ffi.Scratch;
 import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.ConnectOptions;
 import org.hotverbs.rdma.QueueAddress;
@@ -22,12 +16,10 @@ import org.hotverbs.rdma.RegionDescriptor;
 import org.hotverbs.rdma.VerbsEndpoint;
 import org.hotverbs.rdma.VerbsRegion;
 import org.hotverbs.rdma.ascend.AscendControlPlane;
-import org.hotverbs.rdma.ascend.NpuLayout;
 import org.hotverbs.rdma.device.Capabilities;
 import org.hotverbs.rdma.device.DeviceInfo;
-import org.hotverbs.rdma.device.Feature;
 import org.hotverbs.rdma.device.Gid;
-import org.hotverbs.rdma.device.GidAddress;
+import org.hotverbs.rdma.device.PciInfo;
 import org.hotverbs.spi.CompletionSink;
 import org.hotverbs.spi.EventSink;
 import org.hotverbs.spi.QueuePairSpec;
@@ -37,104 +29,75 @@ import org.hotverbs.spi.Session;
 import org.hotverbs.spi.Snapshot;
 import org.jspecify.annotations.Nullable;
 
-/** Serves one NPU: the control plane makes its queues, and rdma_lite posts to and polls them. */
+/** Serves one NPU: through the application's control plane if one takes it, and else through HCCP. */
 final class AscendSession implements Session {
-  // The doorbell has three bits for it.
-  private static final int MAX_SERVICE_LEVEL = 7;
-  private static final int MAX_COMPLETIONS = 1 << 22;
-  private static final int MAX_READ_DEPTH = 128;
   private static final int SNAPSHOT_BYTES = 2 * Long.BYTES;
 
-  private record State(
-      Holdings holdings, long root, AscendControlPlane.Npu npu, NpuLayout layout, Pairs pairs) {}
-
-  private final DeviceInfo device;
-  private final Lite lite;
-  private final long library;
+  private final PciInfo function;
+  private final Installation installation;
   private final Supplier<List<AscendControlPlane>> controlPlanes;
-  private final Posts posts;
-  private final Groups groups;
-  private @Nullable State state;
-  private long stream;
+  private @Nullable NpuPath path;
+  private int controlPlanesAsked;
+  private @Nullable Runnable eventWakeup;
 
-  AscendSession(DeviceInfo device, Lite lite, Supplier<List<AscendControlPlane>> controlPlanes) {
-    this.device = device;
-    this.lite = lite;
-    this.library = lite.address("post_send");
+  AscendSession(
+      PciInfo function,
+      Installation installation,
+      Supplier<List<AscendControlPlane>> controlPlanes) {
+    this.function = function;
+    this.installation = installation;
     this.controlPlanes = controlPlanes;
-    this.posts = new Posts(lite);
-    this.groups = new Groups(lite);
   }
 
   @Override
   public void open() {
-    AscendControlPlane.Npu npu =
-        controlPlanes.get().stream()
-            .map(plane -> plane.open(Objects.requireNonNull(device.pci())))
-            .flatMap(Optional::stream)
-            .findFirst()
-            .orElseThrow(
-                () ->
-                    new RdmaException(
-                        RdmaException.Kind.UNAVAILABLE,
-                        "rdma_lite only attaches to queues made elsewhere, and no control plane serves this NPU: the application must register an "
-                            + AscendControlPlane.class.getName()));
-    Holdings holdings = Holdings.create();
-    try {
-      long ticket = holdings.keep(npu);
-      long root = holdings.allocate(Root.BYTES);
-      Raw.putLong(root + Root.NPU_TICKET, ticket);
-      Raw.putLong(root + Root.STREAM, npu.doorbellStream());
-      Raw.putLong(root + Root.LIBRARY, library);
-      adopt(holdings, root);
-    } catch (RuntimeException e) {
-      holdings.close();
-      throw e;
+    List<AscendControlPlane> planes = controlPlanes.get();
+    controlPlanesAsked = planes.size();
+    for (AscendControlPlane plane : planes) {
+      Lite lite = Lite.load(installation);
+      Optional<AscendControlPlane.Npu> npu = plane.open(function);
+      if (npu.isPresent()) {
+        path = LitePath.open(lite, npu.get());
+        return;
+      }
     }
+    path = HccpPath.open(Cann.load(installation), function, installation.mtu());
   }
 
+  /** The snapshot's format says which way the NPU was opened, and that is kept. */
   @Override
   public void restore(Snapshot snapshot) {
-    ByteBuffer payload = snapshot.payload(Records.SNAPSHOT_FORMAT, Records.SNAPSHOT_VERSION);
-    if (payload.remaining() != SNAPSHOT_BYTES) {
+    boolean hccp = snapshot.format().equals(HccpRecords.SNAPSHOT_FORMAT);
+    ByteBuffer payload =
+        hccp
+            ? snapshot.payload(HccpRecords.SNAPSHOT_FORMAT, HccpRecords.SNAPSHOT_VERSION)
+            : snapshot.payload(Records.SNAPSHOT_FORMAT, Records.SNAPSHOT_VERSION);
+    Holdings holdings =
+        payload.remaining() == SNAPSHOT_BYTES ? Holdings.find(payload.getLong()) : null;
+    long root = holdings == null ? 0 : payload.getLong();
+    if (holdings == null || !holdings.isAllocated(root)) {
       throw new RdmaException(
-          RdmaException.Kind.FAILED, "the snapshot is damaged: length=" + payload.remaining());
+          RdmaException.Kind.FAILED, "the snapshot is damaged: length=" + payload.capacity());
     }
-    Holdings holdings = Holdings.find(payload.getLong());
-    long root = payload.getLong();
-    if (!holdings.isAllocated(root) || Raw.getLong(root + Root.LIBRARY) != library) {
-      throw new RdmaException(
-          RdmaException.Kind.FAILED,
-          "the queues belong to another copy of rdma_lite than "
-              + Lite.LIBRARY_SETTING
-              + " names now");
+    if (path == null || path.holdings() != holdings) {
+      controlPlanesAsked = controlPlanes.get().size();
+      path =
+          hccp
+              ? HccpPath.adopt(Cann.load(installation), holdings, root)
+              : LitePath.adopt(Lite.load(installation), holdings, root);
     }
-    if (state == null || state.root() != root) {
-      adopt(holdings, root);
-    }
-  }
-
-  private void adopt(Holdings holdings, long root) {
-    AscendControlPlane.Npu npu =
-        holdings.kept(Raw.getLong(root + Root.NPU_TICKET), AscendControlPlane.Npu.class);
-    NpuLayout layout = Layouts.check(npu.layout());
-    state = new State(holdings, root, npu, layout, new Pairs(lite, holdings, layout));
-    stream = Raw.getLong(root + Root.STREAM);
-  }
-
-  private State state() {
-    return Objects.requireNonNull(state, "the session is not open");
   }
 
   @Override
   public Snapshot snapshot() {
-    return new Snapshot(
-        Records.SNAPSHOT_FORMAT,
-        Records.SNAPSHOT_VERSION,
+    byte[] payload =
         ByteBuffer.allocate(SNAPSHOT_BYTES)
-            .putLong(state().holdings().id())
-            .putLong(state().root())
-            .array());
+            .putLong(path().holdings().id())
+            .putLong(path().root())
+            .array();
+    return path instanceof HccpPath
+        ? new Snapshot(HccpRecords.SNAPSHOT_FORMAT, HccpRecords.SNAPSHOT_VERSION, payload)
+        : new Snapshot(Records.SNAPSHOT_FORMAT, Records.SNAPSHOT_VERSION, payload);
   }
 
   // The session has no thread of its own: the NPU works on while it is paused.
@@ -149,192 +112,143 @@ final class AscendSession implements Session {
 
   @Override
   public AutoCloseable resources() {
-    return state().holdings();
+    return path().holdings();
   }
 
   @Override
   public Capabilities capabilities() {
-    Set<Feature> features =
-        EnumSet.of(
-            Feature.WRITE, Feature.READ, Feature.NOTIFY_AND_REDUCE, Feature.LIVE_SERVICE_LEVEL);
-    if (lite.has("post_recv") && lite.has("poll_cq_v2")) {
-      Collections.addAll(features, Feature.SEND, Feature.IMMEDIATE);
-    }
-    if (lite.has("restore_snapshot")) {
-      features.add(Feature.PROCESS_RESTORE);
-    }
-    NpuLayout npu = state().layout();
-    // No inline data: the library accepts the flag and posts a broken request.
-    return new Capabilities(
-        lite.apiVersion(),
-        features,
-        npu.maxQueueDepth(),
-        MAX_COMPLETIONS,
-        Math.min(Layouts.MAX_SEGMENTS, npu.maxSegments()),
-        0,
-        Integer.MAX_VALUE,
-        MAX_READ_DEPTH);
+    return path().capabilities();
   }
 
+  /** The NPU raises no events, so each scan looks for changes here. */
   @Override
   public DeviceInfo describe(DeviceInfo discovered) {
-    return discovered.toBuilder().ports(state().npu().ports()).build();
+    if (eventWakeup != null && shouldGiveWay()) {
+      eventWakeup.run();
+    }
+    return discovered.toBuilder().ports(path().ports()).build();
   }
 
-  /** Rdma_lite has no events; port changes are found by {@link #describe} at each scan. */
   @Override
-  public void drainEvents(EventSink sink, Runnable wakeup) {}
+  public void drainEvents(EventSink sink, Runnable wakeup) {
+    eventWakeup = wakeup;
+    if (shouldGiveWay()) {
+      sink.deviceFailed("it is opened again, for the control plane that has been registered");
+    }
+  }
+
+  /** An application's bundle may register its control plane only after the NPU has been bound. */
+  private boolean shouldGiveWay() {
+    return path instanceof HccpPath hccp
+        && hccp.isUnused()
+        && controlPlanes.get().size() > controlPlanesAsked;
+  }
 
   @Override
   public long openContext(int port, Gid source) {
-    NpuLayout npu = state().layout();
-    long opened;
-    try (Scratch limits = new Scratch(Abi.DevCapInfo.BYTES)) {
-      long at = limits.address();
-      Raw.putInt(at + Abi.DevCapInfo.NUM_QPS, npu.queuePairs());
-      Raw.putInt(at + Abi.DevCapInfo.PORT_NUM, npu.ports());
-      Raw.putInt(at + Abi.DevCapInfo.QP_TABLE_SHIFT, npu.tableShift());
-      Raw.putInt(at + Abi.DevCapInfo.QP_TABLE_MASK, npu.tableMask());
-      Raw.putInt(at + Abi.DevCapInfo.MAX_QP_WR, npu.maxQueueDepth());
-      Raw.putInt(at + Abi.DevCapInfo.MAX_SGE, npu.maxSegments());
-      Raw.putInt(at + Abi.DevCapInfo.PAGE_SIZE, npu.pageBytes());
-      opened =
-          state()
-              .holdings()
-              .hold(
-                  lite.freeContext,
-                  Pairs.created("alloc_context", lite.allocContext.call(npu.physicalId(), at)));
-    }
-    long context = state().holdings().allocate(Context.BYTES);
-    Raw.putLong(context + Context.LITE, opened);
-    Raw.putLong(context + Context.GID_PREFIX, source.address().prefix());
-    Raw.putLong(context + Context.GID_INTERFACE, source.address().interfaceId());
-    Raw.putInt(context + Context.PORT, port);
-    return context;
+    return path().openContext(port, source);
   }
 
   @Override
   public void closeContext(long context) {
-    state().holdings().release(lite.freeContext, Raw.getLong(context + Context.LITE));
-    state().holdings().free(context);
+    path().closeContext(context);
   }
 
   @Override
   public void processRestored(long context) {
-    Pairs.check(
-        "restore_snapshot",
-        lite.function("restore_snapshot").call(Raw.getLong(context + Context.LITE)));
+    pathAs(LitePath.class).processRestored(context);
   }
 
   @Override
   public long createCompletionQueue(long context, int capacity) {
-    return state().holdings().allocate(Records.Group.BYTES);
+    return path().holdings().allocate(Records.Group.BYTES);
   }
 
   @Override
   public void destroyCompletionQueue(long queue) {
-    state().holdings().free(queue);
+    path().holdings().free(queue);
   }
 
   @Override
   public long createQueuePair(long context, QueuePairSpec spec) {
-    int port = Raw.getInt(context + Context.PORT);
-    GidAddress address =
-        new GidAddress(
-            Raw.getLong(context + Context.GID_PREFIX),
-            Raw.getLong(context + Context.GID_INTERFACE));
-    Gid source =
-        state().npu().ports().stream()
-            .filter(candidate -> candidate.number() == port)
-            .flatMap(found -> found.gids().stream())
-            .filter(gid -> gid.address().equals(address))
-            .min(Gid.PREFERENCE)
-            .orElseThrow(
-                () ->
-                    new RdmaException(
-                        RdmaException.Kind.UNAVAILABLE,
-                        "the NPU no longer has the address " + address + ": open a new context"));
-    return state()
-        .pairs()
-        .attach(
-            context,
-            state()
-                .npu()
-                .createQueue(
-                    port, source, spec.sendDepth(), spec.receiveDepth(), spec.maxSegments()),
-            spec);
+    return path().createQueuePair(context, spec);
   }
 
   @Override
   public int queuePairNumber(long queuePair) {
-    return Raw.getInt(queuePair + Pair.NUMBER);
+    return path().queuePairNumber(queuePair);
   }
 
   @Override
   public QueueAddress address(long queuePair) {
-    return state().pairs().queueOf(queuePair).endpoint().toAddress();
+    return path().endpoint(queuePair).toAddress();
   }
 
   @Override
   public void connect(long queuePair, QueueAddress peer, ConnectOptions options, int serviceLevel) {
-    VerbsEndpoint endpoint = VerbsEndpoint.from(peer);
-    setServiceLevel(queuePair, serviceLevel);
-    state().pairs().queueOf(queuePair).connect(endpoint, options, serviceLevel);
+    path().connect(queuePair, VerbsEndpoint.from(peer), options, checked(serviceLevel));
   }
 
   @Override
   public void setServiceLevel(long queuePair, int level) {
-    if (level > MAX_SERVICE_LEVEL) {
-      throw new IllegalArgumentException(
-          "an Ascend has service levels from 0 to 7: level=" + level);
-    }
-    state().pairs().setServiceLevel(queuePair, level);
+    pathAs(LitePath.class).setServiceLevel(queuePair, checked(level));
   }
 
   @Override
   public void halt(long queuePair) {
-    state().pairs().queueOf(queuePair).halt();
+    path().halt(queuePair);
+  }
+
+  @Override
+  public boolean finishHalt(long queuePair) {
+    path().finishHalt(queuePair);
+    return false;
   }
 
   @Override
   public void reset(long queuePair) {
-    state().pairs().reset(queuePair);
+    path().reset(queuePair);
   }
 
   @Override
   public void destroyQueuePair(long queuePair) {
-    state().pairs().destroy(queuePair);
+    path().destroyQueuePair(queuePair);
   }
 
   @Override
   public Registration register(long context, ByteBuffer buffer, Set<Access> access) {
-    return keep(
-        state()
-            .npu()
-            .register(Raw.addressOf(buffer), buffer.capacity(), !buffer.isReadOnly(), access));
+    return path().register(Raw.addressOf(buffer), buffer.capacity(), !buffer.isReadOnly(), access);
   }
 
   @Override
   public Registration register(long context, long address, long length, Set<Access> access) {
-    return keep(state().npu().register(address, length, true, access));
+    return path().registerUnsafe(address, length, access);
   }
 
-  private Registration keep(AscendControlPlane.Region region) {
-    return new Registration(state().holdings().keep(region), region.address(), region.localKey());
+  @Override
+  public Registration allocateOnDevice(long context, long length, Set<Access> access) {
+    return pathAs(HccpPath.class).regions.allocate(length, access);
+  }
+
+  @Override
+  public void copyToDevice(ByteBuffer source, long address) {
+    pathAs(HccpPath.class).npuMemory.copyIn(source, address);
+  }
+
+  @Override
+  public void copyFromDevice(long address, ByteBuffer target) {
+    pathAs(HccpPath.class).npuMemory.copyOut(address, target);
   }
 
   @Override
   public RegionDescriptor describeRegion(Registration region, long offset, long length) {
-    return new VerbsRegion(
-            region.address() + offset,
-            length,
-            state().holdings().kept(region.handle(), AscendControlPlane.Region.class).remoteKey())
+    return new VerbsRegion(region.address() + offset, length, path().remoteKey(region.handle()))
         .toDescriptor();
   }
 
   @Override
   public void deregister(long region) {
-    state().holdings().discard(region);
+    path().deregister(region);
   }
 
   @Override
@@ -348,21 +262,38 @@ final class AscendSession implements Session {
 
   @Override
   public int postSend(long queuePair, Requests requests) {
-    return posts.send(queuePair, requests, stream);
+    return path().postSend(queuePair, requests);
   }
 
   @Override
   public int postReceive(long queuePair, Requests requests) {
-    return posts.receive(queuePair, requests);
+    return path().postReceive(queuePair, requests);
   }
 
   @Override
   public int poll(long completionQueue, CompletionSink sink, int max, boolean detailed) {
-    return groups.poll(completionQueue, sink, max, detailed);
+    return Groups.poll(completionQueue, path(), sink, max, detailed);
   }
 
   @Override
   public boolean arm(long completionQueue, Runnable wakeup) {
     return false;
+  }
+
+  private NpuPath path() {
+    return Objects.requireNonNull(path, "the session is not open");
+  }
+
+  /** For the calls of a feature that only one path declares. */
+  private <T extends NpuPath> T pathAs(Class<T> type) {
+    return type.cast(path());
+  }
+
+  private static int checked(int serviceLevel) {
+    if (serviceLevel > NpuPath.MAX_SERVICE_LEVEL) {
+      throw new IllegalArgumentException(
+          "an Ascend has service levels from 0 to 7: level=" + serviceLevel);
+    }
+    return serviceLevel;
   }
 }

@@ -13,13 +13,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes many of the library's completion queues look like one. */
 final class Groups {
-  private final CallSite poll;
-  private final @Nullable CallSite pollWithDetails;
-
-  Groups(Lite lite) {
-    poll = lite.pollCq;
-    pollWithDetails = lite.has("poll_cq_v2") ? lite.function("poll_cq_v2") : null;
+  /** Polls the ring of one side, through a group's buffer, and returns how many it reported. */
+  interface Rings {
+    int pollRing(long side, long buffer, CompletionSink sink, int max, boolean detailed);
   }
+
+  private Groups() {}
 
   static void join(long group, long side) {
     long cursor = Raw.getLong(group + Group.CURSOR);
@@ -45,7 +44,7 @@ final class Groups {
   }
 
   /** Goes once round the circle, from where the last poll stopped, so that no queue starves. */
-  int poll(long group, CompletionSink sink, int max, boolean detailed) {
+  static int poll(long group, Rings rings, CompletionSink sink, int max, boolean detailed) {
     long last = Raw.getLong(group + Group.CURSOR);
     if (last == 0) {
       return 0;
@@ -54,55 +53,36 @@ final class Groups {
     long side = last;
     do {
       side = next(side);
-      count += pollSide(side, group + Group.COMPLETIONS, sink, max - count, detailed);
+      count += rings.pollRing(side, group + Group.COMPLETIONS, sink, max - count, detailed);
     } while (side != last && count < max);
     Raw.putLong(group + Group.CURSOR, side);
     return count;
   }
 
-  private int pollSide(long side, long buffer, CompletionSink sink, int max, boolean detailed) {
-    boolean receives = Raw.getInt(side + Side.RECEIVES) != 0;
+  /** Reports one of rdma_lite's entries. Only a {@code wc_v2} has details. */
+  static void report(long side, long entry, boolean hasDetails, CompletionSink sink) {
     int number = Raw.getInt(side + Side.QUEUE_NUMBER);
-    // Only the second version tells a receive's length.
-    CallSite withDetails = receives && detailed ? pollWithDetails : null;
-    int stride = withDetails != null ? Abi.WcV2.BYTES : Abi.Wc.BYTES;
-    int count =
-        (int)
-            (withDetails != null ? withDetails : poll)
-                .call(Raw.getLong(side + Side.CQ), max, buffer);
-    if (count < 0) {
-      throw new RdmaException(
-          RdmaException.Kind.FAILED,
-          "the NPU put another queue pair's completion into the ring of queue pair "
-              + number
-              + "; reset it: result="
-              + count);
+    long token = Raw.getLong(entry + Abi.Wc.WR_ID);
+    int status = Raw.getInt(entry + Abi.Wc.STATUS);
+    // The library leaves unwritten fields as they were, so each case reads only those that it sets.
+    if (status != 0) {
+      sink.failed(token, number, statusOf(status));
+    } else if (Raw.getInt(side + Side.RECEIVES) == 0) {
+      sink.sent(token);
+    } else if (!hasDetails) {
+      sink.received(token, number, Opcode.RECEIVE, 0, Completions.NO_IMMEDIATE);
+    } else {
+      sink.received(
+          token,
+          number,
+          Raw.getInt(entry + Abi.Wc.OPCODE) == Abi.WC_RECV_RDMA_WITH_IMM
+              ? Opcode.RECEIVE_WRITE
+              : Opcode.RECEIVE,
+          Raw.getInt(entry + Abi.Wc.BYTE_LEN),
+          (Raw.getInt(entry + Abi.Wc.WC_FLAGS) & Abi.WC_WITH_IMM) != 0
+              ? Raw.getInt(entry + Abi.WcV2.EXT)
+              : Completions.NO_IMMEDIATE);
     }
-    for (long entry = buffer; entry < buffer + (long) count * stride; entry += stride) {
-      long token = Raw.getLong(entry + Abi.Wc.WR_ID);
-      int status = Raw.getInt(entry + Abi.Wc.STATUS);
-      // The library leaves unwritten fields as they were, so each case reads only those that it
-      // sets.
-      if (status != 0) {
-        sink.failed(token, number, statusOf(status));
-      } else if (!receives) {
-        sink.sent(token);
-      } else if (withDetails == null) {
-        sink.received(token, number, Opcode.RECEIVE, 0, Completions.NO_IMMEDIATE);
-      } else {
-        sink.received(
-            token,
-            number,
-            Raw.getInt(entry + Abi.Wc.OPCODE) == Abi.WC_RECV_RDMA_WITH_IMM
-                ? Opcode.RECEIVE_WRITE
-                : Opcode.RECEIVE,
-            Raw.getInt(entry + Abi.Wc.BYTE_LEN),
-            (Raw.getInt(entry + Abi.Wc.WC_FLAGS) & Abi.WC_WITH_IMM) != 0
-                ? Raw.getInt(entry + Abi.WcV2.EXT)
-                : Completions.NO_IMMEDIATE);
-      }
-    }
-    return count;
   }
 
   private static long next(long side) {

@@ -26,8 +26,8 @@ import org.osgi.service.component.annotations.ReferenceCardinality;
 import org.osgi.service.component.annotations.ReferencePolicy;
 
 /**
- * Serves HiSilicon's RoCE engine: in a Kunpeng's NIC through verbs, and in an Ascend through
- * rdma_lite.
+ * Serves HiSilicon's RoCE engine: in a Kunpeng's NIC through verbs, and in an Ascend through HCCP
+ * or rdma_lite.
  */
 @Component(service = Driver.class, immediate = true, configurationPid = "hotverbs")
 public final class HnsRoceDriver implements Driver {
@@ -117,13 +117,18 @@ public final class HnsRoceDriver implements Driver {
   @Override
   public Session newSession(DeviceInfo device) {
     return isAscend(device)
-        ? new AscendSession(device, Lite.load(this::setting), controlPlanes)
+        ? new AscendSession(
+            Objects.requireNonNull(device.pci()), new Installation(this::setting), controlPlanes)
         : Ibverbs.newSession(device, new KunpengQuirks());
   }
 
   private Optional<String> ascendUnavailable() {
     try {
-      Lite.load(this::setting);
+      Installation installation = new Installation(this::setting);
+      Lite.load(installation);
+      if (controlPlanes.get().isEmpty()) {
+        Cann.load(installation);
+      }
       return Optional.empty();
     } catch (RdmaException e) {
       return Optional.of(e.getMessage());

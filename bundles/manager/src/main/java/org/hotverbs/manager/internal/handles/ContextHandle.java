@@ -1,5 +1,6 @@
 package org.hotverbs.manager.internal.handles;
 
+import org.hotverbs.rdma.DeviceMemory;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -195,6 +196,18 @@ final class ContextHandle implements RdmaContext {
         session ->
             new RegionHandle(
                 this, session.register(handle, address, length, rights), length, null));
+  }
+
+  @Override
+  public DeviceMemory allocateOnDevice(long length, Access... access) {
+    binding.require(Feature.DEVICE_MEMORY);
+    if (length < 1) {
+      throw new IllegalArgumentException("the length must be at least 1: length=" + length);
+    }
+    Set<Access> rights = Set.copyOf(Arrays.asList(access));
+    return create(
+        session ->
+            new DeviceMemoryHandle(this, session.allocateOnDevice(handle, length, rights), length));
   }
 
   @Override

@@ -10,7 +10,7 @@ import org.hotverbs.spi.Session;
 import org.jspecify.annotations.Nullable;
 
 /** Registered memory. Holding the buffer here keeps it from the garbage collector. */
-final class RegionHandle extends Child implements MemoryRegion {
+sealed class RegionHandle extends Child implements MemoryRegion permits DeviceMemoryHandle {
   final long address;
   final long key;
   final boolean writable;

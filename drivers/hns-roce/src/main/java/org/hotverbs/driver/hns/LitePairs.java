@@ -21,14 +21,14 @@ import org.jspecify.annotations.Nullable;
  * that die with it, since the library writes to freed memory if one outlives a pair and gets
  * another.
  */
-final class Pairs {
+final class LitePairs {
   private static final int NO_POOL = -1;
 
   private final Lite lite;
   private final Holdings holdings;
   private final NpuLayout npu;
 
-  Pairs(Lite lite, Holdings holdings, NpuLayout npu) {
+  LitePairs(Lite lite, Holdings holdings, NpuLayout npu) {
     this.lite = lite;
     this.holdings = holdings;
     this.npu = npu;
@@ -52,7 +52,7 @@ final class Pairs {
       }
       addSide(pair, Pair.SEND_SIDE, layout.sendCompletions(), pool, spec.sendDepth());
       addSide(pair, Pair.RECEIVE_SIDE, layout.receiveCompletions(), pool, spec.receiveDepth());
-      createQp(pair, layout, pool);
+      createQp(pair, layout, pool, spec.sendDepth());
     } catch (RuntimeException e) {
       destroy(pair);
       throw e;
@@ -163,13 +163,19 @@ final class Pairs {
     }
   }
 
-  private void createQp(long pair, QueueLayout layout, QueueLayout.@Nullable Pool pool) {
+  private void createQp(long pair, QueueLayout layout, QueueLayout.@Nullable Pool pool, int sendDepth) {
     try (Scratch attributes = new Scratch(Abi.QpAttr.BYTES)) {
       long at = attributes.address();
       Raw.putInt(at + Abi.DeviceQpAttr.QP_INFO, layout.doorbellIndex());
       Raw.putInt(at + Abi.DeviceQpAttr.QPN, layout.number());
       putSpan(at + Abi.DeviceQpAttr.QP_BUF, layout.buffer(), pool);
       putRing(at + Abi.DeviceQpAttr.SQ, layout.send(), pool);
+      // The manager needs its whole depth, even from a control plane that gave no spare slots.
+      Raw.putInt(
+          at + Abi.DeviceQpAttr.SQ + Abi.DeviceWqe.MAX_POST,
+          Math.min(
+              layout.send().maxOutstanding(),
+              Math.max(sendDepth, layout.send().slots() - NpuPath.FREE_SEND_SLOTS)));
       putRing(at + Abi.DeviceQpAttr.RQ, layout.receive(), pool);
       Raw.putLong(
           at + Abi.QpAttr.SEND_CQ, Raw.getLong(Raw.getLong(pair + Pair.SEND_SIDE) + Side.CQ));

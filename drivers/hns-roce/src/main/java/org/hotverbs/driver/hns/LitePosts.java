@@ -15,19 +15,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * Writes chains of requests for the library, and rings the send doorbell, which it leaves to us.
  */
-final class Posts {
-  // By the ordinal of AscendWrite.ElementType. An operator's code is its ordinal.
-  private static final byte[] ELEMENT_CODES = {0, 1, 2, 6, 7, 8};
-
+final class LitePosts {
   private final Lite lite;
   private final @Nullable CallSite postReceive;
+  private final Doorbell doorbell;
 
-  Posts(Lite lite) {
+  LitePosts(Lite lite, Doorbell doorbell) {
     this.lite = lite;
+    this.doorbell = doorbell;
     this.postReceive = lite.has("post_recv") ? lite.function("post_recv") : null;
   }
 
-  int send(long pair, Requests requests, long stream) {
+  int send(long pair, Requests requests) {
     long side = Raw.getLong(pair + Pair.SEND_SIDE);
     int accepted = 0;
     int result = 0;
@@ -45,17 +44,10 @@ final class Posts {
       accepted = result == 0 ? end : firstRefused(side);
     }
     if (accepted > 0) { // Owed after a partial post too.
-      VarHandle
-          .fullFence(); // The library has no barrier of its own between the slots and the doorbell.
-      int rung =
-          (int)
-              lite.ringDoorbell.call(
-                  Raw.getInt(pair + Pair.DOORBELL_INDEX),
-                  Raw.getLong(side + Side.RESPONSE + Abi.LiteDbInfo.LITE_DB_INFO),
-                  stream);
-      if (rung != 0) {
-        throw new RdmaException(RdmaException.Kind.FAILED, "rtRDMADBSend failed: error=" + rung);
-      }
+      doorbell.ring(
+          Raw.getInt(pair + Pair.DOORBELL_INDEX),
+          Raw.getLong(side + Side.RESPONSE + Abi.LiteDbInfo.LITE_DB_INFO),
+          side + Side.BAD_REQUEST); // No longer needed, and so scratch.
     }
     return outcome("post_send", result, accepted);
   }
@@ -86,8 +78,7 @@ final class Posts {
     AscendWrite.Reduction chains = null;
     int i = first;
     for (; i < requests.size(); i++) {
-      AscendWrite special = (AscendWrite) requests.extension(i);
-      AscendWrite.Reduction own = special == null ? null : special.reduction();
+      AscendWrite.Reduction own = Opcodes.reductionOf(requests, i);
       if (own != null && chains != null && !own.equals(chains)) {
         break;
       }
@@ -95,8 +86,7 @@ final class Posts {
       long request = putCommon(side, requests, i);
       int flags = requests.flags(i);
       Raw.putInt(
-          request + Abi.SendWr.OPCODE,
-          opcode(requests.opcode(i), (flags & SendBatch.IMMEDIATE) != 0, special));
+          request + Abi.SendWr.OPCODE, Opcodes.of(requests, i));
       Raw.putInt(
           request + Abi.SendWr.SEND_FLAGS,
           ((flags & SendBatch.SIGNALLED) != 0 ? Abi.SEND_SIGNALED : 0)
@@ -107,10 +97,10 @@ final class Posts {
     }
     Raw.putByte(
         side + Side.ATTRIBUTES + Abi.PostSendAttr.REDUCE_OP,
-        chains == null ? 0 : chains.operator().ordinal());
+        chains == null ? 0 : Opcodes.operator(chains));
     Raw.putByte(
         side + Side.ATTRIBUTES + Abi.PostSendAttr.REDUCE_TYPE,
-        chains == null ? 0 : ELEMENT_CODES[chains.type().ordinal()]);
+        chains == null ? 0 : Opcodes.elementType(chains));
     endChain(side, first, i);
     return i;
   }
@@ -135,21 +125,9 @@ final class Posts {
     Raw.putLong(side + Side.BAD_REQUEST, request(side, first)); // For failures that do not set it.
   }
 
-  private static int opcode(Opcode opcode, boolean immediate, @Nullable AscendWrite special) {
-    if (special != null) {
-      return special.reduction() == null
-          ? Abi.WR_WRITE_WITH_NOTIFY
-          : special.notifies() ? Abi.WR_REDUCE_WRITE_NOTIFY : Abi.WR_REDUCE_WRITE;
-    }
-    if (opcode == Opcode.SEND) {
-      return immediate ? Abi.WR_SEND_WITH_IMM : Abi.WR_SEND;
-    }
-    return opcode == Opcode.READ ? Abi.WR_READ : immediate ? Abi.WR_WRITE_WITH_IMM : Abi.WR_WRITE;
-  }
-
   private static int outcome(String function, int result, int accepted) {
     if (result != Abi.ENOMEM) { // Which means that the queue is full.
-      Pairs.check(function, result);
+      LitePairs.check(function, result);
     }
     return accepted;
   }
