@@ -37,6 +37,13 @@ class VendorDriversTest {
         AscendStandIn.DEVICE);
   }
 
+  @Test
+  void ascendThroughHccp() throws Exception {
+    AscendStandIn.plugInto(root.resolve("sys"));
+    echoThroughAnUnbind(
+        new HnsRoceDriver(AscendStandIn.get().settings(), List.of()), AscendStandIn.DEVICE);
+  }
+
   private void echoThroughAnUnbind(Driver driver, String device) throws Exception {
     Settings settings =
         Settings.of(

@@ -1,5 +1,6 @@
 package org.hotverbs.standin;
 
+import java.util.Map;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.io.IOException;
@@ -59,6 +60,20 @@ public final class CSources {
                 Stream.of(arguments))
             .toList());
     return library;
+  }
+
+  /** Makes a folder of links, each under its name, and returns the folder. */
+  public Path links(String name, Map<String, Path> targets) {
+    Path links = newFile(name);
+    try {
+      Files.createDirectory(links);
+      for (Map.Entry<String, Path> link : targets.entrySet()) {
+        Files.createSymbolicLink(newFile(name + "/" + link.getKey()), link.getValue());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return links;
   }
 
   /**

@@ -26,7 +26,7 @@ final class HccpAbi {
   static final int REMOTE_WRITE = 2;
   static final int REMOTE_READ = 4;
 
-  /** {@link QpAttr} grew in 9.2, and may again. */
+  /** {@link RaQpAttr} grew in 9.2, and may again. */
   static final int QP_ATTR_ROOM = 256;
 
   // An error is its kind × 100,000 + 28,000 + its module × 100 + a detail.
@@ -108,7 +108,7 @@ final class HccpAbi {
     private QpExtAttrs() {}
   }
 
-  static final class QpAttr {
+  static final class RaQpAttr {
     static final int QPN = 0;
     static final int PSN = 8;
     static final int GID_IDX = 12;
@@ -117,7 +117,7 @@ final class HccpAbi {
     /** Only from 9.2 on, and once connected: 1 for 256 bytes, up to 5 for 4096. */
     static final int PATH_MTU = 32;
 
-    private QpAttr() {}
+    private RaQpAttr() {}
   }
 
   static final class TypicalQp {

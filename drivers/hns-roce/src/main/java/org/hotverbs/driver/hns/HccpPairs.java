@@ -1,6 +1,6 @@
 package org.hotverbs.driver.hns;
 
-import org.hotverbs.driver.hns.HccpAbi.QpAttr;
+import org.hotverbs.driver.hns.HccpAbi.RaQpAttr;
 import org.hotverbs.driver.hns.HccpAbi.QpExtAttrs;
 import org.hotverbs.driver.hns.HccpAbi.TypicalQp;
 import org.hotverbs.driver.hns.HccpRecords.Pair;
@@ -105,7 +105,7 @@ final class HccpPairs {
         holdings.release(destroyQp, qp);
         throw e;
       }
-      Raw.copy(answer.address(), pair + Pair.ATTRIBUTES, QpAttr.PATH_MTU);
+      Raw.copy(answer.address(), pair + Pair.ATTRIBUTES, RaQpAttr.PATH_MTU);
       Raw.putInt(sender(pair) + Sender.READS_SINCE_FENCE, 0);
       Raw.putInt(receiver(pair) + Receiver.POSTED, 0);
       Raw.putInt(receiver(pair) + Receiver.POLLED, 0);
@@ -117,9 +117,9 @@ final class HccpPairs {
     long attributes = pair + Pair.ATTRIBUTES;
     return new VerbsEndpoint(
         0,
-        Raw.getInt(attributes + QpAttr.QPN),
-        Raw.getInt(attributes + QpAttr.PSN) & 0xffffff,
-        GidAddress.fromBytes(Raw.getBytes(attributes + QpAttr.GID, GidAddress.BYTES)),
+        Raw.getInt(attributes + RaQpAttr.QPN),
+        Raw.getInt(attributes + RaQpAttr.PSN) & 0xffffff,
+        GidAddress.fromBytes(Raw.getBytes(attributes + RaQpAttr.GID, GidAddress.BYTES)),
         Raw.getInt(root + Root.MTU),
         NpuPath.MAX_READ_DEPTH);
   }
@@ -131,7 +131,7 @@ final class HccpPairs {
     try (Scratch ours = describe(own);
         Scratch theirs = describe(peer)) {
       long at = ours.address();
-      Raw.putInt(at + TypicalQp.GID_IDX, Raw.getInt(pair + Pair.ATTRIBUTES + QpAttr.GID_IDX));
+      Raw.putInt(at + TypicalQp.GID_IDX, Raw.getInt(pair + Pair.ATTRIBUTES + RaQpAttr.GID_IDX));
       Raw.putInt(at + TypicalQp.TC, defaults ? DEFAULT_TRAFFIC_CLASS : options.trafficClass());
       Raw.putInt(at + TypicalQp.SL, defaults ? DEFAULT_SERVICE_LEVEL : serviceLevel);
       Raw.putInt(at + TypicalQp.RETRY_CNT, options.retries());
@@ -198,7 +198,7 @@ final class HccpPairs {
   private void requireOwnMtu(long pair) {
     try (Scratch answer = new Scratch(HccpAbi.QP_ATTR_ROOM)) {
       cann.control("RaGetQpAttr", qpOf(pair), answer.address(), 0);
-      int code = Raw.getInt(answer.address() + QpAttr.PATH_MTU);
+      int code = Raw.getInt(answer.address() + RaQpAttr.PATH_MTU);
       if (code != 0 && 128 << code != Raw.getInt(root + Root.MTU)) {
         throw new RdmaException(
             RdmaException.Kind.FAILED,

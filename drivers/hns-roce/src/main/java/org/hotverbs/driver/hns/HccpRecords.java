@@ -103,7 +103,7 @@ final class HccpRecords {
     static final int RECEIVER = 8;
     static final int SEND_SLOTS = 16;
 
-    /** The NPU's own number and the rest of the address, as a {@link HccpAbi.QpAttr} starts. */
+    /** The NPU's own number and the rest of the address, as a {@link HccpAbi.RaQpAttr} starts. */
     static final int ATTRIBUTES = 24;
 
     static final int BYTES = 56;

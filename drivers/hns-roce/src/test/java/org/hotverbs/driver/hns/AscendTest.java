@@ -49,7 +49,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What is particular to the NPU. The stand-in aborts the JVM if a misuse gets through to it. */
+/** An NPU under an application's control plane. The stand-in aborts the JVM if a misuse gets through to it. */
 class AscendTest {
   private final AscendStandIn standIn = AscendStandIn.get();
 
@@ -151,16 +151,17 @@ class AscendTest {
   @Test
   void theDoorbellIsRungAfterAPartialPost() throws Exception {
     withSession(
-        4,
+        6,
         (session, pair) -> {
-          Requests three = new Requests(3, 1);
-          three.setSize(3);
-          IntStream.range(0, 3).forEach(i -> three.setRequest(i, i, Opcode.WRITE, 0, 0, 0));
+          Requests four = new Requests(4, 1);
+          four.setSize(4);
+          IntStream.range(0, 4).forEach(i -> four.setRequest(i, i, Opcode.WRITE, 0, 0, 0));
+          assertEquals(8, npu.latestQueue().send().slots(), "two of which stay free");
           assertEquals(
-              List.of(3, 1), List.of(session.postSend(pair, three), session.postSend(pair, three)));
-          assertEquals(4, standIn.call("last_doorbell") >> 32 & 0xffff);
+              List.of(4, 2), List.of(session.postSend(pair, four), session.postSend(pair, four)));
+          assertEquals(6, standIn.call("last_doorbell") >> 32 & 0xffff);
           long rung = standIn.call("doorbells");
-          assertEquals(0, session.postSend(pair, three));
+          assertEquals(0, session.postSend(pair, four));
           assertEquals(rung, standIn.call("doorbells"));
         });
   }
@@ -177,11 +178,8 @@ class AscendTest {
             .write(1, here.memory(), 0, 4, remote, 0)
             .with(AscendWrite.reduce(AscendWrite.Operator.SUM, AscendWrite.ElementType.INT32))
             .write(2, here.memory(), 0, 4, remote, 4)
-            .with(
-                AscendWrite.reduce(AscendWrite.Operator.MIN, AscendWrite.ElementType.INT32)
-                    .andNotify())
+            .with(AscendWrite.reduce(AscendWrite.Operator.MIN, AscendWrite.ElementType.INT32))
             .write(3, here.memory(), 0, 4, remote, 12)
-            .with(AscendWrite.NOTIFY)
             .write(4, here.memory(), 0, 4, remote, 8)
             .with(AscendWrite.reduce(AscendWrite.Operator.MAX, AscendWrite.ElementType.INT32)));
     LongStream.rangeClosed(1, 4).forEach(id -> here.expect(id, Opcode.WRITE, 4));
@@ -189,7 +187,7 @@ class AscendTest {
         List.of(12, 5, 7, 5),
         IntStream.range(0, 4).mapToObj(i -> there.memory().buffer().getInt(4 * i)).toList());
     assertEquals(
-        List.of("00000194", "00000195", "00000196", "00000194"),
+        List.of("00000194", "00000194", "00000183", "00000194"),
         LongStream.range(0, 4)
             .mapToObj(i -> words(npu.latestQueue().buffer().address() + 64 * i, 1))
             .toList());
@@ -212,8 +210,10 @@ class AscendTest {
   }
 
   @Test
+  @SuppressWarnings("deprecation")
   void whatTheLibraryWouldGetWrongIsRefused() throws IOException {
     start(StandInNpu.DIRECT_PAGE, standIn.settings());
+    AscendWrite sum = AscendWrite.reduce(AscendWrite.Operator.SUM, AscendWrite.ElementType.INT32);
     RemoteRegion remote = here.reach(there.memory());
     List<Runnable> misuses =
         List.of(
@@ -225,13 +225,14 @@ class AscendTest {
                         .segment(here.memory(), 0, 1)
                         .segment(here.memory(), 0, 1)
                         .segment(here.memory(), 0, 1)),
-            () -> here.post(new SendBatch().send(1).with(AscendWrite.NOTIFY)),
+            () -> here.post(new SendBatch().send(1).with(sum)),
+            () -> here.post(new SendBatch().write(1, here.memory(), 0, 4, remote, 0).with(AscendWrite.NOTIFY)),
+            () -> here.post(new SendBatch().write(1, here.memory(), 0, 4, remote, 0).with(sum.andNotify())),
             () ->
                 here.post(
                     new SendBatch()
                         .write(1, here.memory(), 0, 4, remote, 0)
-                        .immediate(1)
-                        .with(AscendWrite.NOTIFY)),
+                        .immediate(1).with(sum)),
             () ->
                 here.post(
                     new SendBatch()
@@ -467,12 +468,38 @@ class AscendTest {
   }
 
   @Test
-  void withoutAControlPlaneTheDeviceIsListedWithThatReason() throws IOException {
-    manager = AscendConformanceTest.start(sysfs, standIn.settings());
-    assertTrue(
-        manager
-            .status(AscendStandIn.DEVICE)
-            .reason()
-            .contains("must register an org.hotverbs.rdma.ascend.AscendControlPlane"));
+  void aPostLeavesItsThreadTheContextThatItHad() throws IOException {
+    start(StandInNpu.DIRECT_PAGE, standIn.settings());
+    standIn.call("make_current", 0xa99);
+
+    here.post(new SendBatch().write(1, here.memory(), 0, 8, here.reach(there.memory()), 0));
+
+    here.expect(1, Opcode.WRITE, 8);
+    assertEquals(0xa99, standIn.call("current_context"));
+  }
+
+  @Test
+  void aLiveChangeOfTheServiceLevelReachesTheNpuAndTheDoorbell() throws IOException {
+    start(StandInNpu.DIRECT_PAGE, standIn.settings());
+
+    here.queuePair().setServiceLevel(5);
+    here.post(new SendBatch().send(1));
+
+    assertEquals(5, npu.changedServiceLevel());
+    assertEquals(5, standIn.call("last_doorbell") >> 48);
+  }
+
+  @Test
+  void aControlPlaneOfTheFirstReleaseStillServes() throws IOException {
+    npu = new StandInNpu(StandInNpu.DIRECT_PAGE).asFirstReleased();
+    manager = AscendConformanceTest.start(sysfs, standIn.settings(), npu);
+    End end = End.open(manager.device(AscendStandIn.DEVICE), 4096);
+    end.queuePair().connect(end.queuePair().address(), End.patient().serviceLevel(2).build());
+
+    assertThrows(RdmaException.class, () -> end.queuePair().setServiceLevel(5));
+    end.post(new SendBatch().write(1, end.memory(), 0, 8, end.reach(end.memory()), 8));
+
+    end.expect(1, Opcode.WRITE, 8);
+    assertEquals(2, standIn.call("last_doorbell") >> 48);
   }
 }

@@ -28,7 +28,7 @@ class HnsRoceDriverTest {
         .pciFunction("bus/pci/devices/0000:01:00.0", 0x19e5, 0xd806)
         .pciFunction("bus/pci/devices/0000:02:00.0", 0x19e5, 0xa222);
     try (DeviceManager manager =
-        AscendConformanceTest.start(sysfs, Map.of(Lite.LIBRARY_SETTING, " /nowhere/lite.so "))) {
+        AscendConformanceTest.start(sysfs, Map.of(Installation.LITE_SETTING, " /nowhere/lite.so "))) {
       assertEquals(
           Map.of(
               AscendStandIn.DEVICE,
@@ -50,7 +50,7 @@ class HnsRoceDriverTest {
   @Test
   void aMissingSymbolIsNamed() {
     String reason =
-        new HnsRoceDriver(Map.of(Lite.LIBRARY_SETTING, "libm.so.6"), List.of())
+        new HnsRoceDriver(Map.of(Installation.LITE_SETTING, "libm.so.6"), List.of())
             .unavailableReason()
             .orElseThrow();
     assertTrue(reason.contains("has no function rdma_lite_alloc_context"), reason);
@@ -60,5 +60,6 @@ class HnsRoceDriverTest {
   @ValueSource(strings = {"gcc", "aarch64-linux-gnu-gcc"})
   void offsetsAreThoseOfC(String compiler) throws Exception {
     AscendStandIn.get().sources().assertLayouts(compiler, "lite.h", Abi.class.getDeclaredClasses());
+    AscendStandIn.get().sources().assertLayouts(compiler, "hccp.h", HccpAbi.class.getDeclaredClasses());
   }
 }

@@ -8,15 +8,20 @@ import org.hotverbs.rdma.RdmaException;
  * apart.
  */
 enum Generation {
-  V26_06("26.06", "urma_get_rjetty", 496),
-  V25_12_B081("25.12.0.B081", "urma_alloc_jfc", 488),
-  V25_12("25.12.0", "urma_import_jetty_ex", 368);
+  V26_06("26.06", "urma_get_rjetty", 496, 188),
+  V25_12_B081("25.12.0.B081", "urma_alloc_jfc", 488, 180),
+  V25_12("25.12.0", "urma_import_jetty_ex", 368, 0);
 
   final String release;
   final int deviceAttrBytes;
+
+  /** Where {@code device_attr} has the table of priorities, or 0 if it has none. */
+  final int prioritiesAt;
+
   private final String probe;
 
-  Generation(String release, String probe, int deviceAttrBytes) {
+  Generation(String release, String probe, int deviceAttrBytes, int prioritiesAt) {
+    this.prioritiesAt = prioritiesAt;
     this.release = release;
     this.probe = probe;
     this.deviceAttrBytes = deviceAttrBytes;

@@ -1,5 +1,6 @@
 package org.hotverbs.driver.urma;
 
+import org.hotverbs.driver.urma.Records.Link;
 import org.hotverbs.driver.urma.Records.Completion;
 import org.hotverbs.driver.urma.Records.Pair;
 import org.hotverbs.ffi.Holdings;
@@ -66,6 +67,34 @@ final class Jfcs {
     }
     holdings.free(Raw.getLong(queue + Completion.STASH));
     holdings.free(queue);
+  }
+
+  static boolean hasSenderWithNumberOf(long queue, long jfr) {
+    int id = idOf(jfr);
+    return Links.find(queue, Links.key(id, true)) != 0
+        || Links.find(queue, Links.key(id, false)) != 0;
+  }
+
+  /**
+   * Keeps a halted jfr until the sender with its number has gone. Deleting it drops all records
+   * with that number from the jfc, and the sender may add one at any moment.
+   */
+  void deferDeleting(long queue, long jfr) {
+    Links.add(queue, holdings.allocate(Link.BYTES), Links.deferredKey(idOf(jfr)), jfr);
+  }
+
+  /** Follows the deletion of a sender. */
+  void deleteDeferredJfr(long queue, int senderId) {
+    long link = Links.findLink(queue, Links.deferredKey(senderId));
+    if (link != 0) {
+      Links.remove(queue, link);
+      holdings.release(urma.deleteJfr, Raw.getLong(link + Link.PAIR));
+      holdings.free(link);
+    }
+  }
+
+  private static int idOf(long jfr) {
+    return Raw.getInt(jfr + Abi.Jfr.JFR_ID + Abi.JettyId.ID);
   }
 
   void arm(long queue, Runnable wakeup) {

@@ -18,6 +18,8 @@ record Limits(Capabilities capabilities, int pieceBytes, int chain) {
   private static final int API_VERSION = 9 << 8;
   // What udma takes in a read, whatever the device says.
   private static final int MAX_SEGMENTS = 6;
+  // What udma takes in a write with immediate data, whatever the device says.
+  private static final int MAX_INLINE_BYTES = 192;
   // URMA sets no such limit, and ignores the option.
   private static final int MAX_READ_DEPTH = 255;
   private static final int FEATURE_NON_PIN = 1 << 4;
@@ -71,7 +73,7 @@ record Limits(Capabilities capabilities, int pieceBytes, int chain) {
                 Math.min(
                     count(cap + Abi.DeviceCap.MAX_JFS_SGE),
                     count(cap + Abi.DeviceCap.MAX_JFR_SGE))),
-            count(cap + Abi.DeviceCap.MAX_JFS_INLINE_LEN),
+            Math.min(MAX_INLINE_BYTES, count(cap + Abi.DeviceCap.MAX_JFS_INLINE_LEN)),
             longest,
             MAX_READ_DEPTH,
             Math.min(send, longest)),

@@ -14,6 +14,11 @@ final class Links {
     return Integer.toUnsignedLong(id) | (jetty ? 1L << Integer.SIZE : 0);
   }
 
+  /** Returns the key of a jfr that waits to be deleted, which its link has in place of a pair. */
+  static long deferredKey(int id) {
+    return Integer.toUnsignedLong(id) | 2L << Integer.SIZE;
+  }
+
   static void add(long completion, long link, long key, long pair) {
     long bucket = bucket(completion, key);
     Raw.putLong(link + Link.KEY, key);
@@ -36,11 +41,16 @@ final class Links {
 
   /** Returns the queue pair, or 0. */
   static long find(long completion, long key) {
+    long link = findLink(completion, key);
+    return link == 0 ? 0 : Raw.getLong(link + Link.PAIR);
+  }
+
+  static long findLink(long completion, long key) {
     long link = Raw.getLong(bucket(completion, key));
     while (link != 0 && Raw.getLong(link + Link.KEY) != key) {
       link = Raw.getLong(link + Link.NEXT);
     }
-    return link == 0 ? 0 : Raw.getLong(link + Link.PAIR);
+    return link;
   }
 
   private static long bucket(long completion, long key) {

@@ -26,7 +26,7 @@ final class Pairs {
   private static final int STATE_ERROR = 3;
   private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(1);
   private static final long DRAIN_PAUSE_NANOS = 20_000;
-  private static final int DEFAULT_TIMING = timing(ConnectOptions.builder().build(), 0);
+  private static final ConnectOptions DEFAULTS = ConnectOptions.builder().build();
 
   private final Urma urma;
   private final Holdings holdings;
@@ -35,6 +35,7 @@ final class Pairs {
   private final Receivers receivers;
   private final Targets targets;
   private final Jfcs jfcs;
+  private final Priorities priorities;
 
   Pairs(
       Urma urma,
@@ -51,6 +52,7 @@ final class Pairs {
     this.receivers = receivers;
     this.targets = targets;
     this.jfcs = jfcs;
+    priorities = new Priorities(urma, root);
   }
 
   static boolean isJetty(long pair) {
@@ -93,7 +95,7 @@ final class Pairs {
                           mode,
                           number)));
       Raw.putByte(pair + Pair.OWNS_RECEIVER, spec.sharedReceiveQueue().isEmpty() ? 1 : 0);
-      createSender(pair, 0, DEFAULT_TIMING);
+      createSender(pair, 0, timing(pair, DEFAULTS, 0));
     } catch (RuntimeException e) {
       destroy(pair);
       throw e;
@@ -104,7 +106,7 @@ final class Pairs {
   void connect(long pair, QueueAddress peer, ConnectOptions options, int serviceLevel) {
     long target = targets.importJetty(Raw.getLong(pair + Pair.CONTEXT), peer);
     try {
-      int timing = timing(options, serviceLevel);
+      int timing = timing(pair, options, serviceLevel);
       if (timing != Raw.getInt(pair + Pair.TIMING) || Raw.getLong(pair + Pair.SENDER) == 0) {
         // A jetty's timers are fixed at birth. Its successor takes its id, which the peer may have.
         deleteSender(pair);
@@ -131,12 +133,10 @@ final class Pairs {
     boolean drained = sender == 0 || drain(pair, sender);
     boolean stopped = !ownsReceiver(pair) || receivers.halt(receiver);
     if (!drained || !stopped) {
-      // Nothing else keeps the device from the memory. A delete drops the queue's records, so they
-      // are saved.
-      jfcs.stash(Raw.getLong(receiver + Receiver.COMPLETION));
+      // Nothing else keeps the device from the memory.
       deleteSender(pair);
       if (ownsReceiver(pair)) {
-        receivers.delete(receiver);
+        receivers.deleteAtOnce(receiver);
       }
     }
   }
@@ -151,7 +151,7 @@ final class Pairs {
           Raw.getInt(pair + Pair.MODE),
           Raw.getInt(pair + Pair.NUMBER));
     }
-    createSender(pair, 0, DEFAULT_TIMING);
+    createSender(pair, 0, timing(pair, DEFAULTS, 0));
   }
 
   void destroy(long pair) {
@@ -267,7 +267,17 @@ final class Pairs {
     long sender = Raw.getLong(pair + Pair.SENDER);
     holdings.release(urma.unbindJetty, sender);
     holdings.release(urma.unimportJetty, Raw.getLong(pair + Pair.TARGET));
-    holdings.release(isJetty(pair) ? urma.deleteJetty : urma.deleteJfs, sender);
+    if (sender != 0) {
+      int id = Raw.getInt(sender + (isJetty(pair) ? Abi.Jetty.JETTY_ID : Abi.Jfs.JFS_ID) + Abi.JettyId.ID);
+      long sends = Raw.getLong(pair + Pair.COMPLETION);
+      long receives = Raw.getLong(Raw.getLong(pair + Pair.RECEIVER) + Receiver.COMPLETION);
+      // The delete drops all records with this number, also those of a message queue pair's jfr.
+      jfcs.stash(sends);
+      jfcs.stash(receives);
+      holdings.release(isJetty(pair) ? urma.deleteJetty : urma.deleteJfs, sender);
+      jfcs.deleteDeferredJfr(sends, id);
+      jfcs.deleteDeferredJfr(receives, id);
+    }
     Raw.putLong(pair + Pair.SENDER, 0);
     Raw.putLong(pair + Pair.TARGET, 0);
   }
@@ -287,7 +297,7 @@ final class Pairs {
   /**
    * Packs what a sender is born with: its priority, its RNR retries and its timeout, a byte each.
    */
-  private static int timing(ConnectOptions options, int serviceLevel) {
-    return serviceLevel << 16 | options.rnrRetries() << 8 | options.ackTimeout();
+  private int timing(long pair, ConnectOptions options, int serviceLevel) {
+    return priorities.of(Raw.getLong(pair + Pair.CONTEXT), serviceLevel) << 16 | options.rnrRetries() << 8 | options.ackTimeout();
   }
 }

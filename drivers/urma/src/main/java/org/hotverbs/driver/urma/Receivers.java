@@ -18,8 +18,10 @@ final class Receivers {
 
   private final Urma urma;
   private final Holdings holdings;
+  private final Jfcs jfcs;
 
-  Receivers(Urma urma, Holdings holdings) {
+  Receivers(Urma urma, Holdings holdings, Jfcs jfcs) {
+    this.jfcs = jfcs;
     this.urma = urma;
     this.holdings = holdings;
   }
@@ -78,9 +80,23 @@ final class Receivers {
     }
   }
 
-  void delete(long receiver) {
-    holdings.release(urma.deleteJfr, Raw.getLong(receiver + Receiver.JFR));
-    Raw.putLong(receiver + Receiver.JFR, 0);
+  void deleteAtOnce(long receiver) {
+    long jfr = Raw.getLong(receiver + Receiver.JFR);
+    if (jfr != 0) {
+      jfcs.stash(Raw.getLong(receiver + Receiver.COMPLETION)); // The delete drops records.
+      holdings.release(urma.deleteJfr, jfr);
+      Raw.putLong(receiver + Receiver.JFR, 0);
+    }
+  }
+
+  private void delete(long receiver) {
+    long jfr = Raw.getLong(receiver + Receiver.JFR);
+    long completion = Raw.getLong(receiver + Receiver.COMPLETION);
+    if (jfr != 0 && Jfcs.hasSenderWithNumberOf(completion, jfr) && halt(receiver)) {
+      jfcs.deferDeleting(completion, jfr);
+      Raw.putLong(receiver + Receiver.JFR, 0);
+    }
+    deleteAtOnce(receiver);
   }
 
   void destroy(long receiver) {

@@ -92,8 +92,8 @@ final class UrmaSession implements Session, UrmaControl {
     Limits limits = Limits.read(root + Root.CAP);
     Segments segments = new Segments(urma, holdings);
     Targets targets = new Targets(urma, holdings);
-    Receivers receivers = new Receivers(urma, holdings);
     Jfcs jfcs = new Jfcs(urma, holdings);
+    Receivers receivers = new Receivers(urma, holdings, jfcs);
     state =
         new State(
             holdings,

@@ -1,5 +1,8 @@
 package org.hotverbs.driver.urma;
 
+import org.hotverbs.rdma.ReceiveBatch;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -200,6 +203,85 @@ class UrmaTest {
     here.queuePair().setServiceLevel(9);
     here.queuePair().connect(there.queuePair().address(), End.patient().serviceLevel(4).build());
     assertEquals(4, standIn.read(Counter.LAST_PRIORITY));
+  }
+
+  @Test
+  void eachPathTypeGetsAPriorityThatServesIt() {
+    assertEquals(2, standIn.read(Counter.LAST_PRIORITY));
+    RdmaContext compact =
+        open(UrmaOptions.of(Direction.HOST_TO_DEVICE).over(UrmaOptions.PathType.COMPACT));
+    QueuePair pair = compact.createQueuePair(compact.createCompletionQueue(64));
+    assertEquals(12, standIn.read(Counter.LAST_PRIORITY));
+
+    refused(
+        "only the priorities [12, 13, 14, 15]",
+        () -> pair.connect(pair.address(), End.patient().serviceLevel(4).build()));
+
+    pair.connect(pair.address());
+  }
+
+  @Test
+  void allTheInlineBytesThatAreOfferedFitAWriteWithImmediateData() {
+    int most = device.capabilities().maxInlineBytes();
+    CompletionQueue completions = here.context().createCompletionQueue(64);
+    QueuePair pair =
+        here.context()
+            .createQueuePair(QueuePairOptions.builder(completions).inlineBytes(most).build());
+    pair.connect(pair.address());
+    pair.post(new ReceiveBatch().receive(1));
+
+    pair.post(
+        new SendBatch()
+            .write(2, here.memory(), 0, most, here.reach(here.memory()), 1000)
+            .immediate(7)
+            .inline());
+
+    assertEquals(192, most);
+    assertTrue(Done.take(completions, 2).stream().allMatch(it -> it.status() == Status.SUCCESS));
+  }
+
+  /** The one's jfr has the number of the other's jetty, whose record comes as the jfr goes. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void endingOnePairDropsNoCompletionOfAnother(boolean reset) {
+    CompletionQueue shared = here.context().createCompletionQueue(256);
+    standIn.call("standin_skip_numbers", 1, 0);
+    QueuePair ending = here.context().createQueuePair(shared);
+    QueuePair other = here.context().createQueuePair(shared);
+    other.connect(other.address());
+    standIn.call("standin_hold", 1);
+    other.post(new SendBatch().write(1, here.memory(), 0, 8, here.reach(here.memory()), 8));
+
+    if (reset) {
+      ending.reset();
+    } else {
+      ending.close();
+    }
+    standIn.call("standin_hold", 0);
+
+    assertEquals(1, shared.poll(new Completions(2)));
+    long jfrs = standIn.count(Kind.JFR);
+    other.close();
+    assertEquals(jfrs - 2, standIn.count(Kind.JFR), "the deferred jfr goes with the other pair");
+  }
+
+  @Test
+  void endingAPairDropsNoMessageOfAQueuePairWhoseJfrHasItsNumber() {
+    CompletionQueue shared = here.context().createCompletionQueue(256);
+    standIn.call("standin_skip_numbers", 0, 1);
+    QueuePair ending = here.context().createQueuePair(shared);
+    QueuePair messages =
+        here.context().urma().createMessageQueuePair(QueuePairOptions.builder(shared).build());
+    messages.post(new ReceiveBatch().receive(1, here.memory(), 0, 8));
+    messages.post(
+        new SendBatch()
+            .send(2, here.memory(), 8, 8)
+            .with(here.context().urma().importDestination(messages.address())));
+
+    // Other timers make the driver replace the jetty, with no halt that would save the records.
+    ending.connect(ending.address(), End.patient().build());
+
+    assertEquals(2, shared.poll(new Completions(4)));
   }
 
   @Test

@@ -3,26 +3,51 @@ package org.hotverbs.standin.ascend;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.Map;
 import org.hotverbs.ffi.SharedLibrary;
 import org.hotverbs.standin.CSources;
 import org.hotverbs.standin.SysfsTree;
 import org.jspecify.annotations.Nullable;
 
-/** The libraries, built once for a JVM. */
+/** The libraries, built once for a JVM and laid out as the Ascend driver and CANN are. */
 public final class AscendStandIn {
   /** The device that {@link #plugInto} makes. */
   public static final String DEVICE = "ascend_0000:c1:00.0";
 
-  /** A system property that names a build of rdma_lite to test in place of the stand-in. */
-  private static final String OTHER_LITE = "hotverbs.test.rdma-lite";
+  /** The NPU's context in CANN. */
+  public static final int CONTEXT = 0xc0;
+
+  public static final String LITE_SETTING = "hotverbs.hns-roce.library";
+  public static final String CANN_SETTING = "hotverbs.hns-roce.cann";
+
+  /** What is amiss with the NPU, as {@code npu.h} numbers it. */
+  public enum Condition {
+    PORT_DOWN,
+    NO_LITE,
+    NO_ADDRESS,
+    OLD_SERVICE,
+    OLD_KERNEL,
+    /** 1 if it has opened the NIC, and 2 if it has only started HCCP. */
+    HCCL,
+    /** How many control calls are asked to come again. */
+    BUSY_CALLS,
+    /** The code of a port's MTU that is not 4096. */
+    PATH_MTU,
+    /** Set by the stand-in: the most reads that were posted between two fences. */
+    READ_DEPTH
+  }
 
   private static @Nullable AscendStandIn built;
 
-  private final CSources sources = new CSources(AscendStandIn.class, "lite.h", "lite.c", "npu.c");
-  private final Path npuPath = sources.library("libnpu.so", "npu.c");
+  private final CSources sources =
+      new CSources(
+          AscendStandIn.class, "lite.h", "lite.c", "npu.h", "npu.c", "cann.c", "hccp.h", "hccp.c");
+  private final Path npuPath = sources.library("libascend_hal.so", "npu.c", "cann.c");
   private final SharedLibrary npu = SharedLibrary.loadGlobally(npuPath.toString());
   private final Path lite = sources.library("liblite.so", "lite.c", npuPath.toString());
+  private final Path ra = sources.library("libra.so", "hccp.c", lite.toString(), npuPath.toString());
+  private final Path cann = layOutCann("cann", ra);
 
   private AscendStandIn() {}
 
@@ -41,28 +66,55 @@ public final class AscendStandIn {
     return sources;
   }
 
-  /** Returns the driver's settings. */
+  /**
+   * Returns the driver's settings. A system property with {@code hotverbs.test} in place of {@code
+   * hotverbs} names a build of the vendor's libraries to test instead.
+   */
   public Map<String, String> settings() {
-    return settings(System.getProperty(OTHER_LITE, lite.toString()));
+    Map<String, String> settings =
+        new HashMap<>(Map.of(LITE_SETTING, lite.toString(), CANN_SETTING, cann.toString()));
+    settings.replaceAll(
+        (key, own) -> System.getProperty(key.replace("hotverbs", "hotverbs.test"), own));
+    return settings;
   }
 
-  /** Returns settings for a library that lacks every optional function. */
+  /** Returns settings for an rdma_lite that lacks every optional function. */
   public Map<String, String> settingsForOldestLibrary() {
-    return settings(
-        sources.library("liboldest.so", "-DOLDEST", "lite.c", npuPath.toString()).toString());
+    Path oldest = sources.library("liboldest.so", "-DOLDEST", "lite.c", npuPath.toString());
+    return Map.of(LITE_SETTING, oldest.toString(), CANN_SETTING, cann.toString());
   }
 
-  /** Calls a function of {@code npu.c}. */
+  /** Returns settings for another copy of CANN, whose libra is built with an option. */
+  public Map<String, String> settingsForCann(String name, String option) {
+    Path other =
+        sources.library(name + ".so", option, "hccp.c", lite.toString(), npuPath.toString());
+    return Map.of(LITE_SETTING, lite.toString(), CANN_SETTING, layOutCann(name, other).toString());
+  }
+
+  /** Calls a function of {@code npu.c} or {@code cann.c}. */
   public long call(String function, long... arguments) {
     long[] three = Arrays.copyOf(arguments, 3);
     return npu.function("npu_" + function).call(three[0], three[1], three[2]);
   }
 
-  private Map<String, String> settings(String library) {
-    return Map.of(
-        "hotverbs.hns-roce.library",
-        library,
-        "hotverbs.hns-roce.runtime.library",
-        npuPath.toString());
+  public void set(Condition condition, int value) {
+    call("set", condition.ordinal(), value);
+  }
+
+  public int read(Condition condition) {
+    return (int) call("get", condition.ordinal());
+  }
+
+  /** Returns the traffic class and the service level of HCCP's last connection, a byte each. */
+  public int lastQos() {
+    return (int) SharedLibrary.load(ra.toString()).function("standin_last_qos").call();
+  }
+
+  private Path layOutCann(String name, Path libra) {
+    Path home = sources.links(name, Map.of());
+    sources.links(
+        name + "/lib64",
+        Map.of("libra.so", libra, "libascendcl.so", npuPath, "libruntime.so", npuPath));
+    return home;
   }
 }

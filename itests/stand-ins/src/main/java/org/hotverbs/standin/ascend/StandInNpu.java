@@ -34,12 +34,16 @@ public final class StandInNpu implements AscendControlPlane, AscendControlPlane.
 
   private static final GidAddress ADDRESS = GidAddress.of(InetAddress.getLoopbackAddress());
   private static final int NUMBERS = 4096;
+  private static final int PLAIN_STREAM = 0x57;
+  private static final int STREAM = 0x58;
 
   private final AscendStandIn npu = AscendStandIn.get();
   private final int pageBytes;
   private final AtomicInteger open = new AtomicInteger();
   private volatile UnaryOperator<QueueLayout> distortion = UnaryOperator.identity();
   private volatile @Nullable QueueLayout latest;
+  private volatile boolean namesContext = true;
+  private volatile int serviceLevel;
   private int nextNumber = 0x123;
 
   public StandInNpu(int pageBytes) {
@@ -49,6 +53,17 @@ public final class StandInNpu implements AscendControlPlane, AscendControlPlane.
   /** Makes it misdescribe the queues that it creates from now on. */
   public void distort(UnaryOperator<QueueLayout> how) {
     distortion = how;
+  }
+
+  /** Makes it like one that was written before there were contexts and live service levels. */
+  public StandInNpu asFirstReleased() {
+    namesContext = false;
+    return this;
+  }
+
+  /** Returns the level that a connected queue pair was last changed to. */
+  public int changedServiceLevel() {
+    return serviceLevel;
   }
 
   public QueueLayout latestQueue() {
@@ -87,7 +102,12 @@ public final class StandInNpu implements AscendControlPlane, AscendControlPlane.
 
   @Override
   public long doorbellStream() {
-    return 0x57;
+    return namesContext ? STREAM : PLAIN_STREAM;
+  }
+
+  @Override
+  public long doorbellContext() {
+    return namesContext ? AscendStandIn.CONTEXT : Npu.super.doorbellContext();
   }
 
   @Override
@@ -213,6 +233,14 @@ public final class StandInNpu implements AscendControlPlane, AscendControlPlane.
     @Override
     public void connect(VerbsEndpoint peer, ConnectOptions options, int serviceLevel) {
       npu.call("connect", number, peer.queuePair(), options.rnrRetries());
+    }
+
+    @Override
+    public void setServiceLevel(int level) {
+      if (!namesContext) {
+        Queue.super.setServiceLevel(level);
+      }
+      serviceLevel = level;
     }
 
     @Override

@@ -3,30 +3,20 @@
  * reads WQEs, moves the bytes and writes CQEs. Like the library, it makes up no flush completions.
  */
 #include <pthread.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define REQUIRE(holds) ((holds) ? (void)0 : (fprintf(stderr, "NPU misused: %s\n", #holds), abort()))
+#include "npu.h"
 
 typedef uint32_t u32;
 typedef uint64_t u64;
 
-/* Device addresses are this far above the host's, so that using one unmapped crashes. */
-static const u64 DEVICE_OFFSET = 1ull << 50;
-
-enum { QUEUES = 4096, REGIONS = 4096, STREAM = 0x57, FOREVER = 7, PENDING = -1 };
-enum { LOCAL_WRITE = 1, REMOTE_READ = 2, REMOTE_WRITE = 4 };
+enum { QUEUES = 4096, REGIONS = 4096, FOREVER = 7, PENDING = -1 };
 enum { SEND = 0x00, SEND_IMM = 0x02, WRITE_IMM = 0x04, READ = 0x05, REDUCE = 0x14, REDUCE_NOTIFY = 0x15 };
 enum { OK = 0, LENGTH = 0x01, PROTECTION = 0x04, INVALID = 0x12, ACCESS = 0x13, OPERATION = 0x14, RETRIES = 0x15, RNR = 0x16 };
 
 struct segment { u32 length, key; u64 address; };
-struct completions { u64 ring, entries; };
-/* As the control plane passes it. */
-struct shape { u64 sends, send_slots, receives, receive_slots, receive_segments, receive_doorbell; struct completions cq[2]; };
-struct queue { struct shape shape; u32 number, peer, rnr_retries, head, tail, received, completed[2]; int live, halted; };
+struct queue { struct shape shape; u32 number, peer, rnr_retries, head, tail, received, completed[2]; int live, halted, doorbell_queued; };
 struct region { u32 key, rights; u64 address, length; };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -40,17 +30,22 @@ static int doorbell_error;
 
 static void *host(u64 device) { return (void *)(device - DEVICE_OFFSET); }
 
+/* The control plane of the tests registers the host's addresses as they are. */
+static char *bytes_at(u64 address) { return address >= DEVICE_OFFSET ? host(address) : (void *)address; }
+
 int drvDeviceGetIndexByPhyId(u32 physical, u32 *logical) { *logical = physical + 1; return 0; }
 
 int halHostRegister(void *device, u64 bytes, u32 flag, u32 logical, void **mapped) {
-  REQUIRE(flag == 0x40004 && logical && bytes && (u64)device % 4096 == 0);
+  if (flag == 0) return MUST(logical == HAL_ID), cann_map_host(device, bytes, mapped);
+  MUST(flag == 0x40004 && logical && bytes && (u64)device % 4096 == 0);
   *mapped = host((u64)device);
   __atomic_add_fetch(&mappings, 1, __ATOMIC_SEQ_CST);
   return 0;
 }
 
 int halHostUnregisterEx(void *device, u32 logical, u32 flag) {
-  REQUIRE(flag == 0x40004 && logical && (u64)device >= DEVICE_OFFSET);
+  if (flag == 0) return MUST(logical == HAL_ID), cann_unmap_host(device);
+  MUST(flag == 0x40004 && logical && (u64)device >= DEVICE_OFFSET);
   __atomic_sub_fetch(&mappings, 1, __ATOMIC_SEQ_CST);
   return 0;
 }
@@ -80,14 +75,14 @@ static void copy(struct segment *to, struct segment *from, u32 length) {
     while (read == from->length) from++, read = 0;
     while (written == to->length) to++, written = 0;
     piece = from->length - read < to->length - written ? from->length - read : to->length - written;
-    memmove((char *)to->address + written, (char *)from->address + read, piece);
+    memmove(bytes_at(to->address) + written, bytes_at(from->address) + read, piece);
   }
 }
 
 /* Only 32-bit integers are modelled. */
 static int reduce(u32 how, struct segment *to, struct segment *from, u32 length) {
   if ((how >> 24 & 15) != 2) return OPERATION;
-  int32_t *theirs = (int32_t *)to->address, *ours = malloc(length + 1);
+  int32_t *theirs = (int32_t *)bytes_at(to->address), *ours = malloc(length + 1);
   copy(&(struct segment){length, 0, (u64)ours}, from, length);
   for (u32 i = 0, op = how >> 28 & 7; i < length / 4; i++) {
     theirs[i] = op == 2 ? theirs[i] + ours[i] : (op == 0) == (ours[i] > theirs[i]) ? ours[i] : theirs[i];
@@ -128,7 +123,7 @@ static int execute(struct queue *q, u32 *wqe) {
 static void work(struct queue *q) {
   for (u32 slots = q->shape.send_slots; q->live && !q->halted && q->tail % (2 * slots) != q->head; q->tail++) {
     u32 *wqe = (u32 *)host(q->shape.sends) + 16 * (q->tail % slots);
-    REQUIRE(q->peer && (wqe[0] >> 7 & 1) == !(q->tail & slots));
+    MUST(q->peer && (wqe[0] >> 7 & 1) == !(q->tail & slots));
     int status = execute(q, wqe);
     if (status == PENDING) return;
     if (status != OK || wqe[0] & 1 << 8) complete(q, 0, wqe[0] & 31, status, q->tail % slots, 0, wqe[1]);
@@ -146,12 +141,12 @@ static void *retry_pending(void *unused) {
 
 static void start_retrier(void) {
   pthread_t thread;
-  REQUIRE(pthread_create(&thread, NULL, retry_pending, NULL) == 0);
+  MUST(pthread_create(&thread, NULL, retry_pending, NULL) == 0);
 }
 
 static struct queue *enter(u32 number) {
   pthread_mutex_lock(&lock);
-  REQUIRE(queues[number % QUEUES].live && queues[number % QUEUES].number == number);
+  MUST(queues[number % QUEUES].live && queues[number % QUEUES].number == number);
   return &queues[number % QUEUES];
 }
 
@@ -159,9 +154,10 @@ static int leave(void) { return pthread_mutex_unlock(&lock); }
 
 int rtRDMADBSend(u32 index, u64 value, void *stream) {
   int error = __atomic_exchange_n(&doorbell_error, 0, __ATOMIC_SEQ_CST);
-  if (error) return error;
+  if (error || (error = cann_check_stream(stream))) return error;
   struct queue *q = enter(value & 0xffffff);
-  REQUIRE((u64)stream == STREAM && index == q->number + 1000);
+  MUST(index == q->number + 1000);
+  q->doorbell_queued = 1;
   q->head = value >> 32 & 0xffff;
   last_doorbell = value;
   doorbells++;
@@ -169,7 +165,28 @@ int rtRDMADBSend(u32 index, u64 value, void *stream) {
   return leave();
 }
 
-/* The rest is what the control plane calls. */
+/* The rest is what the control planes call. */
+
+/* A doorbell acts at once here, but on an NPU it may be on its stream until that is drained. */
+int npu_has_doorbell_queued(u32 number) {
+  int queued = enter(number)->doorbell_queued;
+  leave();
+  return queued;
+}
+
+void npu_drain_stream(void) {
+  pthread_mutex_lock(&lock);
+  for (u32 i = 0; i < queues_used; i++) queues[i].doorbell_queued = 0;
+  leave();
+}
+
+int npu_is_registered(u64 address, u64 length) {
+  int found = 0;
+  pthread_mutex_lock(&lock);
+  for (struct region *r = regions; r < regions + REGIONS; r++) found |= r->key && r->address >= address && r->address < address + length;
+  leave();
+  return found;
+}
 
 u64 npu_allocate(u64 bytes) { return (u64)memset(aligned_alloc(bytes, bytes), 0, bytes) + DEVICE_OFFSET; }
 
@@ -208,7 +225,7 @@ int npu_destroy(u32 number) { enter(number)->live = 0; return leave(); }
 
 int npu_reset(u32 number) {
   struct queue *q = enter(number);
-  REQUIRE(q->halted);
+  MUST(q->halted);
   q->peer = q->head = q->tail = q->received = q->halted = *(u32 *)host(q->shape.receive_doorbell) = 0;
   return leave();
 }
@@ -224,7 +241,7 @@ u32 npu_register(u64 address, u64 length, u32 rights) {
 
 int npu_deregister(u32 key) {
   pthread_mutex_lock(&lock);
-  REQUIRE(regions[key % REGIONS].key == key);
+  MUST(regions[key % REGIONS].key == key);
   regions[key % REGIONS].key = 0;
   return leave();
 }

@@ -24,11 +24,12 @@ enum { DEVICES = 4 };
 
 struct object *objects;
 long counters[COUNTERS];
+bool held;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool started;
 static struct device devices[DEVICES];
 static long unplugged;
-static u32 last_id = 1024;
+static u32 last_id = 1024, last_jfr_id, last_sender_id;
 
 void misuse(const char *function, const char *rule) {
   fprintf(stderr, "liburma stand-in: %s needs %s\n", function, rule);
@@ -58,7 +59,9 @@ static struct object *make(enum kind kind, struct context *context) {
   if (kind != CONTEXT) {
     o->owner = live(context, CONTEXT);
     o->owner->users++;
-    o->id = (struct jetty_id){o->owner->id.eid, 0, ++last_id};
+    /* udma numbers jfrs apart from jetties and jfses. */
+    u32 *last = kind == JFR ? &last_jfr_id : kind == JETTY || kind == JFS ? &last_sender_id : &last_id;
+    o->id = (struct jetty_id){o->owner->id.eid, 0, ++*last};
   }
   o->next = objects;
   return objects = o;
@@ -81,6 +84,14 @@ static void forget_events(struct object *o) {
   context->event_count = kept;
 }
 
+/* udma drops a deleted queue's records by their number alone. */
+static void purge(struct object *jfc, u32 id) {
+  u32 depth = jfc->jfc.jfc_cfg.depth, kept = jfc->head;
+  for (u32 i = jfc->head; i != jfc->tail; i++)
+    if (jfc->records[i % depth].local_id != id) jfc->records[kept++ % depth] = jfc->records[i % depth];
+  jfc->tail = kept;
+}
+
 static int destroy(void *handle, enum kind kind) {
   LOCKED;
   struct object *o = live(handle, kind), **link = &objects;
@@ -90,6 +101,9 @@ static int destroy(void *handle, enum kind kind) {
   if (kind == CONTEXT) close(o->context.async_fd);
   if (kind == JFCE) close(o->jfce.fd);
   if ((kind == JETTY || kind == JFS) && o->posted && (o->first || !o->drained)) counters[UNDRAINED_DELETES]++;
+  if (kind == JFR && held) held = false, progress();
+  if (kind == JETTY || kind == JFS || kind == JFR) purge(o->uses[0], o->id.id);
+  if (kind == JETTY) purge(o->uses[1]->uses[0], o->id.id);
   for (int i = 0; i < 3; i++) if (o->uses[i]) o->uses[i]->users--;
   if (o->owner) {
     o->owner->users--;
@@ -143,6 +157,10 @@ int urma_query_device(struct device *device, struct device_attr *attr) {
       .max_msg_size = MAX_SEND, .max_read_size = MAX_READ_WRITE, .max_write_size = MAX_READ_WRITE,
       .atomic_feat = 1 | 4, .trans_mode = RM | RC};
   attr->port_cnt = 1;
+#if GENERATION == 2606 || GENERATION == 2581
+  /* Priorities 2 to 11 are for reliable paths, and the later ones for compact ones. */
+  for (int i = 2; i < 16; i++) attr->dev_cap.priority_info[i][1] = i < 12 ? 1 : 2;
+#endif
   return 0;
 }
 
@@ -255,7 +273,7 @@ static struct target_jetty *import(struct context *context, struct jetty_id id, 
   struct object *o = make(TARGET, context);
   o->target = (struct target_jetty){context, id, 0, mode, 0, type, *flag};
   o->token = *token;
-  counters[LAST_PATH_TYPE] = path;
+  counters[LAST_PATH_TYPE] = o->compact = path;
   return &o->target;
 }
 
@@ -273,6 +291,9 @@ int urma_bind_jetty(struct jetty *jetty, struct target_jetty *target) {
   struct object *o = live(jetty, JETTY);
   if (o->send.trans_mode != RC || live(target, TARGET)->target.trans_mode != RC) return EPERM;
   if ((o->send.flag ^ target->flag) >> 3 & 0xff) return EPERM; /* The order types differ. */
+#if GENERATION == 2606 || GENERATION == 2581
+  if (o->send.priority < 2 || (o->send.priority >= 12) != live(target, TARGET)->compact) return EINVAL;
+#endif
   if (o->bound) return jetty->remote_jetty == target ? 0 : EEXIST;
   o->bound = live(target, TARGET);
   o->bound->users++;
@@ -385,6 +406,21 @@ long standin_objects(long kind) {
   long count = 0;
   for (struct object *o = objects; o; o = o->next) count += kind < 0 || o->kind == kind;
   return count;
+}
+
+/* Sets the numbers of the next jfr and of the next sender, beyond all that were given. */
+void standin_skip_numbers(long for_jfr, long for_sender) {
+  LOCKED;
+  u32 base = last_jfr_id > last_sender_id ? last_jfr_id : last_sender_id;
+  last_jfr_id = base + for_jfr;
+  last_sender_id = base + for_sender;
+}
+
+/* Holds all traffic back until it is let go, or until the moment at which a jfr is deleted. */
+void standin_hold(long on) {
+  LOCKED;
+  held = on;
+  progress();
 }
 
 /* Takes a mask of the devices that have left sysfs. */

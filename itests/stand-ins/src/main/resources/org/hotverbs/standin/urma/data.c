@@ -118,7 +118,7 @@ static int execute(struct object *queue, struct work *w) {
 }
 
 void progress(void) {
-  for (struct object *queue = objects; queue; queue = queue->next) {
+  for (struct object *queue = objects; queue && !held; queue = queue->next) {
     while ((queue->kind == JETTY || queue->kind == JFS) && queue->first && !queue->failed) {
       struct work *w = queue->first;
       int status = execute(queue, w);
@@ -174,7 +174,7 @@ static struct work *copy(struct object *queue, struct jfs_wr *wr) {
     w->remote_token = live(remote.sge->tseg, IMPORT)->token;
   }
   if (wr->flag & INLINE) {
-    MUST(w->length <= queue->send.max_inline_data);
+    MUST(w->length <= queue->send.max_inline_data && (wr->opcode != WRITE_IMM || w->length <= 192));
     gather(w, w->inlined);
     w->count = 0;
   }

@@ -53,7 +53,7 @@ struct object {
   struct jfs_cfg send;
   struct work *first, *last;
   u32 posted, retired; /* A slot is free only once a later record has been polled. */
-  bool failed, armed, signalled, drained;
+  bool failed, armed, signalled, drained, compact;
   int marker_due;      /* The end marker comes some polls after the stop. */
   struct cr *records;
   u32 head, tail;
@@ -63,6 +63,7 @@ struct object {
 
 INTERNAL extern struct object *objects;
 INTERNAL extern long counters[COUNTERS];
+INTERNAL extern bool held;
 INTERNAL _Noreturn void misuse(const char *function, const char *rule);
 INTERNAL int lock(void);
 INTERNAL void unlock(int *unused);
