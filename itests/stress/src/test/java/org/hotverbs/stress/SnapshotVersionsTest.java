@@ -36,6 +36,7 @@ class SnapshotVersionsTest {
     "soft, 1, 48565331000000010000001004736f6674000000000000000700007f12345678405129a662",
     "ibverbs, 1, 4856533100000001000000100769627665726273000000000000000700007f1234567840ec5cebe9",
     "ibverbs, 2, 4856533100000002000000100769627665726273000000000000000700007f123456784049548085",
+    "hccp, 1, 4856533100000001000000100468636370000000000000000700007f1234567840f4a6c070",
     "rdma-lite, 1, 4856533100000001000000100972646d612d6c697465000000000000000700007f1234567840d0e9f90e",
     "urma, 1, 4856533100000001000000100475726d61000000000000000700007f1234567840ef4b961d"
   })
@@ -105,7 +106,7 @@ class SnapshotVersionsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"org.hotverbs.driver.hns.Records", "org.hotverbs.driver.urma.Records"})
+  @CsvSource({"org.hotverbs.driver.hns.Records", "org.hotverbs.driver.hns.HccpRecords", "org.hotverbs.driver.urma.Records"})
   void aVendorsDriverHasTheLayoutOfItsVersion(String records) throws Exception {
     assertPinned(
         records, Stream.of(Class.forName(records).getDeclaredClasses()).map(Class::getName));
