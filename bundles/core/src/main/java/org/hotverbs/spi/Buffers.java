@@ -26,6 +26,11 @@ public final class Buffers {
 
   private Buffers() {}
 
+  /** Returns the size of this host's pages. */
+  public static int pageBytes() {
+    return PageSize.bytes();
+  }
+
   /**
    * Returns zeroed direct memory that starts at a page and shares its last page with nothing.
    *

@@ -1,18 +1,18 @@
 package org.hotverbs.ffi;
 
-import org.hotverbs.spi.Threads;
-import java.util.concurrent.CompletableFuture;
-import java.util.Collections;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.spi.Threads;
 import org.jspecify.annotations.Nullable;
 
 /**

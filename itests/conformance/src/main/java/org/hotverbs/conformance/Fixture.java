@@ -1,9 +1,8 @@
 package org.hotverbs.conformance;
 
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import org.hotverbs.rdma.RdmaException;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.List;
@@ -13,6 +12,7 @@ import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.rdma.ConnectOptions;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.RdmaDevice;
+import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.RemoteRegion;
 import org.hotverbs.rdma.SendBatch;
 import org.hotverbs.rdma.device.Feature;

@@ -1,6 +1,5 @@
 package org.hotverbs.conformance;
 
-import org.hotverbs.rdma.DeviceMemory;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
@@ -22,6 +21,7 @@ import java.util.stream.LongStream;
 import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.CompletionQueue;
 import org.hotverbs.rdma.Completions;
+import org.hotverbs.rdma.DeviceMemory;
 import org.hotverbs.rdma.LocalMemory;
 import org.hotverbs.rdma.MemoryPool;
 import org.hotverbs.rdma.MemoryRegion;

@@ -1,7 +1,5 @@
 package org.hotverbs.itest;
 
-import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -23,7 +21,8 @@ class AscendIT {
 
   @Test
   void theDemoPassesWithItsSwaps() throws Exception {
-    Program run = hotverbs(AscendStandIn.get().settings(), "demo", "-d", AscendStandIn.DEVICE, "--json");
+    Program run =
+        hotverbs(AscendStandIn.get().settings(), "demo", "-d", AscendStandIn.DEVICE, "--json");
 
     JsonObject report = JsonParser.parseString(run.succeeded().out()).getAsJsonObject();
     assertEquals("hns-roce", report.get("driver").getAsString());
@@ -38,9 +37,7 @@ class AscendIT {
     String output = hotverbs(settings, "-c", "rdma:devices; rdma:doctor --seconds 0").out();
 
     assertEquals(
-        2,
-        output.lines().filter(line -> line.contains("/nowhere/lib64/libra.so")).count(),
-        output);
+        2, output.lines().filter(line -> line.contains("/nowhere/lib64/libra.so")).count(), output);
   }
 
   private Program hotverbs(Map<String, String> settings, String... arguments) throws Exception {

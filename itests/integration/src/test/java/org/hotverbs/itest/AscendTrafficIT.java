@@ -47,7 +47,10 @@ class AscendTrafficIT {
         DeviceManager.open(
             Settings.of(
                 Map.of(
-                    Settings.SYSFS, folder.resolve("sys").toString(), Settings.SOFTWARE_DEVICES, "")),
+                    Settings.SYSFS,
+                    folder.resolve("sys").toString(),
+                    Settings.SOFTWARE_DEVICES,
+                    "")),
             List.of(new HnsRoceDriver(AscendStandIn.get().settings(), List.of())));
   }
 

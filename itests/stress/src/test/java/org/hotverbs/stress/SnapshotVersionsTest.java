@@ -106,7 +106,11 @@ class SnapshotVersionsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"org.hotverbs.driver.hns.Records", "org.hotverbs.driver.hns.HccpRecords", "org.hotverbs.driver.urma.Records"})
+  @CsvSource({
+    "org.hotverbs.driver.hns.Records",
+    "org.hotverbs.driver.hns.HccpRecords",
+    "org.hotverbs.driver.urma.Records"
+  })
   void aVendorsDriverHasTheLayoutOfItsVersion(String records) throws Exception {
     assertPinned(
         records, Stream.of(Class.forName(records).getDeclaredClasses()).map(Class::getName));

@@ -15,9 +15,8 @@ import org.osgi.annotation.versioning.ConsumerType;
 
 /**
  * Does for an Ascend NPU what rdma_lite cannot: it creates, connects and destroys the real queues,
- * and registers memory. The driver otherwise uses CANN's own control plane, so only an
- * application that makes its queues itself supplies this, as an OSGi service or through {@link
- * ServiceLoader}.
+ * and registers memory. The driver otherwise uses CANN's own control plane, so only an application
+ * that makes its queues itself supplies this, as an OSGi service or through {@link ServiceLoader}.
  *
  * <p>Calls for one NPU come one at a time. The objects returned outlive driver swaps, and each is
  * closed once, newest first at the latest when the device is released.

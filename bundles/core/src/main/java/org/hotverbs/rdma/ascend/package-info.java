@@ -1,4 +1,6 @@
-/** What is particular to Ascend NPUs: their extra writes, and a control plane of the application's. */
+/**
+ * What is particular to Ascend NPUs: their extra writes, and a control plane of the application's.
+ */
 @Export
 @Version("1.1.0")
 @NullMarked

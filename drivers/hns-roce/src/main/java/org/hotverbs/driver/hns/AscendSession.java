@@ -29,7 +29,9 @@ import org.hotverbs.spi.Session;
 import org.hotverbs.spi.Snapshot;
 import org.jspecify.annotations.Nullable;
 
-/** Serves one NPU: through the application's control plane if one takes it, and else through HCCP. */
+/**
+ * Serves one NPU: through the application's control plane if one takes it, and else through HCCP.
+ */
 final class AscendSession implements Session {
   private static final int SNAPSHOT_BYTES = 2 * Long.BYTES;
 

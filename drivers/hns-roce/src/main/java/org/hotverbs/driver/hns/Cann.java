@@ -8,7 +8,11 @@ import org.hotverbs.rdma.RdmaException;
 
 /** The libraries through which HCCP, CANN's control plane, serves an NPU. */
 record Cann(
-    SharedLibrary ra, SharedLibrary acl, SharedLibrary runtime, SharedLibrary hal, int liteVersion) {
+    SharedLibrary ra,
+    SharedLibrary acl,
+    SharedLibrary runtime,
+    SharedLibrary hal,
+    int liteVersion) {
   /** The NPU's service limits the rate of control calls, and asks for them to be repeated. */
   private static final Duration RETRY_PATIENCE = Duration.ofSeconds(5);
 

@@ -2,14 +2,11 @@ package org.hotverbs.driver.hns;
 
 import org.hotverbs.driver.hns.Records.Group;
 import org.hotverbs.driver.hns.Records.Side;
-import org.hotverbs.ffi.CallSite;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.rdma.Completions;
 import org.hotverbs.rdma.Opcode;
-import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.Status;
 import org.hotverbs.spi.CompletionSink;
-import org.jspecify.annotations.Nullable;
 
 /** Makes many of the library's completion queues look like one. */
 final class Groups {

@@ -1,7 +1,7 @@
 package org.hotverbs.driver.hns;
 
-import org.hotverbs.driver.hns.HccpAbi.RaQpAttr;
 import org.hotverbs.driver.hns.HccpAbi.QpExtAttrs;
+import org.hotverbs.driver.hns.HccpAbi.RaQpAttr;
 import org.hotverbs.driver.hns.HccpAbi.TypicalQp;
 import org.hotverbs.driver.hns.HccpRecords.Pair;
 import org.hotverbs.driver.hns.HccpRecords.Receiver;

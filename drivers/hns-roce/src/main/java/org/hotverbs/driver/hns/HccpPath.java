@@ -38,11 +38,14 @@ final class HccpPath implements NpuPath {
     CannContext context = new CannContext(cann.runtime(), Raw.getLong(root + Root.CONTEXT));
     npuMemory = new NpuMemory(cann.acl(), context, holdings);
     regions =
-        new HccpRegions(cann, holdings, root, new HostMappings(cann.hal(), holdings, root), npuMemory);
+        new HccpRegions(
+            cann, holdings, root, new HostMappings(cann.hal(), holdings, root), npuMemory);
     pairs = new HccpPairs(cann, context, holdings, root);
     queues =
         new HccpQueues(
-            cann.ra(), new Doorbell(cann.runtime(), context, Raw.getLong(root + Root.STREAM)), root);
+            cann.ra(),
+            new Doorbell(cann.runtime(), context, Raw.getLong(root + Root.STREAM)),
+            root);
   }
 
   static HccpPath open(Cann cann, PciInfo function, int mtu) {

@@ -21,7 +21,9 @@ final class HccpRecords {
     static final int RDEV = 24;
     static final int FIRST_MAPPING = 32;
 
-    /** A registered byte of the NPU, which stands in for the segment that an empty receive lacks. */
+    /**
+     * A registered byte of the NPU, which stands in for the segment that an empty receive lacks.
+     */
     static final int SPARE_BYTE = 40;
 
     static final int SPARE_BYTE_KEY = 48;

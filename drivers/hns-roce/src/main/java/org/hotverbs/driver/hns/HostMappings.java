@@ -1,5 +1,6 @@
 package org.hotverbs.driver.hns;
 
+import org.hotverbs.spi.Buffers;
 import org.hotverbs.driver.hns.HccpRecords.Mapping;
 import org.hotverbs.driver.hns.HccpRecords.Root;
 import org.hotverbs.ffi.CallSite;
@@ -7,7 +8,6 @@ import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.ffi.SharedLibrary;
 import org.hotverbs.rdma.RdmaException;
-import org.hotverbs.spi.PageSize;
 
 /**
  * Maps the host's pages into the NPU, whose NIC reaches nothing else. A page can be mapped only
@@ -30,7 +30,7 @@ final class HostMappings {
 
   /** Returns a {@link Mapping} that covers a range. */
   long acquire(long address, long length) {
-    long page = PageSize.bytes();
+    long page = Buffers.pageBytes();
     long start = address & -page;
     long end = (address + length + page - 1) & -page;
     for (long other = Raw.getLong(root + Root.FIRST_MAPPING);

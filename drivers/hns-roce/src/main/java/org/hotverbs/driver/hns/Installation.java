@@ -8,7 +8,10 @@ import java.util.function.Function;
 import org.hotverbs.ffi.SharedLibrary;
 import org.hotverbs.rdma.RdmaException;
 
-/** Finds the libraries of the Ascend driver and of CANN, by the settings or where they are installed. */
+/**
+ * Finds the libraries of the Ascend driver and of CANN, by the settings or where they are
+ * installed.
+ */
 record Installation(Function<String, Optional<String>> settings) {
   static final String LITE_SETTING = "hotverbs.hns-roce.library";
   static final String RUNTIME_SETTING = "hotverbs.hns-roce.runtime.library";
@@ -30,14 +33,18 @@ record Installation(Function<String, Optional<String>> settings) {
 
   SharedLibrary hal() {
     return ofDriver(
-        litePaths().stream().map(lite -> new File(lite).toPath().resolveSibling(HAL).toString()).toList(),
+        litePaths().stream()
+            .map(lite -> new File(lite).toPath().resolveSibling(HAL).toString())
+            .toList(),
         List.of());
   }
 
   SharedLibrary runtime() {
     return settings
         .apply(RUNTIME_SETTING)
-        .map(path -> load(List.of(path), List.of(), "install CANN's toolkit, or set " + RUNTIME_SETTING))
+        .map(
+            path ->
+                load(List.of(path), List.of(), "install CANN's toolkit, or set " + RUNTIME_SETTING))
         .orElseGet(() -> ofCann("libruntime.so", List.of()));
   }
 
@@ -84,13 +91,17 @@ record Installation(Function<String, Optional<String>> settings) {
       paths.add(file);
     }
     return load(
-        paths, neighbours, "install CANN's toolkit and source its set_env.sh, or set " + CANN_SETTING);
+        paths,
+        neighbours,
+        "install CANN's toolkit and source its set_env.sh, or set " + CANN_SETTING);
   }
 
   /** Loads the first path that exists, or else the last, which may be a name on the search path. */
   private static SharedLibrary load(List<String> paths, List<String> neighbours, String fix) {
     List<String> missing =
-        paths.subList(0, paths.size() - 1).stream().takeWhile(it -> !new File(it).exists()).toList();
+        paths.subList(0, paths.size() - 1).stream()
+            .takeWhile(it -> !new File(it).exists())
+            .toList();
     String path = paths.get(missing.size());
     try {
       for (String neighbour : path.contains("/") ? neighbours : List.<String>of()) {

@@ -1,13 +1,7 @@
 package org.hotverbs.driver.hns;
 
-import java.io.File;
-import java.util.List;
-import java.util.Optional;
-import java.util.function.Function;
-import java.util.function.Supplier;
 import org.hotverbs.ffi.CallSite;
 import org.hotverbs.ffi.SharedLibrary;
-import org.hotverbs.rdma.RdmaException;
 
 /** The 16 functions of rdma_lite, and CANN's runtime, which rings its doorbell. */
 final class Lite {

@@ -163,7 +163,8 @@ final class LitePairs {
     }
   }
 
-  private void createQp(long pair, QueueLayout layout, QueueLayout.@Nullable Pool pool, int sendDepth) {
+  private void createQp(
+      long pair, QueueLayout layout, QueueLayout.@Nullable Pool pool, int sendDepth) {
     try (Scratch attributes = new Scratch(Abi.QpAttr.BYTES)) {
       long at = attributes.address();
       Raw.putInt(at + Abi.DeviceQpAttr.QP_INFO, layout.doorbellIndex());

@@ -1,11 +1,9 @@
 package org.hotverbs.driver.hns;
 
-import java.lang.invoke.VarHandle;
 import org.hotverbs.driver.hns.Records.Pair;
 import org.hotverbs.driver.hns.Records.Side;
 import org.hotverbs.ffi.CallSite;
 import org.hotverbs.ffi.Raw;
-import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.SendBatch;
 import org.hotverbs.rdma.ascend.AscendWrite;
@@ -85,8 +83,7 @@ final class LitePosts {
       chains = own != null ? own : chains;
       long request = putCommon(side, requests, i);
       int flags = requests.flags(i);
-      Raw.putInt(
-          request + Abi.SendWr.OPCODE, Opcodes.of(requests, i));
+      Raw.putInt(request + Abi.SendWr.OPCODE, Opcodes.of(requests, i));
       Raw.putInt(
           request + Abi.SendWr.SEND_FLAGS,
           ((flags & SendBatch.SIGNALLED) != 0 ? Abi.SEND_SIGNALED : 0)

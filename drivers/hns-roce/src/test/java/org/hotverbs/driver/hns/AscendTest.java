@@ -49,7 +49,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** An NPU under an application's control plane. The stand-in aborts the JVM if a misuse gets through to it. */
+/**
+ * An NPU under an application's control plane. The stand-in aborts the JVM if a misuse gets through
+ * to it.
+ */
 class AscendTest {
   private final AscendStandIn standIn = AscendStandIn.get();
 
@@ -226,13 +229,20 @@ class AscendTest {
                         .segment(here.memory(), 0, 1)
                         .segment(here.memory(), 0, 1)),
             () -> here.post(new SendBatch().send(1).with(sum)),
-            () -> here.post(new SendBatch().write(1, here.memory(), 0, 4, remote, 0).with(AscendWrite.NOTIFY)),
-            () -> here.post(new SendBatch().write(1, here.memory(), 0, 4, remote, 0).with(sum.andNotify())),
             () ->
                 here.post(
                     new SendBatch()
                         .write(1, here.memory(), 0, 4, remote, 0)
-                        .immediate(1).with(sum)),
+                        .with(AscendWrite.NOTIFY)),
+            () ->
+                here.post(
+                    new SendBatch().write(1, here.memory(), 0, 4, remote, 0).with(sum.andNotify())),
+            () ->
+                here.post(
+                    new SendBatch()
+                        .write(1, here.memory(), 0, 4, remote, 0)
+                        .immediate(1)
+                        .with(sum)),
             () ->
                 here.post(
                     new SendBatch()

@@ -13,14 +13,13 @@ import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.SendBatch;
 import org.hotverbs.spi.Buffers;
-import org.hotverbs.spi.PageSize;
 import org.hotverbs.standin.ascend.AscendStandIn;
 import org.hotverbs.standin.ascend.AscendStandIn.Condition;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class HccpMemoryTest extends HccpTestBase {
-  private static final int PAGE = PageSize.bytes();
+  private static final int PAGE = Buffers.pageBytes();
 
   @BeforeEach
   void connectEnds() throws IOException {

@@ -170,7 +170,8 @@ class HccpQueuesTest extends HccpTestBase {
   @Test
   void controlCallsAreRepeatedWhileTheServiceIsBusy() {
     for (Runnable call :
-        List.<Runnable>of(here.queuePair()::reset, here.memory()::close, () -> here.context().allocate(1))) {
+        List.<Runnable>of(
+            here.queuePair()::reset, here.memory()::close, () -> here.context().allocate(1))) {
       standIn.set(Condition.BUSY_CALLS, 3);
 
       call.run();

@@ -40,8 +40,7 @@ class HccpStartUpTest extends HccpTestBase {
     start(standIn.settings());
     PortInfo port = manager.device(NPU).info().ports().get(0);
     assertTrue(port.isActive());
-    assertEquals(
-        InetAddress.getByName("192.0.2.16"), port.gids().get(0).address().toInetAddress());
+    assertEquals(InetAddress.getByName("192.0.2.16"), port.gids().get(0).address().toInetAddress());
 
     standIn.set(Condition.PORT_DOWN, 1);
     manager.rescan();

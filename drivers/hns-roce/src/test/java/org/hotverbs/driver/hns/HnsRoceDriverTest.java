@@ -28,7 +28,8 @@ class HnsRoceDriverTest {
         .pciFunction("bus/pci/devices/0000:01:00.0", 0x19e5, 0xd806)
         .pciFunction("bus/pci/devices/0000:02:00.0", 0x19e5, 0xa222);
     try (DeviceManager manager =
-        AscendConformanceTest.start(sysfs, Map.of(Installation.LITE_SETTING, " /nowhere/lite.so "))) {
+        AscendConformanceTest.start(
+            sysfs, Map.of(Installation.LITE_SETTING, " /nowhere/lite.so "))) {
       assertEquals(
           Map.of(
               AscendStandIn.DEVICE,
@@ -60,6 +61,8 @@ class HnsRoceDriverTest {
   @ValueSource(strings = {"gcc", "aarch64-linux-gnu-gcc"})
   void offsetsAreThoseOfC(String compiler) throws Exception {
     AscendStandIn.get().sources().assertLayouts(compiler, "lite.h", Abi.class.getDeclaredClasses());
-    AscendStandIn.get().sources().assertLayouts(compiler, "hccp.h", HccpAbi.class.getDeclaredClasses());
+    AscendStandIn.get()
+        .sources()
+        .assertLayouts(compiler, "hccp.h", HccpAbi.class.getDeclaredClasses());
   }
 }

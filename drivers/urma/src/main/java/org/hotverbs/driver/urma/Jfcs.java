@@ -1,7 +1,7 @@
 package org.hotverbs.driver.urma;
 
-import org.hotverbs.driver.urma.Records.Link;
 import org.hotverbs.driver.urma.Records.Completion;
+import org.hotverbs.driver.urma.Records.Link;
 import org.hotverbs.driver.urma.Records.Pair;
 import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.Poller;

@@ -268,7 +268,9 @@ final class Pairs {
     holdings.release(urma.unbindJetty, sender);
     holdings.release(urma.unimportJetty, Raw.getLong(pair + Pair.TARGET));
     if (sender != 0) {
-      int id = Raw.getInt(sender + (isJetty(pair) ? Abi.Jetty.JETTY_ID : Abi.Jfs.JFS_ID) + Abi.JettyId.ID);
+      int id =
+          Raw.getInt(
+              sender + (isJetty(pair) ? Abi.Jetty.JETTY_ID : Abi.Jfs.JFS_ID) + Abi.JettyId.ID);
       long sends = Raw.getLong(pair + Pair.COMPLETION);
       long receives = Raw.getLong(Raw.getLong(pair + Pair.RECEIVER) + Receiver.COMPLETION);
       // The delete drops all records with this number, also those of a message queue pair's jfr.
@@ -298,6 +300,8 @@ final class Pairs {
    * Packs what a sender is born with: its priority, its RNR retries and its timeout, a byte each.
    */
   private int timing(long pair, ConnectOptions options, int serviceLevel) {
-    return priorities.of(Raw.getLong(pair + Pair.CONTEXT), serviceLevel) << 16 | options.rnrRetries() << 8 | options.ackTimeout();
+    return priorities.of(Raw.getLong(pair + Pair.CONTEXT), serviceLevel) << 16
+        | options.rnrRetries() << 8
+        | options.ackTimeout();
   }
 }

@@ -26,7 +26,8 @@ final class Priorities {
           "query_device",
           urma.queryDevice.call(Raw.getLong(root + Root.DEVICE), attributes.address()));
       for (int i = 0; i < COUNT; i++) {
-        pathTypes[i] = Raw.getInt(attributes.address() + table + (long) i * ENTRY_BYTES + PATH_TYPES);
+        pathTypes[i] =
+            Raw.getInt(attributes.address() + table + (long) i * ENTRY_BYTES + PATH_TYPES);
       }
     }
   }

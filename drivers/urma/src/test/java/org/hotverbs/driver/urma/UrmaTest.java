@@ -1,8 +1,5 @@
 package org.hotverbs.driver.urma;
 
-import org.hotverbs.rdma.ReceiveBatch;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -32,6 +29,7 @@ import org.hotverbs.rdma.QueuePairOptions;
 import org.hotverbs.rdma.RdmaContext;
 import org.hotverbs.rdma.RdmaDevice;
 import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.rdma.ReceiveBatch;
 import org.hotverbs.rdma.RegionDescriptor;
 import org.hotverbs.rdma.RemoteRegion;
 import org.hotverbs.rdma.SendBatch;
@@ -52,6 +50,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is particular to URMA. The stand-in aborts the JVM if a misuse gets through to it. */
 class UrmaTest {
@@ -245,6 +245,7 @@ class UrmaTest {
   @ValueSource(booleans = {false, true})
   void endingOnePairDropsNoCompletionOfAnother(boolean reset) {
     CompletionQueue shared = here.context().createCompletionQueue(256);
+    long jfrs = standIn.count(Kind.JFR);
     standIn.call("standin_skip_numbers", 1, 0);
     QueuePair ending = here.context().createQueuePair(shared);
     QueuePair other = here.context().createQueuePair(shared);
@@ -260,9 +261,9 @@ class UrmaTest {
     standIn.call("standin_hold", 0);
 
     assertEquals(1, shared.poll(new Completions(2)));
-    long jfrs = standIn.count(Kind.JFR);
     other.close();
-    assertEquals(jfrs - 2, standIn.count(Kind.JFR), "the deferred jfr goes with the other pair");
+    ending.close();
+    assertEquals(jfrs, standIn.count(Kind.JFR), "a deferred jfr goes with its number's sender");
   }
 
   @Test

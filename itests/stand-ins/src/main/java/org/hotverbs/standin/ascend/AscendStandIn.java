@@ -46,7 +46,8 @@ public final class AscendStandIn {
   private final Path npuPath = sources.library("libascend_hal.so", "npu.c", "cann.c");
   private final SharedLibrary npu = SharedLibrary.loadGlobally(npuPath.toString());
   private final Path lite = sources.library("liblite.so", "lite.c", npuPath.toString());
-  private final Path ra = sources.library("libra.so", "hccp.c", lite.toString(), npuPath.toString());
+  private final Path ra =
+      sources.library("libra.so", "hccp.c", lite.toString(), npuPath.toString());
   private final Path cann = layOutCann("cann", ra);
 
   private AscendStandIn() {}

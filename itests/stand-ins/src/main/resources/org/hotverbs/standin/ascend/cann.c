@@ -66,7 +66,9 @@ int aclrtSynchronizeStream(uint64_t stream) {
   return 0;
 }
 
-int rtOpenNetService(struct { struct { const char *text; uint64_t length; } *list; uint64_t count; } *arguments) {
+struct service_arguments { struct { const char *text; uint64_t length; } *list; uint64_t count; };
+
+int rtOpenNetService(struct service_arguments *arguments) {
   MUST(!lacks_context() && arguments->count == 1 && arguments->list->length == 12);
   MUST(!memcmp(arguments->list->text, "--hdcType=18", 12));
   service = 1;

@@ -1,6 +1,5 @@
 package org.hotverbs.manager.internal.handles;
 
-import org.hotverbs.rdma.DeviceMemory;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,6 +17,7 @@ import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.CompletionQueue;
 import org.hotverbs.rdma.ConnectOptions;
 import org.hotverbs.rdma.ContextOptions;
+import org.hotverbs.rdma.DeviceMemory;
 import org.hotverbs.rdma.MemoryPool;
 import org.hotverbs.rdma.MemoryRegion;
 import org.hotverbs.rdma.QueuePair;

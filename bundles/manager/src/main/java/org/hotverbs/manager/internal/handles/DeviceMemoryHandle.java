@@ -24,7 +24,8 @@ final class DeviceMemoryHandle extends RegionHandle implements DeviceMemory {
   @Override
   public ByteBuffer buffer() {
     throw new RdmaException(
-        RdmaException.Kind.UNSUPPORTED, "memory on the device has no buffer: use copyFrom and copyTo");
+        RdmaException.Kind.UNSUPPORTED,
+        "memory on the device has no buffer: use copyFrom and copyTo");
   }
 
   @Override
