@@ -305,7 +305,7 @@ class AscendTest {
             with(
                 q,
                 q.number(),
-                new Span(q.buffer().address() + 2048, 4096),
+                new Span(q.buffer().address() + 2048, 8192),
                 q.sendCompletions(),
                 null));
     assertRefused(
@@ -355,7 +355,7 @@ class AscendTest {
         q.number(),
         0,
         q.buffer(),
-        new WorkRing(offset, 32, slotBytes, 32, 2, q.send().doorbell()),
+        new WorkRing(offset, q.send().slots(), slotBytes, 32, 2, q.send().doorbell()),
         q.receive(),
         q.sendCompletions(),
         q.receiveCompletions(),

@@ -83,12 +83,12 @@ class HccpStartUpTest extends HccpTestBase {
     Map<String, String> settings = new HashMap<>(standIn.settings());
     settings.put(Installation.CANN_SETTING, "/nowhere");
     start(settings);
-    assertReason(NPU, "set hotverbs.hns-roce.cann (/nowhere/lib64/libra.so: ");
+    assertReason(NPU, "set hotverbs.hns-roce.cann (/nowhere/lib64/libruntime.so: ");
 
     settings.remove(Installation.CANN_SETTING);
     manager.rescan();
 
-    assertReason(NPU, "/usr/local/Ascend/cann/lib64/libra.so or /usr/local/Ascend/ascend-toolkit");
+    assertReason(NPU, "/usr/local/Ascend/cann/lib64/libruntime.so or /usr/local/Ascend/ascend-toolkit");
   }
 
   @Test
