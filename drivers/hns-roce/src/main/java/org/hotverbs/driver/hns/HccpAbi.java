@@ -22,6 +22,9 @@ final class HccpAbi {
 
   static final int MIN_MODIFY_VERSION = 2;
 
+  /** The state of {@code RaQpBatchModify} that is RESET in verbs. */
+  static final int QP_PAUSED = 5;
+
   static final int LOCAL_WRITE = 1;
   static final int REMOTE_WRITE = 2;
   static final int REMOTE_READ = 4;
@@ -35,6 +38,9 @@ final class HccpAbi {
   static final int STARTED_ALREADY = 328_002;
   static final int PORT_DOWN = 328_004;
   static final int QUEUE_FULL = 328_100;
+
+  /** {@code RaQpBatchModify} gives an errno instead. */
+  static final int ERRNO_AGAIN = -11;
 
   private HccpAbi() {}
 

@@ -157,8 +157,30 @@ final class HccpPairs {
   /** HCCP cannot move a pair to the error state, and has no further use for one that it resets. */
   void stop(long pair) {
     long qp = qpOf(pair);
+    if (qp == 0) {
+      return;
+    }
     setQp(pair, 0);
-    Cann.check("RaQpDestroy", holdings.release(destroyQp, qp));
+    try {
+      pause(qp);
+    } finally {
+      Cann.check("RaQpDestroy", holdings.release(destroyQp, qp));
+    }
+  }
+
+  /**
+   * A destroy that the service refuses cannot be repeated, as libra frees the handle regardless,
+   * and the NIC would go on filling flushed receives. This call can be repeated.
+   */
+  private void pause(long qp) {
+    CallSite modify = cann.ra().function("RaQpBatchModify");
+    long rdev = Raw.getLong(root + Root.RDEV);
+    try (Scratch list = new Scratch(Long.BYTES)) {
+      Raw.putLong(list.address(), qp);
+      Cann.check(
+          "RaQpBatchModify",
+          Cann.patiently(() -> modify.call(rdev, list.address(), 1, HccpAbi.QP_PAUSED)));
+    }
   }
 
   void destroy(long pair) {

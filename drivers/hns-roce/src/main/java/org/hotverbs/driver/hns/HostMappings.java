@@ -1,6 +1,5 @@
 package org.hotverbs.driver.hns;
 
-import org.hotverbs.spi.Buffers;
 import org.hotverbs.driver.hns.HccpRecords.Mapping;
 import org.hotverbs.driver.hns.HccpRecords.Root;
 import org.hotverbs.ffi.CallSite;
@@ -8,6 +7,7 @@ import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.ffi.SharedLibrary;
 import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.spi.Buffers;
 
 /**
  * Maps the host's pages into the NPU, whose NIC reaches nothing else. A page can be mapped only

@@ -147,6 +147,16 @@ class HccpQueuesTest extends HccpTestBase {
   }
 
   @Test
+  void aCannThatDoesNotTellTheMtuIsTrustedToHaveTheSettings() {
+    standIn.set(Condition.BEFORE_9_2, 1);
+    reconnectTo(0, 4096, 16);
+
+    here.post(new SendBatch().write(1, here.memory(), 0, 8, remote, 0));
+
+    here.expect(1, Opcode.WRITE, 8);
+  }
+
+  @Test
   void aConnectionHasHccpsClassAndLevelUnlessItAsksForOthers() {
     assertEquals(132 << 8 | 4, standIn.lastQos());
     here.queuePair().reset();
@@ -178,6 +188,20 @@ class HccpQueuesTest extends HccpTestBase {
 
       assertEquals(0, standIn.read(Condition.BUSY_CALLS));
     }
+  }
+
+  @Test
+  void aFlushedReceiveIsNotFilledThoughTheServiceWasBusy() {
+    here.memory().buffer().putLong(0, 42);
+    there.receive(1, 0, 8);
+    standIn.set(Condition.BUSY_CALLS, 3);
+    there.queuePair().reset();
+    there.expect(1, Status.FLUSHED);
+
+    here.post(new SendBatch().send(2, here.memory(), 0, 8));
+
+    assertNotEquals(Status.SUCCESS, here.take(1).get(0).status());
+    assertEquals(0, there.memory().buffer().getLong(0));
   }
 
   /** Connects both ends anew, with the other described as a peer of these limits. */

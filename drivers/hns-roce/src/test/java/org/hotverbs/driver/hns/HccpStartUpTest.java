@@ -88,7 +88,8 @@ class HccpStartUpTest extends HccpTestBase {
     settings.remove(Installation.CANN_SETTING);
     manager.rescan();
 
-    assertReason(NPU, "/usr/local/Ascend/cann/lib64/libruntime.so or /usr/local/Ascend/ascend-toolkit");
+    assertReason(
+        NPU, "/usr/local/Ascend/cann/lib64/libruntime.so or /usr/local/Ascend/ascend-toolkit");
   }
 
   @Test

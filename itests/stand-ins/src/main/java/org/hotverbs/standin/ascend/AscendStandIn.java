@@ -34,6 +34,8 @@ public final class AscendStandIn {
     BUSY_CALLS,
     /** The code of a port's MTU that is not 4096. */
     PATH_MTU,
+    /** The attributes of a queue pair end before its MTU. */
+    BEFORE_9_2,
     /** Set by the stand-in: the most reads that were posted between two fences. */
     READ_DEPTH
   }

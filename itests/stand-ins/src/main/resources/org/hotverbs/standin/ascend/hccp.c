@@ -5,6 +5,7 @@
  */
 #include <arpa/inet.h>
 #include <errno.h>
+#include <stddef.h>
 #include <string.h>
 
 #include "hccp.h"
@@ -15,7 +16,7 @@ int ra_init(void) { abort(); }
 #else
 
 enum { NO_SERVICE = 128000, AGAIN = 128101, REFUSED = 128102, INVALID = 128103, EXISTS = 328002, NO_LINK = 328004, FULL = 328100, NO_SUPPORT = 528102 };
-enum { PAGE = 4096, SIGNALLED = 2, FENCE = 1, READ = 4, FOREVER = 7, GID_INDEX = 3 };
+enum { PAGE = 4096, SIGNALLED = 2, FENCE = 1, READ = 4, FOREVER = 7, GID_INDEX = 3, PAUSED = 5 };
 
 struct context *rdma_lite_alloc_context(u8, struct dev_cap_info *);
 void rdma_lite_free_context(struct context *);
@@ -28,10 +29,11 @@ int rdma_lite_post_send(struct qp *, struct send_wr *, struct send_wr **, struct
 int rdma_lite_post_recv(struct qp *, struct recv_wr *, struct recv_wr **);
 int rdma_lite_poll_cq_v2(struct cq *, int, struct wc_v2 *);
 
-struct pair { struct qp *lite; u64 memory; u32 number, psn, depth, posted[2], polled[2], reads; int connected; };
+struct pair { struct pair *next; struct qp *lite; u64 memory; u32 number, psn, depth, posted[2], polled[2], reads; int connected; };
 
 static const u8 GID[16] = {[10] = 0xff, 0xff, 192, 0, 2, 16};
 static struct context *nic;
+static struct pair *orphans;
 static int started, children;
 static u32 last_number = 2000, last_qos;
 
@@ -73,8 +75,15 @@ int RaRdevInitV2(struct rdev_init_info info, struct rdev device, void **handle) 
   return 0;
 }
 
+static void destroy_on_npu(struct pair *p) {
+  npu_destroy(p->number);
+  npu_free(p->memory);
+  free(memset(p, 0xdd, sizeof *p));
+}
+
 int RaRdevDeinit(void *handle, u32 notify_type) {
   MUST(handle == nic && notify_type == 1 && !children);
+  for (struct pair *p; (p = orphans); destroy_on_npu(p)) orphans = p->next;
   rdma_lite_free_context(nic);
   nic = NULL;
   return 0;
@@ -140,23 +149,33 @@ int RaQpCreateWithAttrs(void *handle, struct qp_ext_attrs *a, struct pair **made
   return 0;
 }
 
+/* Its errors are errnos, unlike those of the other calls. */
+int RaQpBatchModify(void *handle, struct pair **pairs, u32 count, int state) {
+  MUST(handle == nic && count == 1 && state == PAUSED && pairs[0]->lite && !npu_has_doorbell_queued(pairs[0]->number));
+  return is_busy() ? -EAGAIN : npu_halt(pairs[0]->number);
+}
+
+/* The handle is gone even if the service refuses. The pair then runs on, until the NIC is closed. */
 int RaQpDestroy(struct pair *p) {
+  MUST(p->lite);
   struct cq *sends = p->lite->send_cq, *receives = p->lite->recv_cq;
   MUST(!npu_has_doorbell_queued(p->number));
-  npu_destroy(p->number);
   rdma_lite_destroy_qp(p->lite);
   rdma_lite_destroy_cq(sends);
   rdma_lite_destroy_cq(receives);
-  npu_free(p->memory);
-  free(memset(p, 0xdd, sizeof *p));
+  p->lite = NULL;
   children--;
-  return 0;
+  if (!is_busy()) return destroy_on_npu(p), 0;
+  p->next = orphans;
+  orphans = p;
+  return AGAIN;
 }
 
 int RaGetQpAttr(struct pair *p, struct ra_qp_attr *attr) {
-  *attr = (struct ra_qp_attr){.qpn = p->number, .psn = p->psn, .gid_idx = GID_INDEX};
-  memcpy(attr->gid, GID, sizeof GID);
-  attr->path_mtu = !p->connected ? 0 : npu_conditions[PATH_MTU] ? npu_conditions[PATH_MTU] : 5;
+  struct ra_qp_attr all = {.qpn = p->number, .psn = p->psn, .gid_idx = GID_INDEX};
+  memcpy(all.gid, GID, sizeof GID);
+  all.path_mtu = !p->connected ? 0 : npu_conditions[PATH_MTU] ? npu_conditions[PATH_MTU] : 5;
+  memcpy(attr, &all, npu_conditions[BEFORE_9_2] ? offsetof(struct ra_qp_attr, path_mtu) : sizeof all);
   return 0;
 }
 

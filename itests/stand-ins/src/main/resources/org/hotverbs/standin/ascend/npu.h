@@ -17,7 +17,7 @@ enum { PLAIN_STREAM = 0x57, STREAM = 0x58, CONTEXT = 0xc0 };
 enum { LOCAL_WRITE = 1, REMOTE_READ = 2, REMOTE_WRITE = 4 };
 
 /* What tests can change, as AscendStandIn.Condition numbers it. All are 0 at first. */
-enum condition { PORT_DOWN, NO_LITE, NO_ADDRESS, OLD_SERVICE, OLD_KERNEL, HCCL, BUSY_CALLS, PATH_MTU, READ_DEPTH, CONDITIONS };
+enum condition { PORT_DOWN, NO_LITE, NO_ADDRESS, OLD_SERVICE, OLD_KERNEL, HCCL, BUSY_CALLS, PATH_MTU, BEFORE_9_2, READ_DEPTH, CONDITIONS };
 extern int npu_conditions[CONDITIONS];
 
 struct completions { uint64_t ring, entries; };
@@ -28,6 +28,7 @@ uint64_t npu_allocate(uint64_t bytes);
 void npu_free(uint64_t device);
 int npu_create(uint32_t number, struct shape *shape);
 int npu_connect(uint32_t number, uint32_t peer, uint32_t rnr_retries);
+int npu_halt(uint32_t number);
 int npu_destroy(uint32_t number);
 uint32_t npu_register(uint64_t address, uint64_t length, uint32_t rights);
 int npu_deregister(uint32_t key);
