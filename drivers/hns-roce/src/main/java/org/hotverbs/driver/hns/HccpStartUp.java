@@ -19,6 +19,7 @@ final class HccpStartUp {
   private static final int ACL_STARTED_ALREADY = 100_002;
   private static final int MODULE_PCIE = 6;
   private static final int INFO_ID = 9;
+  private static final int INTERFACES_BYTES = HccpAbi.MAX_INTERFACES * HccpAbi.InterfaceInfo.BYTES;
   private static final Pattern PCI_ADDRESS =
       Pattern.compile("\\p{XDigit}+:(\\p{XDigit}{2}):(\\p{XDigit}{2})\\.([0-7])");
 
@@ -108,7 +109,7 @@ final class HccpStartUp {
   }
 
   private void startService(int physical) {
-    if ((int) cann.ra().function("RaRdevGetHandle").call(physical, word) == 0) {
+    if (hasAnotherUser(physical)) {
       throw taken();
     }
     long config = holdings.allocate(HccpAbi.RaInitConfig.BYTES);
@@ -130,6 +131,28 @@ final class HccpStartUp {
     if (Raw.getInt(word) < HccpAbi.MIN_MODIFY_VERSION) {
       throw unavailable(
           "the NPU's service cannot connect queue pairs to other RoCE peers: install the Ascend driver and firmware that go with CANN 8.5 or later");
+    }
+  }
+
+  /**
+   * RaInit would tell as well, but only after resetting the lock on the other's control calls. One
+   * that has not opened the NIC shows in that the service answers.
+   */
+  private boolean hasAnotherUser(int physical) {
+    try (Scratch all = new Scratch(INTERFACES_BYTES)) {
+      return (int) cann.ra().function("RaRdevGetHandle").call(physical, word) == 0
+          || listAddresses(physical, all.address()) == 0;
+    }
+  }
+
+  /** Returns HCCP's result, and leaves the count in the word. */
+  private int listAddresses(int physical, long all) {
+    CallSite list = cann.ra().function("RaGetIfaddrs");
+    try (Scratch which = new Scratch(HccpAbi.RaGetIfattr.BYTES)) {
+      Raw.putInt(which.address() + HccpAbi.RaGetIfattr.PHY_ID, physical);
+      Raw.putInt(which.address() + HccpAbi.RaGetIfattr.NIC_POSITION, HccpAbi.NPU_NIC);
+      Raw.putInt(word, HccpAbi.MAX_INTERFACES);
+      return (int) list.call(which.address(), all, word);
     }
   }
 
@@ -172,12 +195,8 @@ final class HccpStartUp {
 
   /** Describes the NIC by its first IPv4 address, or else by its first of IPv6. */
   private void chooseAddress(int physical, long device) {
-    try (Scratch which = new Scratch(HccpAbi.RaGetIfattr.BYTES);
-        Scratch all = new Scratch(HccpAbi.MAX_INTERFACES * HccpAbi.InterfaceInfo.BYTES)) {
-      Raw.putInt(which.address() + HccpAbi.RaGetIfattr.PHY_ID, physical);
-      Raw.putInt(which.address() + HccpAbi.RaGetIfattr.NIC_POSITION, HccpAbi.NPU_NIC);
-      Raw.putInt(word, HccpAbi.MAX_INTERFACES);
-      cann.control("RaGetIfaddrs", which.address(), all.address(), word);
+    try (Scratch all = new Scratch(INTERFACES_BYTES)) {
+      Cann.check("RaGetIfaddrs", listAddresses(physical, all.address()));
       int count = Math.min(Raw.getInt(word), HccpAbi.MAX_INTERFACES);
       if (count == 0) {
         throw unavailable(

@@ -56,7 +56,8 @@ class HccpStartUpTest extends HccpTestBase {
     "NO_LITE, 1, (no lite support): install a newer driver",
     "OLD_SERVICE, 1, firmware that go with CANN 8.5",
     "HCCL, 1, 'HCCL, or another user of HCCP in this process'",
-    "HCCL, 2, 'HCCL, or another user of HCCP in this process'"
+    "HCCL, 2, 'HCCL, or another user of HCCP in this process'",
+    "HCCL, 3, 'HCCL, or another user of HCCP in this process'"
   })
   void anObstacleIsNamedAndTheNextScanAfterItHasGoneBinds(
       Condition condition, int value, String reason) throws IOException {

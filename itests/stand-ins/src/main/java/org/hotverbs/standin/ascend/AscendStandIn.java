@@ -28,7 +28,7 @@ public final class AscendStandIn {
     NO_ADDRESS,
     OLD_SERVICE,
     OLD_KERNEL,
-    /** 1 if it has opened the NIC, and 2 if it has only started HCCP. */
+    /** 1 if it has opened the NIC, 2 if it has only started HCCP, and 3 if it is about to. */
     HCCL,
     /** How many control calls are asked to come again. */
     BUSY_CALLS,

@@ -15,7 +15,7 @@
 int ra_init(void) { abort(); }
 #else
 
-enum { NO_SERVICE = 128000, AGAIN = 128101, REFUSED = 128102, INVALID = 128103, EXISTS = 328002, NO_LINK = 328004, FULL = 328100, NO_SUPPORT = 528102 };
+enum { NO_SERVICE = 128000, AGAIN = 128101, REFUSED = 128102, INVALID = 128103, EXISTS = 328002, NO_LINK = 328004, NO_SESSION = 128303, FULL = 328100, NO_SUPPORT = 528102 };
 enum { PAGE = 4096, SIGNALLED = 2, FENCE = 1, READ = 4, FOREVER = 7, GID_INDEX = 3, PAUSED = 5 };
 
 struct context *rdma_lite_alloc_context(u8, struct dev_cap_info *);
@@ -40,9 +40,14 @@ static u32 last_number = 2000, last_qos;
 /* The service limits the rate of control calls. */
 static int is_busy(void) { return npu_conditions[BUSY_CALLS] > 0 && npu_conditions[BUSY_CALLS]--; }
 
+/* With HCCL at 1 it has opened the NIC, at 2 it has only started, and at 3 it starts just before the next RaInit. */
+static int is_started(void) { return started || npu_conditions[HCCL] == 1 || npu_conditions[HCCL] == 2; }
+
 int RaInit(struct ra_init_config *config) {
+  /* Before it refuses a second user, the real one resets the lock that guards the first one's control calls. */
+  MUST(!is_started());
   MUST(config->phy_id == PHYSICAL_ID && config->nic_position == 1 && config->hdc_type == 18 && !config->async);
-  return !cann_service_is_open() ? NO_SERVICE : started || npu_conditions[HCCL] ? EXISTS : (started = 1, 0);
+  return !cann_service_is_open() ? NO_SERVICE : npu_conditions[HCCL] ? EXISTS : (started = 1, 0);
 }
 
 int RaDeinit(struct ra_init_config *config) {
@@ -50,7 +55,6 @@ int RaDeinit(struct ra_init_config *config) {
   return started = 0;
 }
 
-/* With HCCL at 1 it has opened the NIC, and at 2 it has only started. */
 int RaRdevGetHandle(u32 physical, void **handle) {
   return physical == PHYSICAL_ID && (nic || npu_conditions[HCCL] == 1) ? (*handle = &nic, 0) : -ENODEV;
 }
@@ -61,7 +65,8 @@ int RaGetInterfaceVersion(u32 physical, u32 opcode, u32 *version) {
 }
 
 int RaGetIfaddrs(struct ra_get_ifattr *which, struct interface_info *all, u32 *count) {
-  MUST(started && which->phy_id == PHYSICAL_ID && which->nic_position == 1 && !which->is_all && *count >= 2 && *count <= 8);
+  MUST(which->phy_id == PHYSICAL_ID && which->nic_position == 1 && !which->is_all && *count >= 2 && *count <= 8);
+  if (!is_started()) return NO_SESSION;
   all[0] = (struct interface_info){.family = AF_INET6, .ip = {htonl(0xfe800000), 0, 0, htonl(1)}};
   all[1] = (struct interface_info){.family = AF_INET, .ip = {htonl(0xc0000210), 0xdd, 0xdd, 0xdd}};
   return *count = npu_conditions[NO_ADDRESS] ? 0 : 2, 0;
