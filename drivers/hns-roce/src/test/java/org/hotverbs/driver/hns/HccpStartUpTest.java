@@ -64,7 +64,8 @@ class HccpStartUpTest extends HccpTestBase {
     standIn.set(condition, value);
     start(standIn.settings());
     assertReason(NPU, reason);
-    assertEquals(0, standIn.call("open_things"));
+    // Another scan may be trying just now.
+    await().untilAsserted(() -> assertEquals(0, standIn.call("open_things")));
 
     standIn.set(condition, 0);
     manager.rescan();
