@@ -56,14 +56,16 @@ class HccpStartUpTest extends HccpTestBase {
     "NO_LITE, 1, (no lite support): install a newer driver",
     "OLD_SERVICE, 1, firmware that go with CANN 8.5",
     "HCCL, 1, 'HCCL, or another user of HCCP in this process'",
-    "HCCL, 2, 'HCCL, or another user of HCCP in this process'"
+    "HCCL, 2, 'HCCL, or another user of HCCP in this process'",
+    "HCCL, 3, 'HCCL, or another user of HCCP in this process'"
   })
   void anObstacleIsNamedAndTheNextScanAfterItHasGoneBinds(
       Condition condition, int value, String reason) throws IOException {
     standIn.set(condition, value);
     start(standIn.settings());
     assertReason(NPU, reason);
-    assertEquals(0, standIn.call("open_things"));
+    // Another scan may be trying just now.
+    await().untilAsserted(() -> assertEquals(0, standIn.call("open_things")));
 
     standIn.set(condition, 0);
     manager.rescan();
@@ -88,7 +90,8 @@ class HccpStartUpTest extends HccpTestBase {
     settings.remove(Installation.CANN_SETTING);
     manager.rescan();
 
-    assertReason(NPU, "/usr/local/Ascend/cann/lib64/libruntime.so or /usr/local/Ascend/ascend-toolkit");
+    assertReason(
+        NPU, "/usr/local/Ascend/cann/lib64/libruntime.so or /usr/local/Ascend/ascend-toolkit");
   }
 
   @Test

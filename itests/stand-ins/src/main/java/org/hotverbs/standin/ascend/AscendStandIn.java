@@ -28,12 +28,14 @@ public final class AscendStandIn {
     NO_ADDRESS,
     OLD_SERVICE,
     OLD_KERNEL,
-    /** 1 if it has opened the NIC, and 2 if it has only started HCCP. */
+    /** 1 if it has opened the NIC, 2 if it has only started HCCP, and 3 if it is about to. */
     HCCL,
     /** How many control calls are asked to come again. */
     BUSY_CALLS,
     /** The code of a port's MTU that is not 4096. */
     PATH_MTU,
+    /** The attributes of a queue pair end before its MTU. */
+    BEFORE_9_2,
     /** Set by the stand-in: the most reads that were posted between two fences. */
     READ_DEPTH
   }
