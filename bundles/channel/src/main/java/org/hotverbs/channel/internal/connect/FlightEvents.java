@@ -1,52 +1,53 @@
 package org.hotverbs.channel.internal.connect;
 
+import java.util.List;
+import jdk.jfr.AnnotationElement;
 import jdk.jfr.Category;
 import jdk.jfr.Event;
+import jdk.jfr.EventFactory;
 import jdk.jfr.FlightRecorder;
 import jdk.jfr.Label;
 import jdk.jfr.Name;
 import jdk.jfr.StackTrace;
+import jdk.jfr.ValueDescriptor;
 
 /** Channel events for the Flight Recorder. */
 final class FlightEvents {
   private FlightEvents() {}
 
-  /** Loading an event class would start the recorder's machinery in every process. */
+  /** Making an event type would start the recorder's machinery in every process. */
   static boolean isOn() {
     return FlightRecorder.isInitialized();
   }
 
   static void record(String kind, long channel, String peer, String device, String detail) {
-    new Recorded(kind, channel, peer, device, detail).commit();
+    Event recorded = Type.EVENTS.newEvent();
+    recorded.set(0, kind);
+    recorded.set(1, channel);
+    recorded.set(2, peer);
+    recorded.set(3, device);
+    recorded.set(4, detail);
+    recorded.commit();
   }
 
-  @Name("org.hotverbs.ChannelEvent")
-  @Label("RDMA Channel Event")
-  @Category("Hotverbs")
-  @StackTrace(false)
-  @SuppressWarnings("UnusedVariable") // The recorder reads the fields.
-  private static final class Recorded extends Event {
-    @Label("Kind")
-    String kind;
+  /** A bundle's own event class would need the recorder's internals, which OSGi hides from it. */
+  private static final class Type {
+    static final EventFactory EVENTS =
+        EventFactory.create(
+            List.of(
+                new AnnotationElement(Name.class, "org.hotverbs.ChannelEvent"),
+                new AnnotationElement(Label.class, "RDMA Channel Event"),
+                new AnnotationElement(Category.class, new String[] {"Hotverbs"}),
+                new AnnotationElement(StackTrace.class, false)),
+            List.of(
+                field(String.class, "kind", "Kind"),
+                field(long.class, "channel", "Channel"),
+                field(String.class, "peer", "Peer"),
+                field(String.class, "device", "Device"),
+                field(String.class, "detail", "Detail")));
 
-    @Label("Channel")
-    long channel;
-
-    @Label("Peer")
-    String peer;
-
-    @Label("Device")
-    String device;
-
-    @Label("Detail")
-    String detail;
-
-    Recorded(String kind, long channel, String peer, String device, String detail) {
-      this.kind = kind;
-      this.channel = channel;
-      this.peer = peer;
-      this.device = device;
-      this.detail = detail;
+    private static ValueDescriptor field(Class<?> type, String name, String label) {
+      return new ValueDescriptor(type, name, List.of(new AnnotationElement(Label.class, label)));
     }
   }
 }
