@@ -6,15 +6,12 @@
     <format>jar</format>
   </formats>
   <includeBaseDirectory>false</includeBaseDirectory>
-  <containerDescriptorHandlers>
-    <containerDescriptorHandler>
-      <handlerName>file-aggregator</handlerName>
-      <configuration>
-        <filePattern>.*META-INF/services/org\.hotverbs\.spi\.Driver</filePattern>
-        <outputPath>META-INF/hotverbs/META-INF/services/org.hotverbs.spi.Driver</outputPath>
-      </configuration>
-    </containerDescriptorHandler>
-  </containerDescriptorHandlers>
+  <files>
+    <file>
+      <source>src/assembly/org.hotverbs.spi.Driver</source>
+      <outputDirectory>META-INF/hotverbs/META-INF/services</outputDirectory>
+    </file>
+  </files>
   <fileSets>
     <fileSet>
       <directory>${project.build.directory}/entry-classes</directory>
@@ -42,7 +39,7 @@
           <include>com/sun/jna/win32/**</include>
           <include>com/sun/jna/linux-x86-64/**</include>
           <include>com/sun/jna/linux-aarch64/**</include>
-          <include>META-INF/services/**</include>
+          <include>META-INF/services/org.hotverbs.spi.RdmaProvider</include>
           <include>META-INF/LICENSE</include>
           <include>META-INF/AL2.0</include>
           <include>META-INF/LGPL2.1</include>

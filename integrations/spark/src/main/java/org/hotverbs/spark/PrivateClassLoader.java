@@ -12,9 +12,9 @@ import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Loads Hotverbs and JNA from a folder of the plug-in's jar, and all else from Spark. So the plug-in
- * never sees an application's copy of either, and the application never sees the plug-in's. JNA
- * cannot be renamed instead, as its native library knows its classes by name.
+ * Loads Hotverbs and JNA from a folder of the plug-in's jar, and all else from Spark. So the
+ * plug-in never sees an application's copy of either, and the application never sees the plug-in's.
+ * JNA cannot be renamed instead, as its native library knows its classes by name.
  */
 final class PrivateClassLoader extends ClassLoader {
   private static final String FOLDER = "META-INF/hotverbs/";

@@ -24,7 +24,7 @@ final class Unavailable implements DriverPlugin, ExecutorPlugin {
 
   @Override
   public void init(PluginContext context, Map<String, String> fromDriver) {
-    if (!context.conf().getBoolean("spark.hotverbs.fallback", true)) {
+    if (context.conf().get("spark.hotverbs.fallback", "").trim().equalsIgnoreCase("false")) {
       throw new IllegalStateException(
           "spark.hotverbs.fallback is false, and Hotverbs cannot carry the shuffle: " + cause);
     }

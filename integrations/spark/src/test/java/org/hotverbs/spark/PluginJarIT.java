@@ -30,7 +30,10 @@ class PluginJarIT {
 
       assertEquals(
           List.of("HotverbsPlugin.class", "PrivateClassLoader.class", "Unavailable.class"),
-          visible.stream().map(it -> it.getName().replace("org/hotverbs/spark/", "")).sorted().toList());
+          visible.stream()
+              .map(it -> it.getName().replace("org/hotverbs/spark/", ""))
+              .sorted()
+              .toList());
       for (JarEntry entry : visible) {
         try (DataInputStream in = new DataInputStream(jar.getInputStream(entry))) {
           assertEquals(JDK_8, (short) in.readLong(), entry.getName());
@@ -45,7 +48,8 @@ class PluginJarIT {
       assertNotSame(Class.forName(name), inner.loadClass(name));
     }
     assertSame(org.slf4j.Logger.class, inner.loadClass("org.slf4j.Logger"));
-    assertThrows(ClassNotFoundException.class, () -> inner.loadClass("org.hotverbs.spark.Unavailable"));
+    assertThrows(
+        ClassNotFoundException.class, () -> inner.loadClass("org.hotverbs.spark.Unavailable"));
   }
 
   @Test

@@ -79,13 +79,7 @@ final class BlockServer implements AutoCloseable {
 
   @Override
   public void close() {
-    thread.stop(
-        () ->
-            peers.forEach(
-                peer -> {
-                  peer.channel.abort("the executor has stopped");
-                  peer.ended(peer.channel);
-                }));
+    thread.stop(() -> peers.forEach(ServedPeer::stop));
     endpoint.close();
     readers.shutdown();
   }

@@ -18,7 +18,8 @@ final class Fetch {
   private int received;
   private boolean handedOver;
 
-  Fetch(FetchRequest request, List<ShuffleBlock> blocks, ShuffleMetrics metrics, Fallback fallback) {
+  Fetch(
+      FetchRequest request, List<ShuffleBlock> blocks, ShuffleMetrics metrics, Fallback fallback) {
     this.request = request;
     this.blocks = blocks;
     this.metrics = metrics;

@@ -110,7 +110,12 @@ final class RoutingClient extends BlockStoreClient {
 
   @Override
   public void getMergedBlockMeta(
-      String host, int port, int shuffle, int merge, int reduce, MergedBlocksMetaListener listener) {
+      String host,
+      int port,
+      int shuffle,
+      int merge,
+      int reduce,
+      MergedBlocksMetaListener listener) {
     original.getMergedBlockMeta(host, port, shuffle, merge, reduce, listener);
   }
 

@@ -50,6 +50,14 @@ final class ServedPeer implements ChannelHandler {
     wake();
   }
 
+  /** A peer that waits for nothing sees an ordinary end, and so logs no warning. */
+  void stop() {
+    if (underWay.get() > 0 || wakeups.get() > 0) {
+      channel.abort("the executor has stopped");
+    }
+    ended(channel);
+  }
+
   private void wake() {
     if (wakeups.getAndIncrement() == 0) {
       server.readers.execute(this::takeTurn);

@@ -81,7 +81,8 @@ public final class ShuffleDriver implements DriverPlugin {
           counts.put(executor, new Counts(Long.parseLong(words[2]), Long.parseLong(words[3])));
       case DriverLink.STOOD_DOWN -> {
         if (toldCauses.size() < MAX_TOLD_CAUSES && toldCauses.add(words[2])) {
-          LOG.warn("Hotverbs stands down on executor {}, and perhaps others: {}", executor, words[2]);
+          LOG.warn(
+              "Hotverbs stands down on executor {}, and perhaps others: {}", executor, words[2]);
         }
       }
       default -> throw new IllegalArgumentException("unknown message " + words[0]);

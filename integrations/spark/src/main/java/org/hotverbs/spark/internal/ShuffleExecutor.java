@@ -140,7 +140,8 @@ public final class ShuffleExecutor implements ExecutorPlugin {
       PluginContext context, DriverLink driver, Fallback fallback, ShuffleMetrics metrics)
       throws UnknownHostException {
     SparkEnv environment = SparkEnv.get();
-    // The driver's secret crosses Spark's connections, perhaps in the clear. Spark's own never does.
+    // The driver's secret crosses Spark's connections, perhaps in the clear. Spark's own never
+    // does.
     SecurityManager security = environment.securityManager();
     String secret =
         driver.join() + (security.isAuthenticationEnabled() ? security.getSecretKey() : "");

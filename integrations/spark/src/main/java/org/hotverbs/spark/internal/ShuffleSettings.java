@@ -1,5 +1,6 @@
 package org.hotverbs.spark.internal;
 
+import java.util.Locale;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -102,7 +103,8 @@ record ShuffleSettings(
   }
 
   private static boolean flag(SparkConf conf, String name, boolean otherwise) {
-    LongSupplier value = () -> conf.getBoolean(PREFIX + name, otherwise) ? 1 : 0;
+    String text = conf.get(PREFIX + name, "" + otherwise).strip().toLowerCase(Locale.ROOT);
+    LongSupplier value = () -> List.of("false", "true").indexOf(text);
     return checked(conf, name, "true or false", value, 0, 1) == 1;
   }
 

@@ -51,7 +51,8 @@ class DriverLinkTest {
   @Test
   void anExecutorOfAnotherReleaseIsRefused() {
     assertThrows(
-        IllegalStateException.class, () -> driver.receive(new String[] {DriverLink.JOIN, "1", "0"}));
+        IllegalStateException.class,
+        () -> driver.receive(new String[] {DriverLink.JOIN, "1", "0"}));
   }
 
   private DriverLink linkOf(String executor) {

@@ -47,7 +47,8 @@ class FetchTest extends ClusterTestBase {
   @Test
   void blocksThatEndAnywhereNearTheEndOfAPieceArriveWhole() {
     long bytes = 0;
-    for (int gap : new int[] {-1, 0, 1, 7, 8, 9, Wire.MAX_HEADER_BYTES - 1, Wire.MAX_HEADER_BYTES}) {
+    for (int gap :
+        new int[] {-1, 0, 1, 7, 8, 9, Wire.MAX_HEADER_BYTES - 1, Wire.MAX_HEADER_BYTES}) {
       int[] lengths = {PIECE - Long.BYTES - gap, 0, 1, 0, (2 << 20) + gap};
       reducer.fetch("2", cluster.write(lengths)).succeed();
       bytes += IntStream.of(lengths).sum();

@@ -33,7 +33,8 @@ class LimitsTest extends ClusterTestBase {
   @Timeout(600)
   void threadsAndLockedMemoryDoNotGrowWithThePeers() {
     String[] settings = {"threads", "4", "connectTimeout", "60s"};
-    List<Cluster.Executor> pair = List.of(cluster.start("a", settings), cluster.start("b", settings));
+    List<Cluster.Executor> pair =
+        List.of(cluster.start("a", settings), cluster.start("b", settings));
     List<String> ids = cluster.write(1000, 2 * MIB);
     exchange(pair, 10, ids);
     long heapWithTen = heap();

@@ -9,7 +9,9 @@ import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** A job on the kernel's Soft-RoCE. The lab's kernel must have been fetched with {@code --prepare}. */
+/**
+ * A job on the kernel's Soft-RoCE. The lab's kernel must have been fetched with {@code --prepare}.
+ */
 @Tag("long")
 class LabIT {
   private static final Duration PATIENCE = Duration.ofMinutes(50);

@@ -24,7 +24,8 @@ class OneHostIT {
   @Test
   void spark35GetsAllItsBlocksOverHotverbs() {
     try (Application spark =
-        Application.start("3.5", TWO_EXECUTORS, "spark.network.maxRemoteBlockSizeFetchToMem=512k")) {
+        Application.start(
+            "3.5", TWO_EXECUTORS, "spark.network.maxRemoteBlockSizeFetchToMem=512k")) {
       spark.assertThreeJobsGiveTheRightAnswers();
 
       spark.finish().assertAllCarried();
@@ -68,7 +69,8 @@ class OneHostIT {
   @Tag("long")
   @Test
   void theOutputOfAKilledExecutorIsComputedAgain() {
-    try (Application spark = Application.start("4", TWO_EXECUTORS, "spark.shuffle.io.retryWait=1s")) {
+    try (Application spark =
+        Application.start("4", TWO_EXECUTORS, "spark.shuffle.io.retryWait=1s")) {
       spark.run("executors 2");
       spark.run("repeat " + RECORDS);
 

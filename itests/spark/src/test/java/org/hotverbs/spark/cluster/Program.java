@@ -14,7 +14,9 @@ import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
-/** A process whose output goes to a file in {@code target/logs}. Closing it ends all its children. */
+/**
+ * A process whose output goes to a file in {@code target/logs}. Closing it ends all its children.
+ */
 final class Program implements AutoCloseable {
   static final Path CHECKOUT = Path.of("../..").toAbsolutePath().normalize();
 

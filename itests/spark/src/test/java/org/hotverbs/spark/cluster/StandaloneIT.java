@@ -45,7 +45,10 @@ class StandaloneIT {
       shell(inside + "sh -c 'ip link set lo up && ip link set eth0 up'");
       daemon(
           inside + "env SPARK_LOCAL_IP=10.15.0." + i,
-          "worker.Worker --cores 1 --memory 1g --work-dir itests/spark/target/worker" + i + " " + MASTER);
+          "worker.Worker --cores 1 --memory 1g --work-dir itests/spark/target/worker"
+              + i
+              + " "
+              + MASTER);
     }
     master.awaitMatch("Registering worker", 1);
   }
@@ -98,8 +101,7 @@ class StandaloneIT {
   }
 
   private static Application start(String... settings) {
-    Stream<String> submit =
-        Application.command("4", MASTER, Application.PLUGIN, settings).stream();
+    Stream<String> submit = Application.command("4", MASTER, Application.PLUGIN, settings).stream();
     return new Application(
         new Program(
             Stream.concat(Stream.of("env", "SPARK_LOCAL_IP=" + MASTER_HOST), submit).toList()));
