@@ -32,7 +32,6 @@
             <configuration>
               <includeScope>runtime</includeScope>
               <outputDirectory>${project.build.directory}/jars</outputDirectory>
-              <silent>true</silent>
             </configuration>
           </execution>
         </executions>

@@ -42,6 +42,8 @@ class StatusTest extends Hosts {
     assertEquals(100 + (1 << 20), status(false).receivedBytes());
     assertEquals(0, status(true).receivedBytes());
     assertEquals(status(true).local(), status(false).peer());
+    assertEquals(status(true).local(), client.status().local());
+    assertEquals(100 + (1 << 20), server.status().receivedBytes());
   }
 
   @Test

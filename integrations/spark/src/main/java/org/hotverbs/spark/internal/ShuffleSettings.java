@@ -1,8 +1,8 @@
 package org.hotverbs.spark.internal;
 
-import java.util.Locale;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;

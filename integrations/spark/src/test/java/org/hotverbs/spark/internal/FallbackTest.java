@@ -61,7 +61,7 @@ class FallbackTest extends ClusterTestBase {
     cluster.start("2");
     List<String> ids = cluster.write(3 * PIECE);
     File file = ((FileSegmentManagedBuffer) cluster.find(ids.get(0))).getFile();
-    cluster.store = id -> new FileSegmentManagedBuffer(Cluster.TRANSPORT, file, 1, 3 * PIECE);
+    cluster.store = id -> new FileSegmentManagedBuffer(Cluster.TRANSPORT, file, 1, 3L * PIECE);
 
     reducer.fetch("2", ids).succeed();
 
