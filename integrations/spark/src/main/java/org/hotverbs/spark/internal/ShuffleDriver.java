@@ -80,7 +80,7 @@ public final class ShuffleDriver implements DriverPlugin {
       case DriverLink.COUNTS ->
           counts.put(executor, new Counts(Long.parseLong(words[2]), Long.parseLong(words[3])));
       case DriverLink.STOOD_DOWN -> {
-        if (toldCauses.size() < MAX_TOLD_CAUSES && toldCauses.add(words[2])) {
+        if (isNews(words[2])) {
           LOG.warn(
               "Hotverbs stands down on executor {}, and perhaps others: {}", executor, words[2]);
         }
@@ -108,13 +108,19 @@ public final class ShuffleDriver implements DriverPlugin {
     ShuffleSettings.lostProtection(conf)
         .ifPresent(
             cause -> {
-              ShuffleExecutor.standDown(settings, cause);
-              toldCauses.add(cause);
+              if (isNews(cause)) {
+                ShuffleExecutor.standDown(settings, cause);
+              }
             });
   }
 
   synchronized void setAddress(String executor, String address) {
     addressChanges.addAll(List.of(executor, address));
+  }
+
+  /** Causes that differ only in numbers, as of an executor's folder or address, are one. */
+  private boolean isNews(String cause) {
+    return toldCauses.size() < MAX_TOLD_CAUSES && toldCauses.add(cause.replaceAll("\\d", ""));
   }
 
   private synchronized long sum(ToLongFunction<Counts> count) {

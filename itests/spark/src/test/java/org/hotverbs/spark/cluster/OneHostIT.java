@@ -92,6 +92,7 @@ class OneHostIT {
             TWO_EXECUTORS,
             "spark.hotverbs.fallback=false",
             "spark.network.timeout=40s",
+            "spark.network.timeoutInterval=1s",
             "spark.executor.heartbeatInterval=1s")) {
       spark.run("executors 2");
       spark.run("repeat " + RECORDS);
