@@ -24,7 +24,8 @@ class OneHostIT {
   @Test
   void spark35GetsAllItsBlocksOverHotverbs() {
     try (Application spark =
-        Application.start("3.5", TWO_EXECUTORS, "spark.network.maxRemoteBlockSizeFetchToMem=512k")) {
+        Application.start(
+            "3.5", TWO_EXECUTORS, "spark.network.maxRemoteBlockSizeFetchToMem=512k")) {
       spark.assertThreeJobsGiveTheRightAnswers();
 
       spark.finish().assertAllCarried();
@@ -68,7 +69,8 @@ class OneHostIT {
   @Tag("long")
   @Test
   void theOutputOfAKilledExecutorIsComputedAgain() {
-    try (Application spark = Application.start("4", TWO_EXECUTORS, "spark.shuffle.io.retryWait=1s")) {
+    try (Application spark =
+        Application.start("4", TWO_EXECUTORS, "spark.shuffle.io.retryWait=1s")) {
       spark.run("executors 2");
       spark.run("repeat " + RECORDS);
 
@@ -90,6 +92,7 @@ class OneHostIT {
             TWO_EXECUTORS,
             "spark.hotverbs.fallback=false",
             "spark.network.timeout=40s",
+            "spark.network.timeoutInterval=1s",
             "spark.executor.heartbeatInterval=1s")) {
       spark.run("executors 2");
       spark.run("repeat " + RECORDS);
