@@ -1,7 +1,6 @@
 package org.hotverbs.ffi;
 
 import java.security.CodeSource;
-import java.util.Objects;
 import java.util.stream.Stream;
 import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
@@ -70,8 +69,8 @@ final class JnaLoader {
 
   private static String describe(Class<?> jna) {
     CodeSource source = jna.getProtectionDomain().getCodeSource();
-    return "JNA "
-        + Objects.toString(jna.getPackage().getImplementationVersion(), "")
+    String version = jna.getPackage().getImplementationVersion();
+    return (version == null ? "JNA" : "JNA " + version)
         + (source == null ? "" : " from " + source.getLocation());
   }
 

@@ -37,7 +37,9 @@ class AscendIT {
     String output = hotverbs(settings, "-c", "rdma:devices; rdma:doctor --seconds 0").out();
 
     assertEquals(
-        2, output.lines().filter(line -> line.contains("/nowhere/lib64/libruntime.so")).count(), output);
+        2,
+        output.lines().filter(line -> line.contains("/nowhere/lib64/libruntime.so")).count(),
+        output);
   }
 
   private Program hotverbs(Map<String, String> settings, String... arguments) throws Exception {
