@@ -48,7 +48,9 @@ public final class Frames {
           .putLong(it.channel().getLeastSignificantBits())
           .put(flag(it.resumes()));
       put(out, it.parameters()).put(it.nonce()).put(it.proof());
-      put(out, it.extensions());
+      if (it.extensions().features() != 0) {
+        put(out, it.extensions());
+      }
     } else if (frame instanceof Frame.Welcome it) {
       put(out.put(WELCOME), it.parameters())
           .put(flag(it.everywhere()))
@@ -59,8 +61,12 @@ public final class Frames {
             .put((byte) port.fabric().ordinal());
         put(out, port.address().getAddress());
       }
-      put(out.put(it.proof()), it.extensions());
-      putRemark(out, it.remark());
+      out.put(it.proof());
+      // A remark is found by its place after the extensions, so it needs even empty ones.
+      if (it.extensions().features() != 0 || !it.remark().isEmpty()) {
+        put(out, it.extensions());
+        putRemark(out, it.remark());
+      }
     } else if (frame instanceof Frame.Proposal it) {
       put(out.put(PROPOSAL).put((byte) it.port()).putInt(it.link()), it.queue());
       putRemark(out, it.remark());
@@ -191,14 +197,12 @@ public final class Frames {
   }
 
   private static void put(ByteBuffer out, Extensions extensions) {
-    if (extensions.features() != 0) {
-      out.putInt(extensions.features()).putLong(extensions.heartbeatToken());
-      InetSocketAddress dialled = extensions.dialled();
-      if (dialled == null) {
-        put(out, new byte[0]);
-      } else {
-        put(out, dialled.getAddress().getAddress()).putShort((short) dialled.getPort());
-      }
+    out.putInt(extensions.features()).putLong(extensions.heartbeatToken());
+    InetSocketAddress dialled = extensions.dialled();
+    if (dialled == null) {
+      put(out, new byte[0]);
+    } else {
+      put(out, dialled.getAddress().getAddress()).putShort((short) dialled.getPort());
     }
   }
 

@@ -85,6 +85,23 @@ class WireTest {
   }
 
   @Test
+  void aRemarkIsNotTakenForExtensions() {
+    String remark = "longer than the shortest extensions";
+    Frame welcome =
+        new Frame.Welcome(
+            new ConnectionParameters(1 << 16, 1 << 20, 1000),
+            false,
+            List.of(),
+            new byte[32],
+            Extensions.NONE,
+            remark);
+
+    Frame.Welcome read = (Frame.Welcome) Frames.decode(encode(welcome).position(2));
+
+    assertEquals(List.of(Extensions.NONE, remark), List.of(read.extensions(), read.remark()));
+  }
+
+  @Test
   void framesKeepTheirBytes() {
     Map<String, Frame> all = new HashMap<>(FRAMES);
     all.putAll(ADDITIONS);
