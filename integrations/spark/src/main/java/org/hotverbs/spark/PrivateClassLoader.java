@@ -9,6 +9,7 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
+import org.apache.spark.api.plugin.SparkPlugin;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,12 +27,16 @@ final class PrivateClassLoader extends ClassLoader {
     registerAsParallelCapable();
   }
 
+  private final ClassLoader application;
   private final ProtectionDomain domain;
   private final @Nullable String version;
   private final Set<String> versioned = new HashSet<>();
 
   PrivateClassLoader(Class<?> entry) {
-    super(entry.getClassLoader());
+    // Not the application's loader. Under userClassPathFirst that has its own SLF4J or Netty first,
+    // and no parent through which Log4j would find Spark's configuration.
+    super(SparkPlugin.class.getClassLoader());
+    application = entry.getClassLoader();
     domain = entry.getProtectionDomain();
     version = entry.getPackage().getImplementationVersion();
   }
@@ -47,14 +52,20 @@ final class PrivateClassLoader extends ClassLoader {
     }
   }
 
+  /** Spark's code on the plug-in's threads may ask for a job's class, such as a file system. */
+  @Override
+  protected Class<?> findClass(String name) throws ClassNotFoundException {
+    return application.loadClass(name);
+  }
+
   @Override
   public @Nullable URL getResource(String name) {
-    return getParent().getResource(pathOf(name));
+    return application.getResource(pathOf(name));
   }
 
   @Override
   public Enumeration<URL> getResources(String name) throws IOException {
-    return getParent().getResources(pathOf(name));
+    return application.getResources(pathOf(name));
   }
 
   private Class<?> define(String name) throws ClassNotFoundException {

@@ -7,10 +7,14 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import java.io.DataInputStream;
 import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.util.List;
 import java.util.ServiceLoader;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
+import org.apache.spark.api.plugin.SparkPlugin;
+import org.apache.spark.util.ChildFirstURLClassLoader;
 import org.junit.jupiter.api.Test;
 
 /** The packaged jar. The class path of this test has its own JNA and Hotverbs, as a job's may. */
@@ -52,6 +56,22 @@ class PluginJarIT {
         ClassNotFoundException.class, () -> inner.loadClass("org.hotverbs.spark.Unavailable"));
   }
 
+  /** Log4j looks for its configuration along the parents, and drops all but errors with none. */
+  @Test
+  void userClassPathFirstChangesNeitherItsLibrariesNorItsLog() throws Exception {
+    URL[] jars = {locationOf(HotverbsPlugin.class), locationOf(org.slf4j.Logger.class)};
+    ClassLoader sparks = SparkPlugin.class.getClassLoader();
+    try (URLClassLoader users = new ChildFirstURLClassLoader(jars, sparks)) {
+      SparkPlugin plugin =
+          (SparkPlugin)
+              users.loadClass(HotverbsPlugin.class.getName()).getConstructor().newInstance();
+      ClassLoader loader = plugin.driverPlugin().getClass().getClassLoader();
+
+      assertSame(org.slf4j.Logger.class, loader.loadClass("org.slf4j.Logger"));
+      assertSame(sparks, loader.getParent());
+    }
+  }
+
   @Test
   void itHasTheDriversForNicsAndForSoftware() throws ClassNotFoundException {
     assertEquals(
@@ -71,5 +91,9 @@ class PluginJarIT {
           applications.devices().size(),
           ((List<?>) type.getMethod("devices").invoke(plugins)).size());
     }
+  }
+
+  private static URL locationOf(Class<?> type) {
+    return type.getProtectionDomain().getCodeSource().getLocation();
   }
 }
