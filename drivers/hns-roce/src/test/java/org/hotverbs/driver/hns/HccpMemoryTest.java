@@ -95,8 +95,24 @@ class HccpMemoryTest extends HccpTestBase {
   }
 
   @Test
+  void noCopyReachesOutsideNpuMemoryOrBeyondItsContext() {
+    DeviceMemory memory = there.context().allocateOnDevice(8);
+    ByteBuffer word = ByteBuffer.allocate(8);
+
+    for (long offset : new long[] {-1, 1, Long.MAX_VALUE, Long.MIN_VALUE}) {
+      assertThrows(IndexOutOfBoundsException.class, () -> memory.copyFrom(word, offset));
+      assertThrows(IndexOutOfBoundsException.class, () -> memory.copyTo(word, offset));
+    }
+    there.context().close();
+
+    assertRefused("closed", () -> memory.copyFrom(word, 0));
+    assertEquals(0, word.position());
+  }
+
+  @Test
   void moreThanTheNpuHasIsRefused() {
     assertRefused("npu-smi", () -> there.context().allocateOnDevice(1L << 40));
+    assertRefused("npu-smi", () -> there.context().allocateOnDevice(Long.MAX_VALUE));
   }
 
   private MemoryRegion writeInto(MemoryRegion target) {
