@@ -88,14 +88,24 @@ final class PeerConnection implements ChannelHandler {
         channel.release();
       }
     } catch (Throwable e) {
-      end(isIdle() && channel.state() == Channel.State.FAILED ? null : e);
+      if (channel.state() == Channel.State.FAILED) {
+        ended(channel);
+      } else {
+        end(e);
+      }
     }
   }
 
   /** An executor that leaves while nothing is asked of it is no failure. */
   @Override
   public void ended(Channel gone) {
-    end(isIdle() ? null : failure(channel.failure().orElse("it has closed the channel")));
+    String cause = channel.failure().orElse("it has closed the channel");
+    if (cause.contains(UdpWatch.REASON)) {
+      // The server has noticed first. A new channel would only run on UDP again.
+      end(new Obstacle(UdpWatch.REASON));
+    } else {
+      end(isIdle() ? null : failure(cause));
+    }
   }
 
   void tick() {

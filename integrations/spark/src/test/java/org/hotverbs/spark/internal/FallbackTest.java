@@ -187,6 +187,21 @@ class FallbackTest extends ClusterTestBase {
   }
 
   @Test
+  void aServerThatGivesAnIdleChannelUpForUdpIsNotDialledAgainAtOnce() {
+    System.setProperty("hotverbs.shm", "false");
+    Cluster.Executor reducer = cluster.start("1", "udp", "true"); // So only the server notices.
+    cluster.start("2");
+    List<String> ids = cluster.write(1);
+    reducer.fetch("2", ids).succeed();
+
+    await()
+        .atMost(Duration.ofSeconds(30))
+        .until(() -> reducer.metrics.fetchedPeers.getCount() == 0);
+
+    assertFalse(isCarried(reducer, ids));
+  }
+
+  @Test
   void aFetchAfterTheEndGoesToSpark() {
     Cluster.Executor reducer = cluster.start("1");
     cluster.start("2");
