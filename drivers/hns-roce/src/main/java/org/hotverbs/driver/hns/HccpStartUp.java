@@ -205,7 +205,7 @@ final class HccpStartUp {
                 + " -ip -s address ADDRESS netmask MASK'");
       }
       long chosen = all.address();
-      for (long i = count - 1; i >= 0; i--) {
+      for (long i = count - 1L; i >= 0; i--) {
         long entry = all.address() + i * HccpAbi.InterfaceInfo.BYTES;
         chosen = Raw.getInt(entry + HccpAbi.InterfaceInfo.FAMILY) == HccpAbi.IPV4 ? entry : chosen;
       }
