@@ -47,7 +47,11 @@ final class HccpRecords {
     static final int LENGTH = 16;
     static final int NPU_ADDRESS = 24;
     static final int REGIONS = 32;
-    static final int BYTES = 40;
+
+    /** How many of those touch all its pages. */
+    static final int SPANNING_REGIONS = 40;
+
+    static final int BYTES = 48;
 
     private Mapping() {}
   }
@@ -62,6 +66,7 @@ final class HccpRecords {
     static final int NPU_MEMORY = 16;
 
     static final int REMOTE_KEY = 24;
+    static final int SPANS_MAPPING = 28;
     static final int BYTES = 32;
 
     private Region() {}

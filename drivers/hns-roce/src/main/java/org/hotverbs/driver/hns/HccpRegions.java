@@ -31,14 +31,15 @@ final class HccpRegions {
   }
 
   Registration registerHost(long address, long length, boolean writable, Set<Access> access) {
-    long mapping = mappings.acquire(address, length);
+    HostMappings.Use use = mappings.acquire(address, length);
     try {
       Registration region =
-          register(HostMappings.npuAddress(mapping, address), length, writable, access);
-      Raw.putLong(region.handle() + Region.MAPPING, mapping);
+          register(HostMappings.npuAddress(use.mapping(), address), length, writable, access);
+      Raw.putLong(region.handle() + Region.MAPPING, use.mapping());
+      Raw.putByte(region.handle() + Region.SPANS_MAPPING, use.spans() ? 1 : 0);
       return region;
     } catch (RuntimeException e) {
-      mappings.release(mapping);
+      mappings.release(use);
       throw e;
     }
   }
@@ -68,8 +69,10 @@ final class HccpRegions {
     long mr = Raw.getLong(region + Region.MR);
     int error = Cann.patiently(() -> tryToDeregister(mr));
     Cann.check("RaDeregisterMr", error);
-    if (Raw.getLong(region + Region.MAPPING) != 0) {
-      mappings.release(Raw.getLong(region + Region.MAPPING));
+    long mapping = Raw.getLong(region + Region.MAPPING);
+    if (mapping != 0) {
+      mappings.release(
+          new HostMappings.Use(mapping, Raw.getByte(region + Region.SPANS_MAPPING) != 0));
     } else if (Raw.getLong(region + Region.NPU_MEMORY) != 0) {
       npuMemory.free(Raw.getLong(region + Region.NPU_MEMORY));
     }

@@ -28,26 +28,20 @@ final class HostMappings {
     this.root = root;
   }
 
-  /** Returns a {@link Mapping} that covers a range. */
-  long acquire(long address, long length) {
+  /** A region's use of a {@link Mapping}, and whether it touches all the pages of that. */
+  record Use(long mapping, boolean spans) {}
+
+  Use acquire(long address, long length) {
     long page = Buffers.pageBytes();
     long start = address & -page;
     long end = (address + length + page - 1) & -page;
-    for (long other = Raw.getLong(root + Root.FIRST_MAPPING);
-        other != 0;
-        other = Raw.getLong(other + Mapping.NEXT)) {
-      long otherStart = Raw.getLong(other + Mapping.HOST_ADDRESS);
-      long otherEnd = otherStart + Raw.getLong(other + Mapping.LENGTH);
-      if (start >= otherStart && end <= otherEnd) {
-        count(other, 1);
-        return other;
-      } else if (start < otherEnd && end > otherStart) {
-        throw new RdmaException(
-            RdmaException.Kind.REFUSED,
-            "the memory shares a page with another region and reaches beyond it, and the NPU maps a page only once: use allocate(), or first register one buffer that covers both");
-      }
+    long mapping = find(start, end);
+    if (mapping == 0) {
+      mapping = create(start, end - start);
     }
-    return create(start, end - start);
+    Use use = new Use(mapping, end - start == Raw.getLong(mapping + Mapping.LENGTH));
+    count(use, 1);
+    return use;
   }
 
   static long npuAddress(long mapping, long hostAddress) {
@@ -56,8 +50,10 @@ final class HostMappings {
         - Raw.getLong(mapping + Mapping.HOST_ADDRESS);
   }
 
-  void release(long mapping) {
-    if (count(mapping, -1) > 0) {
+  void release(Use use) {
+    long mapping = use.mapping;
+    count(use, -1);
+    if (Raw.getLong(mapping + Mapping.REGIONS) > 0) {
       return;
     }
     long link = root + Root.FIRST_MAPPING;
@@ -67,6 +63,30 @@ final class HostMappings {
     Raw.putLong(link, Raw.getLong(mapping + Mapping.NEXT));
     holdings.release(unmap, Raw.getLong(mapping + Mapping.HOST_ADDRESS), halId());
     holdings.free(mapping);
+  }
+
+  /** Returns the mapping that covers these pages, or 0 if none has any of them. */
+  private long find(long start, long end) {
+    for (long other = Raw.getLong(root + Root.FIRST_MAPPING);
+        other != 0;
+        other = Raw.getLong(other + Mapping.NEXT)) {
+      long otherStart = Raw.getLong(other + Mapping.HOST_ADDRESS);
+      long otherEnd = otherStart + Raw.getLong(other + Mapping.LENGTH);
+      if (start >= otherEnd || end <= otherStart) {
+        continue;
+      } else if (start < otherStart || end > otherEnd) {
+        throw new RdmaException(
+            RdmaException.Kind.REFUSED,
+            "the memory shares a page with another region and reaches beyond it, and the NPU maps a page only once: use allocate(), or first register one buffer that covers both");
+      } else if (Raw.getLong(other + Mapping.SPANNING_REGIONS) == 0) {
+        // Its memory may have been freed, and the NPU would then still reach the old pages.
+        throw new RdmaException(
+            RdmaException.Kind.REFUSED,
+            "the memory lies in the pages of a closed region, which stay mapped for a smaller one: use allocate(), or close the smaller region first");
+      }
+      return other;
+    }
+    return 0;
   }
 
   private long create(long start, long length) {
@@ -89,7 +109,6 @@ final class HostMappings {
     Raw.putLong(mapping + Mapping.LENGTH, length);
     Raw.putLong(mapping + Mapping.NEXT, Raw.getLong(root + Root.FIRST_MAPPING));
     Raw.putLong(root + Root.FIRST_MAPPING, mapping);
-    count(mapping, 1);
     return mapping;
   }
 
@@ -97,9 +116,10 @@ final class HostMappings {
     return Raw.getInt(root + Root.HAL_ID);
   }
 
-  private static long count(long mapping, int change) {
-    long regions = Raw.getLong(mapping + Mapping.REGIONS) + change;
-    Raw.putLong(mapping + Mapping.REGIONS, regions);
-    return regions;
+  private static void count(Use use, int change) {
+    long regions = use.mapping + Mapping.REGIONS;
+    long spanning = use.mapping + Mapping.SPANNING_REGIONS;
+    Raw.putLong(regions, Raw.getLong(regions) + change);
+    Raw.putLong(spanning, Raw.getLong(spanning) + (use.spans ? change : 0));
   }
 }

@@ -55,6 +55,19 @@ class HccpMemoryTest extends HccpTestBase {
   }
 
   @Test
+  void pagesThatMayHaveBeenFreedAreNeverReachedThroughTheirOldMapping() {
+    ByteBuffer pages = Buffers.allocatePages(2 * PAGE);
+    MemoryRegion large = there.context().register(pages.slice(0, PAGE + 8));
+    MemoryRegion neighbour = there.context().register(pages.slice(PAGE + 16, 8));
+    large.close();
+
+    assertRefused("close the smaller region", () -> there.context().register(pages.slice(0, 8)));
+
+    neighbour.close();
+    writeInto(there.context().register(pages.slice(0, 8), Access.REMOTE_WRITE));
+  }
+
+  @Test
   void whereTheHostsMemoryCannotBeMappedTheNpusStillServes() {
     standIn.set(Condition.OLD_KERNEL, 1);
 
