@@ -45,11 +45,10 @@ public final class AscendStandIn {
   private final CSources sources =
       new CSources(
           AscendStandIn.class, "lite.h", "lite.c", "npu.h", "npu.c", "cann.c", "hccp.h", "hccp.c");
-  private final Path npuPath = sources.library("libascend_hal.so", "npu.c", "cann.c");
+  private final Path npuPath = onceInTheJvm("libascend_hal.so", "npu.c", "cann.c");
   private final SharedLibrary npu = SharedLibrary.loadGlobally(npuPath.toString());
-  private final Path lite = sources.library("liblite.so", "lite.c", npuPath.toString());
-  private final Path ra =
-      sources.library("libra.so", "hccp.c", lite.toString(), npuPath.toString());
+  private final Path lite = onceInTheJvm("liblite.so", "lite.c", npuPath.toString());
+  private final Path ra = onceInTheJvm("libra.so", "hccp.c", lite.toString(), npuPath.toString());
   private final Path cann = layOutCann("cann", ra);
 
   private AscendStandIn() {}
@@ -111,6 +110,15 @@ public final class AscendStandIn {
   /** Returns the traffic class and the service level of HCCP's last connection, a byte each. */
   public int lastQos() {
     return (int) SharedLibrary.load(ra.toString()).function("standin_last_qos").call();
+  }
+
+  /** An OSGi test loads this class again, and a second library would call into the first. */
+  private Path onceInTheJvm(String name, String... arguments) {
+    String key = "hotverbs.standins." + name;
+    if (System.getProperty(key) == null) {
+      System.setProperty(key, sources.library(name, arguments).toString());
+    }
+    return Path.of(System.getProperty(key));
   }
 
   private Path layOutCann(String name, Path libra) {
