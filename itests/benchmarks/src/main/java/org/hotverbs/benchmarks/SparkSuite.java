@@ -18,8 +18,6 @@ final class SparkSuite {
   /** A gibibyte of records. */
   private static final String GROUP_BY = "group 1073741";
 
-  private static final int FIRST_WARM_UP_SECONDS = 15;
-  private static final int WARM_UP_SECONDS = 4;
   private static final Duration LONGEST_LIFE = Duration.ofMinutes(10);
 
   private final Path checkout;
@@ -38,10 +36,8 @@ final class SparkSuite {
 
   private void fetches() throws IOException {
     try (Child driver = start(true, "spark.shuffle.compress=false")) {
-      int warmUp = FIRST_WARM_UP_SECONDS;
       for (int kib : BLOCK_KIB) {
-        String result = ask(driver, "fetch " + kib * 1024 + " " + warmUp);
-        warmUp = WARM_UP_SECONDS;
+        String result = ask(driver, "fetch " + kib * 1024);
         int column = 0;
         for (String figure : List.of("hotverbs.rate", "hotverbs.cpu", "stock.rate", "stock.cpu")) {
           samples.record(

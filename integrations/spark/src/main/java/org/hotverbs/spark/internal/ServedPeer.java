@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ServedPeer implements ChannelHandler {
   /** Enough that reading one piece overlaps with moving others. */
-  private static final int MAX_PIECES_UNDER_WAY = Integer.getInteger("depth", 4);
+  private static final int MAX_PIECES_UNDER_WAY = 4;
 
   /** The channel's own silence timeout ends a wait for a peer that has gone. */
   private static final Duration FOR_EVER = Duration.ofDays(1);

@@ -16,7 +16,7 @@ final class Wire {
 
   static final int MAX_REQUEST_BYTES = Channel.MAX_EAGER_BYTES;
   static final int MAX_REQUEST_BLOCKS = (MAX_REQUEST_BYTES - Long.BYTES) / ShuffleBlock.BYTES;
-  static final int MAX_PIECE_BYTES = Integer.getInteger("piece", 256 << 10);
+  static final int MAX_PIECE_BYTES = 256 << 10;
 
   static final long FAILED = -1;
   static final int MAX_REASON_BYTES = 500;

@@ -1,6 +1,8 @@
 package org.hotverbs.spark.jobs;
 
 import java.io.Serializable;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -36,6 +38,7 @@ final class FetchRace {
 
   private static final int MAX_BLOCKS = 2048;
   private static final int OUTPUT_BYTES = 128 << 20;
+  private static final int MAX_WARM_UP_SLICES = 20;
   private static final Duration MEASURED = Duration.ofSeconds(2);
 
   private final Output output;
@@ -52,7 +55,7 @@ final class FetchRace {
   }
 
   /** Returns MB/s and both executors' CPU nanoseconds for a KiB: the plug-in's, then Spark's. */
-  static String run(JavaSparkContext spark, int blockBytes, int warmUpSeconds) {
+  static String run(JavaSparkContext spark, int blockBytes) {
     int blocks = Math.min(MAX_BLOCKS, OUTPUT_BYTES / blockBytes);
     CollectionAccumulator<Output> written = spark.sc().collectionAccumulator();
     JavaPairRDD<Integer, byte[]> shuffled =
@@ -74,7 +77,7 @@ final class FetchRace {
         spark
             .parallelize(List.of(0, 1), 2)
             .filter(task -> !SparkEnv.get().executorId().equals(output.executor))
-            .map(task -> new FetchRace(output, shuffle, blocks, blockBytes).race(warmUpSeconds))
+            .map(task -> new FetchRace(output, shuffle, blocks, blockBytes).race())
             .collect();
     shuffled.keys().first(); // Keeps the shuffle's files from being cleaned up until now.
     return results.get(0);
@@ -98,12 +101,12 @@ final class FetchRace {
     return new Output(id.host(), id.port(), id.executorId(), ProcessHandle.current().pid(), map);
   }
 
-  private String race(int warmUpSeconds) throws InterruptedException {
+  private String race() throws InterruptedException {
     BlockManager manager = SparkEnv.get().blockManager();
     StringBuilder figures = new StringBuilder();
     for (BlockStoreClient client :
         List.of(manager.blockStoreClient(), manager.blockTransferService())) {
-      fetchFor(client, Duration.ofSeconds(warmUpSeconds));
+      warmUp(client);
       long cpuBefore = cpuNanos();
       long start = System.nanoTime();
       long bytes = fetchFor(client, MEASURED);
@@ -113,6 +116,18 @@ final class FetchRace {
           String.format(Locale.ROOT, "%f %f ", bytes / seconds / (1 << 20), cpu * 1024 / bytes));
     }
     return figures.toString().strip();
+  }
+
+  /** Goes on until the JIT compiler, which takes half of two cores, has been idle for a while. */
+  private void warmUp(BlockStoreClient client) throws InterruptedException {
+    CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+    for (int slice = 0; slice < MAX_WARM_UP_SLICES; slice++) {
+      long before = compiler.getTotalCompilationTime();
+      fetchFor(client, MEASURED);
+      if (compiler.getTotalCompilationTime() - before < MEASURED.toMillis() / 20) {
+        return;
+      }
+    }
   }
 
   private long fetchFor(BlockStoreClient client, Duration time) throws InterruptedException {

@@ -68,7 +68,7 @@ public final class Jobs {
           case "join" -> skewedJoin(number);
           case "repeat" -> repeat(number);
           case "regroup" -> regroupAfterExecutorsLeft(number);
-          case "fetch" -> FetchRace.run(spark, number, Integer.parseInt(words[2]));
+          case "fetch" -> FetchRace.run(spark, number);
           default -> throw new IllegalArgumentException("there is no job " + words[0]);
         };
     System.out.println("result " + result + " in " + (System.nanoTime() - start) / 1e9 + " s");
