@@ -19,6 +19,7 @@ import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
+import io.netty.util.AttributeKey;
 import io.netty.util.concurrent.Future;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -42,6 +43,9 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 /** Makes loops, servers and clients on loopback. A test fails if it leaves a buffer unreleased. */
 @SuppressWarnings("FutureReturnValueIgnored")
 final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallback {
+  /** A pipeline loses its handlers when its channel closes, which may be at once. */
+  private static final AttributeKey<Peer> PEER = AttributeKey.valueOf("peer");
+
   static final InetSocketAddress ANY_PORT =
       new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
@@ -170,7 +174,7 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
 
   static Peer connect(Bootstrap client, SocketAddress server) {
     ChannelFuture connected = done(client.connect(server));
-    return connected.channel().pipeline().get(Peer.class);
+    return connected.channel().attr(PEER).get();
   }
 
   /**
@@ -229,6 +233,7 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
 
   private static Peer addPeer(Channel channel) {
     Peer peer = new Peer();
+    channel.attr(PEER).set(peer);
     channel.pipeline().addLast(peer);
     return peer;
   }
