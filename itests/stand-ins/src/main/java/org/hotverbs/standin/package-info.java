@@ -1,6 +1,6 @@
 /** What the stand-ins share. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package org.hotverbs.standin;
 

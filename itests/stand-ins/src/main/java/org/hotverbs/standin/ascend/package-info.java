@@ -1,6 +1,6 @@
 /** An Ascend NPU for tests: rdma_lite, what lies under it, and a control plane. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package org.hotverbs.standin.ascend;
 
