@@ -173,8 +173,11 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
   }
 
   static Peer connect(Bootstrap client, SocketAddress server) {
-    ChannelFuture connected = done(client.connect(server));
-    return connected.channel().attr(PEER).get();
+    return connected(client.connect(server));
+  }
+
+  static Peer connected(ChannelFuture attempt) {
+    return done(attempt).channel().attr(PEER).get();
   }
 
   /**

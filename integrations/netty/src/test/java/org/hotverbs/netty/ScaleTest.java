@@ -95,8 +95,7 @@ class ScaleTest {
   private List<Peer> open(int count) {
     List<ChannelFuture> attempts =
         Stream.generate(() -> client.connect(server.address)).limit(count).toList();
-    List<Peer> peers =
-        attempts.stream().map(each -> done(each).channel().pipeline().get(Peer.class)).toList();
+    List<Peer> peers = attempts.stream().map(Rig::connected).toList();
     exchange(peers);
     return peers;
   }
