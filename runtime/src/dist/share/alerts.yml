@@ -54,7 +54,7 @@ groups:
         annotations:
           summary: "Channels on {{ $labels.instance }} fail to connect; run 'hotverbs attach doctor'"
       - alert: RdmaNicPassedOver
-        expr: increase(hotverbs_channel_fallbacks_total[10m]) > 0
+        expr: increase(hotverbs_channel_fallbacks_total[10m]) > 0 or hotverbs_channels_off_nic > 0
         labels: {severity: warning}
         annotations:
-          summary: "Channels on {{ $labels.instance }} run in software and not on a NIC; the log has the cause"
+          summary: "Channels on {{ $labels.instance }} run on TCP or shared memory and not on a NIC; 'hotverbs attach channels' says why"

@@ -13,8 +13,6 @@ module org.hotverbs.tools {
       org.hotverbs.shell;
   exports org.hotverbs.tools.conformance to
       org.hotverbs.shell;
-  exports org.hotverbs.tools.host to
-      org.hotverbs.shell;
   exports org.hotverbs.tools.pingpong to
       org.hotverbs.shell;
   exports org.hotverbs.tools.soak to

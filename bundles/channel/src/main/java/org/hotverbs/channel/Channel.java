@@ -21,7 +21,10 @@ import org.osgi.annotation.versioning.ProviderType;
  */
 @ProviderType
 public interface Channel extends AutoCloseable {
-  /** The longest message that travels in a send. The peer reads longer ones. */
+  /**
+   * The longest message that travels in a packet. Longer ones wait at their sender until the peer
+   * has room.
+   */
   int MAX_EAGER_BYTES = 8192;
 
   /** From {@link #poll}: no message is ready. */
@@ -36,7 +39,7 @@ public interface Channel extends AutoCloseable {
   /** The life of a channel. */
   enum State {
     OPEN,
-    /** Has lost its way to the peer, and looks for another. */
+    /** Has lost its TCP connection, or the RDMA that it demands, and looks for another. */
     RESUMING,
     /** The peer closed it. What the peer sent can still be taken. */
     ENDED,
@@ -82,8 +85,6 @@ public interface Channel extends AutoCloseable {
   /**
    * Sends no more, without waiting. The peer gets {@link #END} after the last message, and can go
    * on sending.
-   *
-   * @throws RdmaException of kind {@code UNSUPPORTED} if the peer runs a release without half-close
    */
   void shutdownOutput();
 
@@ -185,13 +186,15 @@ public interface Channel extends AutoCloseable {
   /** Returns the endpoint that the channel belongs to. */
   Endpoint endpoint();
 
-  /** Returns the device that carries the channel, or last did. */
+  /** Returns the device that carries the channel, or last did; {@code tcp} if that is none. */
   String device();
 
-  /** Returns why the channel is on a software device although a NIC might carry it, if it is. */
+  /**
+   * Returns why the channel is on TCP or a software device although a NIC might carry it, if it is.
+   */
   Optional<String> fallback();
 
-  /** Returns how often the channel has resumed. */
+  /** Returns how often the channel has lost a link or its TCP connection, and carried on. */
   long failovers();
 
   /** Describes the channel at this moment, as {@link Domain#channels()} does. */

@@ -20,6 +20,7 @@ public final class ChannelOptions {
   private final @Nullable Duration greetingTimeout;
   private final int maxMessageBytes;
   private final int creditBytes;
+  private final boolean creditGrows;
   private final int minMultiReceive;
   private final int earlyMessages;
   private final List<String> devices;
@@ -35,6 +36,7 @@ public final class ChannelOptions {
     greetingTimeout = builder.greetingTimeout;
     maxMessageBytes = builder.maxMessageBytes;
     creditBytes = builder.creditBytes;
+    creditGrows = builder.creditGrows;
     minMultiReceive = builder.minMultiReceive;
     earlyMessages = builder.earlyMessages;
     devices = builder.devices;
@@ -67,10 +69,8 @@ public final class ChannelOptions {
   }
 
   /**
-   * Returns how soon a listener must greet. If this is set, a client starts each TCP connection
-   * with twelve bytes to which most other servers object at once, so it soon learns that a peer is
-   * not Hotverbs. A port that also serves plain TCP needs them; a listener of an older release
-   * refuses them.
+   * Returns how soon a listener must greet. If this is set, a client takes a peer that is silent
+   * for longer for some other service.
    */
   public Optional<Duration> greetingTimeout() {
     return Optional.ofNullable(greetingTimeout);
@@ -84,6 +84,14 @@ public final class ChannelOptions {
   /** Returns how far a peer may send ahead of the application; 256 KiB unless set. */
   public int creditBytes() {
     return creditBytes;
+  }
+
+  /**
+   * Returns whether the credit grows to fill a long path, as it does unless {@link #creditBytes()}
+   * is set.
+   */
+  public boolean creditGrows() {
+    return creditGrows;
   }
 
   /** Returns the least room that keeps a multi-receive buffer posted; 16 KiB unless set. */
@@ -100,8 +108,9 @@ public final class ChannelOptions {
   }
 
   /**
-   * Returns the names of the devices to use, best first. Unless set it is empty, which allows all,
-   * and lets a channel borrow a software device.
+   * Returns the names of the devices to use, best first. Naming any demands RDMA, so no message
+   * travels on TCP, and a software device that is named may run over UDP. Unless set it is empty,
+   * which allows TCP, shared memory and every NIC.
    */
   public List<String> devices() {
     return devices;
@@ -143,6 +152,7 @@ public final class ChannelOptions {
     private Duration timeout = Duration.ofSeconds(10);
     private int maxMessageBytes = 64 << 20;
     private int creditBytes = 256 << 10;
+    private boolean creditGrows = true;
     private int minMultiReceive = 16 << 10;
     private int earlyMessages = 1024;
     private List<String> devices = List.of();
@@ -189,6 +199,7 @@ public final class ChannelOptions {
               bytes,
               ConnectionParameters.MIN_CREDIT_BYTES,
               ConnectionParameters.MAX_CREDIT_BYTES);
+      creditGrows = false;
       return this;
     }
 

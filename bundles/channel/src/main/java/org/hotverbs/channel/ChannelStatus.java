@@ -9,9 +9,9 @@ import org.jspecify.annotations.Nullable;
  * @param peer the peer's TCP address when the channel first opened, as {@code HOST:PORT}
  * @param local this end's, or null if it has none yet
  * @param state {@code RESUMING} also while it first connects
- * @param device null until it has connected
- * @param wire {@code shm}, {@code udp}, {@code roce}, {@code infiniband}, {@code unified_bus} or
- *     {@code ascend}; null while it has no link
+ * @param device {@code tcp} while it runs on TCP; null until it has connected
+ * @param wire {@code tcp}, {@code shm}, {@code udp}, {@code roce}, {@code infiniband}, {@code
+ *     unified_bus} or {@code ascend}; null while it has no link
  * @param sentBytes the bytes of the messages that the application has sent
  * @param receivedBytes those that it has taken
  * @param backlogBytes what has been sent and has yet to leave
@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * @param stalledMillis for how long it has been so
  * @param lastError why it last lost a link, and what has been in the way since; or why it failed
  * @param fallback as {@link Channel#fallback()}
+ * @param tcpCause the kind of reason for which it runs on TCP; null if it does not
+ * @param reason the same in words
  */
 public record ChannelStatus(
     long id,
@@ -39,4 +41,6 @@ public record ChannelStatus(
     @Nullable Stall stall,
     long stalledMillis,
     @Nullable String lastError,
-    @Nullable String fallback) {}
+    @Nullable String fallback,
+    @Nullable TcpCause tcpCause,
+    @Nullable String reason) {}

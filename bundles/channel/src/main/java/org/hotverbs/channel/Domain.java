@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import org.hotverbs.channel.internal.DomainHandle;
 import org.hotverbs.channel.internal.OpenDomains;
-import org.hotverbs.channel.internal.connect.Totals;
+import org.hotverbs.channel.internal.session.Totals;
 import org.hotverbs.rdma.Rdma;
 import org.osgi.annotation.versioning.ProviderType;
 
@@ -23,7 +23,8 @@ public interface Domain extends AutoCloseable {
 
   /**
    * Opens a domain whose channels hold at most so many bytes for their messages, from 1 MiB up. At
-   * the budget, senders wait. The default is half the JVM's largest heap.
+   * the budget, senders wait. The default is half of the JVM's largest heap or of its limit on
+   * direct memory, whichever is less.
    */
   static Domain open(Rdma rdma, long budgetBytes) {
     return DomainHandle.open(rdma, budgetBytes);
@@ -34,7 +35,7 @@ public interface Domain extends AutoCloseable {
     return Totals.read();
   }
 
-  /** Returns how often a channel of this process has passed a NIC over for a software device. */
+  /** Returns how often a channel of this process has passed a NIC over. */
   static long fallbacks() {
     return Totals.fallbacks();
   }

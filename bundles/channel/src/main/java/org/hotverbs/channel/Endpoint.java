@@ -52,9 +52,9 @@ public interface Endpoint extends AutoCloseable {
    * consumers run on a thread of the domain's, and must not block.
    *
    * @param otherClients if not null, the port also serves plain TCP. This then gets each connection
-   *     that does not start as a channel's client with a {@link ChannelOptions#greetingTimeout()}
-   *     does, or is silent for half a second. With it come the bytes that were read from it. The
-   *     socket does not block, and the secret does not guard it
+   *     that does not start as a channel's client does, or is silent for half a second. With it
+   *     come the bytes that were read from it. The socket does not block, and the secret does not
+   *     guard it
    */
   Listener listen(
       InetSocketAddress address,
@@ -62,8 +62,8 @@ public interface Endpoint extends AutoCloseable {
       @Nullable BiConsumer<? super SocketChannel, ? super ByteBuffer> otherClients);
 
   /**
-   * Connects within {@link ChannelOptions#connectTimeout()}, and returns once RDMA has crossed both
-   * ways.
+   * Connects within {@link ChannelOptions#connectTimeout()}, and returns once the channel is open:
+   * on TCP, unless the options ask for RDMA first.
    */
   Channel connect(String host, int port) throws InterruptedException;
 
@@ -78,8 +78,9 @@ public interface Endpoint extends AutoCloseable {
 
   /**
    * Tries the way to a listener step by step, and returns the steps up to where it ends. Each pair
-   * of ports gets a small packet and one that fills the MTU. No channel is opened, so the
-   * listener's application sees nothing.
+   * of ports gets a small packet and one that fills the MTU. The last step says where a busy
+   * channel would run. No channel is opened. A listener that takes {@link ConnectRequest}s gets
+   * one, whose future then fails.
    */
   List<PathStep> check(InetSocketAddress peer) throws InterruptedException;
 

@@ -30,9 +30,8 @@ public interface Listener extends AutoCloseable {
 
   /**
    * Refuses new channels, aborts those that nobody has accepted, and frees the port. A channel on a
-   * shared receive context counts as accepted. Accepted channels live on, and resume through a
-   * spare port of the same address. Only a client that cannot follow there, because it runs an
-   * older release or dials through a proxy, keeps the port taken until its channel ends.
+   * shared receive context counts as accepted. Accepted channels live on, but one whose TCP
+   * connection then breaks cannot resume.
    */
   @Override
   void close();

@@ -14,6 +14,9 @@ public enum Stall {
   DEVICE_STOPPED(
       "the device takes no packets",
       "run 'hotverbs attach devices' at both ends, and start a driver that was stopped"),
+  TCP_BLOCKED(
+      "the TCP connection takes no more bytes",
+      "check the path for loss, for a link that is full, and for an MTU that not every hop has"),
   NO_MEMORY(
       "other channels' unread messages fill the domain's memory budget",
       "find the peers that do not read, or give the domain a larger budget"),

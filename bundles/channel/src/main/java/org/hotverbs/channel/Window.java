@@ -12,7 +12,7 @@ public interface Window extends AutoCloseable {
   /**
    * Takes the right away before it returns, which costs a round trip to the peer. Each read of the
    * peer's either has its bytes by then, or fails alone with kind {@code WITHDRAWN}. If the peer
-   * does not answer within a second, the channel fails over to end its reads.
+   * does not answer within a second, its reads are ended all the same.
    */
   @Override
   void close();

@@ -1,9 +1,10 @@
 /**
- * Channels: messages between hosts, once and in order, on any device and through its loss. Start at
- * {@link org.hotverbs.channel.Endpoint}. A failure is an {@link org.hotverbs.rdma.RdmaException}.
+ * Channels: messages between hosts, once and in order, on TCP and on RDMA, and through the moves
+ * between them. Start at {@link org.hotverbs.channel.Endpoint}. A failure is an {@link
+ * org.hotverbs.rdma.RdmaException}.
  */
 @Export
-@Version("1.2.0")
+@Version("1.3.0")
 @NullMarked
 package org.hotverbs.channel;
 

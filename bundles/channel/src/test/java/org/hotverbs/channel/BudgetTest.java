@@ -54,7 +54,9 @@ class BudgetTest extends Hosts {
     ByteBuffer waiting = message(3, 2 * MEBIBYTE);
     assertFalse(client.trySend(waiting));
     assertFails(TIMEOUT, "memory budget", () -> client.send(waiting, BRIEFLY));
-    await().until(() -> staged(clientHost) == 4 * MEBIBYTE && staged(serverHost) == 2 * MEBIBYTE);
+    if (!isOnTcp()) {
+      await().until(() -> staged(clientHost) == 4 * MEBIBYTE && staged(serverHost) == 2 * MEBIBYTE);
+    }
     client.send(message(9, 5), SOON);
     assertEquals(message(9, 5), server.receive(SOON));
     CompletableFuture<Void> sent = client.sendAsync(waiting, SOON);

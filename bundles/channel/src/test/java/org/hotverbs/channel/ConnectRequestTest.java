@@ -27,7 +27,7 @@ class ConnectRequestTest extends Hosts {
   }
 
   @Test
-  void theChannelLivesInTheChosenDomainAndResumesAfterTheListenerHasClosed() throws Exception {
+  void theChannelLivesInTheChosenDomainAndOutlivesTheListenerAndItsDevice() throws Exception {
     listen(options());
     try (Endpoint owner = Endpoint.open(serverHost, options().maxMessageBytes(1000).build())) {
       CompletableFuture<Channel> dialling = dial();
@@ -42,7 +42,7 @@ class ConnectRequestTest extends Hosts {
       assertFails(TIMEOUT, "no channel", () -> listener.accept(BRIEFLY));
 
       listener.close();
-      clientHost.remove(client.device());
+      clientHost.remove("soft0");
       client.send(message(1, 100), SOON);
       assertEquals(message(1, 100), server.receive(SOON));
       assertTrue(requests.isEmpty());
@@ -114,8 +114,9 @@ class ConnectRequestTest extends Hosts {
   void bothEndsLearnWhyThereIsNoRoute() throws Exception {
     listen(options().devices("nic9"));
     CompletableFuture<Channel> dialling = dial();
-    assertFails(UNAVAILABLE, "nic9", requests.take().accept(servers)::get);
-    assertFails(UNAVAILABLE, "nic9", dialling::get);
+    String cause = isOnTcp() ? "set to never" : "nic9";
+    assertFails(UNAVAILABLE, cause, requests.take().accept(servers)::get);
+    assertFails(UNAVAILABLE, cause, dialling::get);
   }
 
   @Test

@@ -69,7 +69,7 @@ class ConnectingTest extends Hosts {
   @Test
   void withNoCommonDeviceTheErrorListsBothSides() {
     open(options().devices("mlx5_0"), options());
-    assertFails(UNAVAILABLE, "soft1 (127.0.0.1)], and only [mlx5_0]", this::connect);
+    assertFails(UNAVAILABLE, "soft1 (127.0.0.1)] | here, only [mlx5_0] may be used", this::connect);
   }
 
   @ParameterizedTest

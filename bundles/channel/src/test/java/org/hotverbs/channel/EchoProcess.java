@@ -16,6 +16,11 @@ final class EchoProcess implements AutoCloseable {
   private final Process process;
 
   EchoProcess(Listener listener) throws IOException {
+    this(listener, 1);
+  }
+
+  /** Only the last of its channels echoes. */
+  EchoProcess(Listener listener, int channels) throws IOException {
     process =
         new ProcessBuilder(
                 ProcessHandle.current().info().command().orElseThrow(),
@@ -23,14 +28,17 @@ final class EchoProcess implements AutoCloseable {
                 "-cp",
                 System.getProperty("java.class.path"),
                 EchoProcess.class.getName(),
-                Integer.toString(listener.address().getPort()))
+                Integer.toString(listener.address().getPort()),
+                Integer.toString(channels))
             .start();
   }
 
   public static void main(String[] args) throws InterruptedException {
-    Channel channel =
-        Endpoint.open(Hosts.host(), Hosts.options().build())
-            .connect("127.0.0.1", Integer.parseInt(args[0]));
+    Endpoint endpoint = Endpoint.open(Hosts.host(), Hosts.options().build());
+    Channel channel = null;
+    for (int i = 0; i < Integer.parseInt(args[1]); i++) {
+      channel = endpoint.connect("127.0.0.1", Integer.parseInt(args[0]));
+    }
     for (ByteBuffer message; (message = channel.receive(Hosts.SOON)) != null; ) {
       channel.send(message, Hosts.SOON);
     }

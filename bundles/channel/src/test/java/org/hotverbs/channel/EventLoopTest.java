@@ -168,7 +168,7 @@ class EventLoopTest extends Hosts {
     }
     assertNull(server.borrow());
     assertFails(WRONG_STATE, "borrow()", server::release);
-    assertEquals(List.of(1L << 20), regions(clientHost), "no staging was needed");
+    assertEquals(registered(1L << 20), regions(clientHost), "no staging was needed");
     memory.close();
     assertEquals(List.of(), regions(clientHost));
   }

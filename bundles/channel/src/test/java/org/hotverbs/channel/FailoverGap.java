@@ -5,8 +5,8 @@ import java.util.Arrays;
 import org.hotverbs.manager.DeviceManager;
 
 /**
- * Measures the time from a device's removal to the first delivery over another. {@code .ci/long}
- * runs it.
+ * Measures the time from a device's removal to the first delivery over TCP. {@code .ci/long} runs
+ * it.
  */
 public final class FailoverGap extends Hosts {
   private static final int FAILOVERS = 200;
@@ -16,7 +16,7 @@ public final class FailoverGap extends Hosts {
   public static void main(String[] args) throws Exception {
     FailoverGap hosts = new FailoverGap();
     hosts.startHosts();
-    hosts.connect(options());
+    hosts.connect(options().fabric(QUICK_RETURN));
     long[] gaps = new long[FAILOVERS];
     for (int round = 0; round < FAILOVERS; round++) {
       gaps[round] = hosts.gap(round);
@@ -34,6 +34,7 @@ public final class FailoverGap extends Hosts {
   /** The message is sent after the removal, so it cannot have come by the old device. */
   private long gap(int round) throws InterruptedException {
     DeviceManager host = round % 2 == 0 ? clientHost : serverHost;
+    awaitWire("shm", client, server);
     String device = (round % 2 == 0 ? client : server).device();
     long start = System.nanoTime();
     host.remove(device);

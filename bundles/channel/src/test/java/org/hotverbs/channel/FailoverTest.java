@@ -8,38 +8,42 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.hotverbs.manager.DeviceManager;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.api.Timeout;
 
 class FailoverTest extends Hosts {
   private static final Duration AT_ONCE = Duration.ofMillis(1);
 
-  /** Pulls out the device under one end, waits for both to resume, and plugs it in again. */
+  /**
+   * Pulls out the device under one end, waits until both ends are on another, and plugs it in
+   * again.
+   */
   private void failOver(int round) {
+    awaitWire("shm", client, server);
     DeviceManager host = round % 2 == 0 ? clientHost : serverHost;
-    String device = (round % 2 == 0 ? client : server).device();
-    long before = Math.max(client.failovers(), server.failovers());
+    Channel end = round % 2 == 0 ? client : server;
+    String device = end.device();
+    long before = client.failovers();
     host.remove(device);
     await()
         .pollInterval(AT_ONCE)
         .atMost(SOON)
-        .until(
-            () ->
-                client.failovers() > before
-                    && client.state() == Channel.State.OPEN
-                    && server.state() == Channel.State.OPEN
-                    && !(round % 2 == 0 ? client : server).device().equals(device));
+        .until(() -> client.failovers() > before && !List.of(device, "tcp").contains(end.device()));
     host.add(device, ANY_PORT);
   }
 
+  /** Each is a move to TCP and one back. {@code .ci/long} runs many more. */
   @Test
-  void twoHundredFailoversLoseAndRepeatNothing() throws Exception {
-    connect(options());
+  @Timeout(value = 20, unit = TimeUnit.MINUTES)
+  void failoversLoseAndRepeatNothing() throws Exception {
+    int rounds = Integer.getInteger("hotverbs.moves", 400) / 2;
+    connect(options().fabric(QUICK_RETURN));
     AtomicBoolean stop = new AtomicBoolean();
     AtomicLong echoed = new AtomicLong();
     CompletableFuture<Void> echo =
@@ -63,7 +67,7 @@ class FailoverTest extends Hosts {
               }
               client.close();
             });
-    for (int round = 0; round < 200 && !traffic.isDone(); round++) {
+    for (int round = 0; round < rounds && !traffic.isDone(); round++) {
       long before = echoed.get();
       failOver(round);
       await()
@@ -74,7 +78,7 @@ class FailoverTest extends Hosts {
     stop.set(true);
     traffic.get();
     echo.get();
-    assertTrue(client.failovers() >= 200);
+    assertTrue(client.failovers() >= rounds);
   }
 
   @Test
@@ -116,7 +120,7 @@ class FailoverTest extends Hosts {
     clientHost.remove("soft0");
     assertFails(
         QUEUE_FAILED,
-        "no other way was found within 2000 ms: no active device here",
+        "no other way was found within 2000 ms: no active device of the client's",
         () -> client.receive(SOON));
     assertEquals(message(1, 5), server.receive(SOON));
     assertFails(QUEUE_FAILED, "soft0", () -> server.receive(SOON));
@@ -132,60 +136,5 @@ class FailoverTest extends Hosts {
       assertEquals(mixed(i), server.receive(SOON));
     }
     assertEquals(0, client.failovers());
-  }
-
-  @Test
-  void aResetOfTheTcpConnectionIsMended() throws Exception {
-    open(options(), options());
-    listener = servers.listen(0);
-    try (Relay relay = new Relay(listener.address())) {
-      client = clients.connect("127.0.0.1", relay.port());
-      server = listener.accept(SOON);
-      relay.reset();
-      await().until(() -> client.failovers() > 0);
-      client.send(message(1, 5), SOON);
-      assertEquals(message(1, 5), server.receive(SOON));
-    }
-  }
-
-  @ParameterizedTest
-  @CsvSource({"KILL, process ended", "STOP, fell silent"})
-  void aDeadPeerFailsTheChannel(String signal, String words) throws Exception {
-    servers = Endpoint.open(serverHost, options().timeout(Duration.ofSeconds(3)).build());
-    listener = servers.listen(0);
-    Process peer =
-        new ProcessBuilder(
-                ProcessHandle.current().info().command().orElseThrow(),
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Peer.class.getName(),
-                Integer.toString(listener.address().getPort()))
-            .start();
-    try {
-      server = listener.accept(SOON);
-      server.receive(SOON);
-      assertEquals(
-          0,
-          new ProcessBuilder("sh", "-c", "kill -" + signal + " " + peer.pid()).start().waitFor());
-      assertFails(QUEUE_FAILED, signal.equals("KILL") ? "" : words, () -> server.receive(SOON));
-      // A process that dies with a heartbeat unread resets its connection, which is not told from a
-      // fault on the way.
-      assertTrue(
-          server.failure().orElseThrow().matches(".*(" + words + "|Connection reset).*"),
-          server.failure()::toString);
-    } finally {
-      peer.destroyForcibly().waitFor();
-    }
-  }
-
-  static final class Peer {
-    public static void main(String[] args) throws InterruptedException {
-      Channel channel = Endpoint.open(host()).connect("127.0.0.1", Integer.parseInt(args[0]));
-      channel.send(message(0, 0), SOON);
-      channel.receive(SOON);
-    }
-
-    private Peer() {}
   }
 }

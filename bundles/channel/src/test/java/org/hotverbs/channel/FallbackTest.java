@@ -10,15 +10,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.hotverbs.manager.Resource;
 import org.hotverbs.rdma.FabricOptions;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Each host has a NIC and a software device. */
 class FallbackTest extends Hosts {
-  private static final FabricOptions QUICK_RETURN =
-      FabricOptions.builder().returnDelay(Duration.ofMillis(100)).build();
 
   private PretendNic clientNic;
   private PretendNic serverNic;
@@ -36,8 +33,14 @@ class FallbackTest extends Hosts {
   }
 
   private static void assertFellBack(Channel channel, String cause) {
-    assertEquals("soft0", channel.device());
-    assertTrue(channel.fallback().orElseThrow().contains(cause), channel.fallback()::toString);
+    await()
+        .atMost(SOON)
+        .untilAsserted(
+            () -> {
+              assertEquals("soft0", channel.device());
+              assertTrue(
+                  channel.fallback().orElse("").contains(cause), channel.fallback()::toString);
+            });
   }
 
   @Test
@@ -57,7 +60,8 @@ class FallbackTest extends Hosts {
     try (Warnings warnings = new Warnings()) {
       connect(options());
       assertFellBack(client, "raise ulimit -l");
-      assertFellBack(server, "the peer says: soft1 (127.0.0.1) to soft1 (127.0.0.1): raise ulimit");
+      assertFellBack(
+          server, "the client says: soft1 (127.0.0.1) to soft1 (127.0.0.1): raise ulimit");
       assertEquals(before + 2, Domain.fallbacks());
       await()
           .until(() -> warnings.lines.stream().filter(it -> it.contains("ulimit -l")).count() == 2);
@@ -68,7 +72,7 @@ class FallbackTest extends Hosts {
   void eachEndLearnsWhyTheListenersNicIsOut() throws Exception {
     serverNic.down = true;
     connect(options());
-    assertFellBack(client, "the peer says: port 1 of soft1 is down");
+    assertFellBack(client, "there, port 1 of soft1 is down");
     assertFellBack(server, "port 1 of soft1 is down");
   }
 
@@ -87,12 +91,12 @@ class FallbackTest extends Hosts {
         options().fabric(FabricOptions.builder().fallback(false).build());
     open(strict, options());
     assertFails(
-        UNAVAILABLE, "raise ulimit -l | here, software devices are forbidden", this::connect);
+        UNAVAILABLE, "raise ulimit -l | here, anything but a NIC is forbidden", this::connect);
     clients.close();
     servers.close();
     listener = null;
     open(options(), strict);
-    assertFails(UNAVAILABLE, "there, software devices are forbidden", this::connect);
+    assertFails(UNAVAILABLE, "there, anything but a NIC is forbidden", this::connect);
   }
 
   @Test
@@ -126,27 +130,44 @@ class FallbackTest extends Hosts {
     exchange.run();
     assertEquals(Optional.empty(), client.fallback());
     assertEquals(Optional.empty(), server.fallback());
-    assertEquals(2, client.failovers());
+    assertEquals(1, client.failovers());
   }
 
   @Test
-  void aNicThatWorksOnlyAtTimesIsNotReturnedTo() throws Exception {
-    clientNic.lacksMemory = attempt -> attempt % 3 == 1;
-    connect(options().fabric(QUICK_RETURN));
-    await().atMost(SOON).until(() -> clientNic.opens.get() > 10);
-    assertEquals(0, client.failovers());
-    clientNic.down = true;
-    await() // Trials leave nothing open, so they hold no locked memory.
-        .atMost(SOON)
-        .until(
-            () ->
-                serverHost.resources().stream()
-                    .map(Resource::device)
-                    .noneMatch(PretendNic.NAME::equals));
+  void aNicThatHasFailedIsLeftAloneForTheReturnDelay() throws Exception {
+    connect(options());
+    clientHost.remove(PretendNic.NAME);
+    assertFellBack(client, PretendNic.NAME);
+    int opens = clientNic.opens.get();
+    clientHost.add(PretendNic.NAME, ANY_PORT);
+    assertFellBack(client, "is back, and must stay well for 30000 ms");
+    assertEquals(opens, clientNic.opens.get());
   }
 
   @Test
-  void manyChannelsShareTheirTrialsAndAllMove() throws Exception {
+  void withNoSharedMemoryEitherTheChannelRunsOnTcpAndSaysWhy() throws Exception {
+    clientHost.remove("soft0");
+    clientNic.lacksMemory = attempt -> true;
+    connect(options());
+    assertEquals("tcp", client.device());
+    assertTrue(
+        client.fallback().orElseThrow().contains("raise ulimit -l"), client.fallback()::toString);
+    assertEquals(client.fallback().orElseThrow(), client.status().reason());
+  }
+
+  @Test
+  void memoryThatTheNicRefusesMovesTheChannelAndFailsNoCall() throws Exception {
+    clientHost.remove("soft0");
+    connect(options());
+    clientNic.registersOnlyPackets = true;
+    client.send(message(1, 100_000), SOON);
+    assertEquals(message(1, 100_000), server.receive(SOON));
+    assertEquals("tcp", client.device());
+    assertTrue(client.status().lastError().contains("raise ulimit -l"), client.status()::toString);
+  }
+
+  @Test
+  void manyChannelsAllMoveToANicThatComesUp() throws Exception {
     serverNic.down = true;
     open(options().fabric(QUICK_RETURN), options());
     List<Channel> all = new ArrayList<>();
@@ -155,6 +176,8 @@ class FallbackTest extends Hosts {
       all.addAll(List.of(client, server));
     }
     serverNic.down = false;
+    serverHost.add("soft2", ANY_PORT); // Any event has the ports looked at.
+
     await()
         .atMost(SOON)
         .until(() -> all.stream().allMatch(channel -> channel.device().equals(PretendNic.NAME)));

@@ -1,10 +1,12 @@
 package org.hotverbs.channel;
 
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -18,15 +20,22 @@ import java.util.stream.Stream;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.Resource;
 import org.hotverbs.manager.Settings;
+import org.hotverbs.rdma.FabricOptions;
 import org.hotverbs.rdma.RdmaException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
-/** Two managers with two software devices each, as two hosts. */
+/**
+ * Two managers with two software devices each, as two hosts. Unless a test says otherwise, channels
+ * run on shared memory from their start.
+ */
 abstract class Hosts {
   static final Duration SOON = Duration.ofSeconds(30);
   static final Duration BRIEFLY = Duration.ofMillis(20);
   static final InetSocketAddress ANY_PORT = new InetSocketAddress("127.0.0.1", 0);
+
+  static final FabricOptions QUICK_RETURN =
+      FabricOptions.builder().returnDelay(Duration.ofMillis(100)).build();
 
   DeviceManager clientHost;
   DeviceManager serverHost;
@@ -36,30 +45,49 @@ abstract class Hosts {
   Channel client;
   Channel server;
 
+  private Relay relay;
+
   static DeviceManager host() {
+    return host("always");
+  }
+
+  static DeviceManager host(String upgrade) {
     return DeviceManager.open(
         Settings.of(
             Map.of(
                 Settings.SYSFS,
                 "/nonexistent",
                 Settings.SOFTWARE_DEVICES,
-                "soft0=127.0.0.1:0,soft1=127.0.0.1:0")));
+                "soft0=127.0.0.1:0,soft1=127.0.0.1:0",
+                Settings.UPGRADE,
+                upgrade)));
+  }
+
+  String upgrade() {
+    return "always";
+  }
+
+  boolean isOnTcp() {
+    return upgrade().equals("never");
   }
 
   @BeforeEach
   void startHosts() {
-    clientHost = host();
-    serverHost = host();
+    clientHost = host(upgrade());
+    serverHost = host(upgrade());
   }
 
   @AfterEach
-  void stopHosts() {
+  void stopHosts() throws IOException {
     Stream.of(client, server)
         .filter(Objects::nonNull)
         .forEach(channel -> channel.abort("the test is over"));
     Stream.of(clients, servers)
         .filter(Objects::nonNull)
         .forEach(endpoint -> endpoint.domain().close());
+    if (relay != null) {
+      relay.close();
+    }
     assertEquals(List.of(), clientHost.resources());
     assertEquals(List.of(), serverHost.resources());
     clientHost.close();
@@ -84,8 +112,43 @@ abstract class Hosts {
     if (listener == null) {
       listener = servers.listen(0);
     }
-    client = clients.connect("127.0.0.1", listener.address().getPort());
+    client =
+        clients.connect("127.0.0.1", relay == null ? listener.address().getPort() : relay.port());
     server = listener.accept(SOON);
+  }
+
+  /** Has the next channels go through a relay. */
+  Relay throughRelay() throws IOException {
+    if (listener == null) {
+      listener = servers.listen(0);
+    }
+    relay = new Relay(listener.address());
+    return relay;
+  }
+
+  /** Lets {@link #breakLink} work on the next channels. */
+  void makeBreakable() throws IOException {
+    if (isOnTcp()) {
+      throughRelay();
+    }
+  }
+
+  /** Takes away what carries a channel, for a moment. */
+  void breakLink(DeviceManager host, Channel channel) throws IOException {
+    String device = channel.device();
+    if (isOnTcp()) {
+      relay.reset();
+    } else if (!device.equals("tcp")) {
+      host.remove(device);
+      host.add(device, ANY_PORT);
+    }
+  }
+
+  static void awaitWire(String wire, Channel... ends) {
+    await()
+        .pollInterval(Duration.ofMillis(1))
+        .atMost(SOON)
+        .until(() -> Stream.of(ends).allMatch(end -> wire.equals(end.status().wire())));
   }
 
   /** Returns bytes that depend on the number alone. */
@@ -108,6 +171,11 @@ abstract class Hosts {
         .map(Resource::size)
         .filter(size -> size != 256 * 8256)
         .toList();
+  }
+
+  /** Returns what {@link #regions} should be where these would be registered: on TCP nothing is. */
+  List<Long> registered(Long... sizes) {
+    return isOnTcp() ? List.of() : List.of(sizes);
   }
 
   static CompletableFuture<Void> inBackground(Work work) {

@@ -29,7 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The devices that channels borrow, and the settings that go with them. */
+/** The devices that programs borrow, and the settings that go with them. */
 class LendingTest {
   private static final String GID_OF_ADDRESS = "0000:0000:0000:0000:0000:ffff:7f00:004d";
 
@@ -181,6 +181,8 @@ class LendingTest {
     "hotverbs.fabric.pkey, 8001, as 0x8001",
     "hotverbs.fabric.mtu, 1500, 1024",
     "hotverbs.fabric.fallback, no, true or false",
+    "hotverbs.upgrade, rdma, auto",
+    "hotverbs.upgrade.bypass, 1, true or false",
     "hotverbs.fabric.return.millis, 5, 100 ms"
   })
   void aBadSettingIsNamedWithWhatItTakes(String key, String value, String words) {

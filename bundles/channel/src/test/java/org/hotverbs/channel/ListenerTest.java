@@ -19,15 +19,16 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.hotverbs.channel.internal.wire.ConnectionParameters;
-import org.hotverbs.channel.internal.wire.Extensions;
 import org.hotverbs.channel.internal.wire.Frame;
 import org.hotverbs.channel.internal.wire.Frames;
+import org.hotverbs.channel.internal.wire.Introduction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ListenerTest extends Hosts {
   private void failOverAndExchange() throws InterruptedException {
+    awaitWire("shm", client);
     long before = client.failovers();
     String device = client.device();
     clientHost.remove(device);
@@ -73,7 +74,7 @@ class ListenerTest extends Hosts {
   }
 
   @Test
-  void aClosedListenerFreesItsPortAndItsChannelsStillResume() throws Exception {
+  void aClosedListenerFreesItsPortAndItsChannelsStillFailOver() throws Exception {
     connect(options());
     listener.close();
     try (Listener next = servers.listen(listener.address())) {
@@ -120,34 +121,26 @@ class ListenerTest extends Hosts {
           caller.read(frame.clear());
           caller.write(
               Frames.encode(
-                  new Frame.Hello(
-                      new UUID(0, i),
-                      false,
-                      new ConnectionParameters(1 << 16, 1, 1000),
-                      new byte[32],
-                      new byte[32],
-                      Extensions.NONE),
-                  frame));
+                      new Frame.Hello(
+                          new UUID(0, i),
+                          Frame.Purpose.OPEN,
+                          new Introduction(
+                              new ConnectionParameters(1 << 16, 1, 1000),
+                              Introduction.Wish.AUTO,
+                              false,
+                              1,
+                              i),
+                          ANY_PORT,
+                          ANY_PORT,
+                          new byte[32],
+                          new byte[32]),
+                      frame.clear())
+                  .flip());
           caller.read(frame.clear());
         }
       }
       connect();
       assertEquals(List.of(), warnings.lines);
-    }
-  }
-
-  @Test
-  void aClientBehindAProxyKeepsThePortUntilItsChannelEnds() throws Exception {
-    open(options(), options());
-    listener = servers.listen(0);
-    try (Relay relay = new Relay(listener.address())) {
-      client = clients.connect("127.0.0.1", relay.port());
-      server = listener.accept(SOON);
-      listener.close();
-      failOverAndExchange();
-      assertFails(UNAVAILABLE, "a free port", () -> servers.listen(listener.address()));
-      server.close();
-      await().ignoreExceptions().until(() -> servers.listen(listener.address()) != null);
     }
   }
 

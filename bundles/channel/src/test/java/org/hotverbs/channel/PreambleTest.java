@@ -13,7 +13,6 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
-import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -82,17 +81,6 @@ class PreambleTest extends Hosts {
         }
         assertFails(UNAVAILABLE, "the peer is not Hotverbs", dialling::get);
         assertFails(UNAVAILABLE, sign, dialling::get);
-      }
-    }
-  }
-
-  @Test
-  void withoutAGreetingTimeoutAClientSendsNothingFirstAsReleasedListenersExpect() throws Exception {
-    open(options().connectTimeout(Duration.ofMillis(300)), options());
-    try (ServerSocket other = new ServerSocket(0, 1, ANY_PORT.getAddress())) {
-      clients.connectAsync("127.0.0.1", other.getLocalPort());
-      try (Socket socket = other.accept()) {
-        assertEquals(-1, socket.getInputStream().read());
       }
     }
   }

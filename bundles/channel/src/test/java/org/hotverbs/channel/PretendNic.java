@@ -23,6 +23,7 @@ final class PretendNic {
   final Rdma rdma;
   final AtomicInteger opens = new AtomicInteger();
   volatile boolean down;
+  volatile boolean registersOnlyPackets;
 
   /** Says, for each try to open it, whether that fails. */
   volatile IntPredicate lacksMemory = attempt -> false;
@@ -91,7 +92,21 @@ final class PretendNic {
       if (lacksMemory.test(opens.incrementAndGet())) {
         throw new RdmaException(RdmaException.Kind.EXHAUSTED, "raise ulimit -l");
       }
-      return real.open(options);
+      RdmaContext context = real.open(options);
+      return (RdmaContext)
+          Proxy.newProxyInstance(
+              RdmaContext.class.getClassLoader(),
+              new Class<?>[] {RdmaContext.class},
+              (proxy, method, arguments) -> {
+                if (registersOnlyPackets && method.getName().equals("register")) {
+                  throw new RdmaException(RdmaException.Kind.EXHAUSTED, "raise ulimit -l");
+                }
+                try {
+                  return method.invoke(context, arguments);
+                } catch (InvocationTargetException e) {
+                  throw e.getCause();
+                }
+              });
     }
   }
 }

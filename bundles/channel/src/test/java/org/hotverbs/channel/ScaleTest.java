@@ -74,7 +74,9 @@ class ScaleTest extends Hosts {
 
     serverHost.remove("soft0");
     exchangeOnAll(1);
-    assertTrue(echoers.stream().allMatch(channel -> channel.device().equals("soft1")));
+    await()
+        .atMost(SOON)
+        .until(() -> echoers.stream().allMatch(channel -> channel.device().equals("soft1")));
 
     clients.close();
     servers.close();
@@ -83,16 +85,16 @@ class ScaleTest extends Hosts {
 
   @Test
   void idleChannelsShareTheirHeartbeats() throws Exception {
-    ChannelOptions.Builder options = options().silenceTimeout(Duration.ofSeconds(4));
+    ChannelOptions.Builder options = options().silenceTimeout(Duration.ofSeconds(2));
     open(options, options);
     listener = servers.listen(0);
     try (Relay relay = new Relay(listener.address())) {
       connectUpTo(30, new InetSocketAddress("127.0.0.1", relay.port()));
       int before = relay.transcript().length();
-      // Past half the limit, at which a link that nothing vouches for is given up.
+      // Past the limit, at which a channel that nothing vouches for fails.
       assertFails(TIMEOUT, "no message", () -> senders.get(0).receive(Duration.ofSeconds(3)));
       int heartbeats = (relay.transcript().length() - before) / 3;
-      assertTrue(heartbeats > 0 && heartbeats < 2 * senders.size(), "heartbeats=" + heartbeats);
+      assertTrue(heartbeats > 0 && heartbeats < 3 * senders.size(), "heartbeats=" + heartbeats);
       assertEquals(0, senders.stream().mapToLong(Channel::failovers).sum());
       clients.close();
     }

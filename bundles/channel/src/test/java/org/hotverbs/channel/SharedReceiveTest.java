@@ -180,6 +180,7 @@ class SharedReceiveTest extends Hosts {
   @Test
   void aFullEarlyQueuePausesSendersAndLosesNothingThroughFailovers() throws Exception {
     share(options().earlyMessages(8).minMultiReceive(40_000));
+    makeBreakable();
     Map<Channel, Integer> expected = new HashMap<>();
     List<CompletableFuture<Void>> senders = new ArrayList<>();
     for (int i = 0; i < 5; i++) {
@@ -203,9 +204,7 @@ class SharedReceiveTest extends Hosts {
         context.postMulti(0, memory, 0, 100_000);
       }
       if (i % 500 == 250) {
-        String device = batch.channel(0).device();
-        serverHost.remove(device);
-        serverHost.add(device, ANY_PORT);
+        breakLink(serverHost, batch.channel(0));
       }
     }
     senders.forEach(CompletableFuture::join);
@@ -243,7 +242,7 @@ class SharedReceiveTest extends Hosts {
                         || it.type() == Resource.Type.SHARED_RECEIVE_QUEUE)
             .<Object>map(it -> it.type() + " " + it.size())
             .toList();
-    assertEquals(2, sizes.size(), sizes::toString);
+    assertEquals(isOnTcp() ? 0 : 2, sizes.size(), sizes::toString);
     return sizes;
   }
 }

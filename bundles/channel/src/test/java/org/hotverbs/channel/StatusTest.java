@@ -81,7 +81,8 @@ class StatusTest extends Hosts {
     listener = servers.listen(0);
     List<PathStep> steps = clients.check(listener.address());
     assertTrue(steps.stream().allMatch(PathStep::passed), steps::toString);
-    assertEquals(PathStep.Kind.FULL_PACKETS, last(steps).kind());
+    assertEquals(PathStep.Kind.FULL_PACKETS, steps.get(steps.size() - 2).kind());
+    assertTrue(last(steps).detail().endsWith("through shared memory"), steps::toString);
     assertEquals(
         0, Domain.channels().stream().filter(it -> it.state() != Channel.State.FAILED).count());
     try (Endpoint stranger = Endpoint.open(clientHost, options().secret("theirs").build())) {

@@ -331,14 +331,16 @@ class StreamTest extends Hosts {
 
   @Test
   void bytesStayInOrderThroughAFailover() throws Exception {
-    connect(options());
+    open(options(), options());
+    makeBreakable();
+    connect();
     CompletableFuture<Void> writer =
         inBackground(() -> client.stream(SOON).write(message(1, 2 << 20)));
     ByteBuffer first = readFully(server.stream(SOON), 100_001);
-    serverHost.remove(server.device());
+    breakLink(serverHost, server);
     ByteBuffer rest = readFully(server.stream(SOON), (2 << 20) - 100_001);
     assertEquals(message(1, 2 << 20), ByteBuffer.allocate(2 << 20).put(first).put(rest).flip());
     writer.get();
-    assertTrue(server.failovers() > 0);
+    await().until(() -> server.failovers() > 0);
   }
 }

@@ -35,7 +35,7 @@ class WindowsTest extends Hosts {
       connect();
       windows.add(client.offer(slab.duplicate()));
     }
-    assertEquals(List.of(1L << 20), regions(clientHost));
+    assertEquals(registered(1L << 20), regions(clientHost));
     windows.get(0).close();
     windows.get(1).closeAsync().get();
     tellServer();

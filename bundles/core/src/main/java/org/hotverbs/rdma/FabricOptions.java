@@ -1,6 +1,7 @@
 package org.hotverbs.rdma;
 
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +11,16 @@ import org.jspecify.annotations.Nullable;
  * operator's settings, {@link Rdma#fabric()}. Immutable.
  */
 public final class FabricOptions {
+  /** When a connection leaves TCP for a NIC or for shared memory. */
+  public enum Upgrade {
+    /** It stays on TCP, whatever the peer would like. */
+    NEVER,
+    /** It moves once it is busy. */
+    AUTO,
+    /** It moves before its first byte, wherever there is a way. */
+    ALWAYS
+  }
+
   /** Sets nothing. */
   public static final FabricOptions UNSET = builder().build();
 
@@ -24,6 +35,8 @@ public final class FabricOptions {
   private final OptionalInt mtu;
   private final @Nullable Boolean fallback;
   private final @Nullable Duration returnDelay;
+  private final @Nullable Upgrade upgrade;
+  private final @Nullable Boolean bypass;
 
   private FabricOptions(Builder builder) {
     trafficClass = builder.trafficClass;
@@ -33,6 +46,8 @@ public final class FabricOptions {
     mtu = builder.mtu;
     fallback = builder.fallback;
     returnDelay = builder.returnDelay;
+    upgrade = builder.upgrade;
+    bypass = builder.bypass;
   }
 
   public static Builder builder() {
@@ -64,7 +79,20 @@ public final class FabricOptions {
     return mtu;
   }
 
-  /** Returns whether a software device may serve where no NIC does; true unless set. */
+  /** Returns when connections leave TCP; {@link Upgrade#AUTO} unless set. */
+  public Upgrade upgrade() {
+    return upgrade == null ? Upgrade.AUTO : upgrade;
+  }
+
+  /**
+   * Returns whether RDMA may go around a proxy, address translation or a tunnel that the TCP
+   * connection passes; false unless set. Both ends must allow it.
+   */
+  public boolean bypass() {
+    return bypass != null && bypass;
+  }
+
+  /** Returns whether TCP or shared memory may serve where no NIC does; true unless set. */
   public boolean fallback() {
     return fallback == null || fallback;
   }
@@ -84,6 +112,8 @@ public final class FabricOptions {
     merged.mtu = first(mtu, others.mtu);
     merged.fallback = Optional.ofNullable(fallback).orElse(others.fallback);
     merged.returnDelay = Optional.ofNullable(returnDelay).orElse(others.returnDelay);
+    merged.upgrade = Optional.ofNullable(upgrade).orElse(others.upgrade);
+    merged.bypass = Optional.ofNullable(bypass).orElse(others.bypass);
     return merged.build();
   }
 
@@ -100,6 +130,8 @@ public final class FabricOptions {
     private OptionalInt mtu = OptionalInt.empty();
     private @Nullable Boolean fallback;
     private @Nullable Duration returnDelay;
+    private @Nullable Upgrade upgrade;
+    private @Nullable Boolean bypass;
 
     private Builder() {}
 
@@ -125,6 +157,16 @@ public final class FabricOptions {
 
     public Builder mtu(int bytes) {
       mtu = OptionalInt.of(Bounds.mtu(bytes));
+      return this;
+    }
+
+    public Builder upgrade(Upgrade when) {
+      upgrade = Objects.requireNonNull(when, "when");
+      return this;
+    }
+
+    public Builder bypass(boolean allowed) {
+      bypass = allowed;
       return this;
     }
 

@@ -53,7 +53,7 @@ public interface Rdma extends AutoCloseable {
 
   /**
    * Has a software device plugged in on one of this host's addresses, until the loan is closed.
-   * Loans with the same arguments share one device. Channels borrow theirs by themselves.
+   * Loans with the same arguments share one device.
    *
    * @param rocePort whether it must be on UDP port 4791, the only one that a NIC sends to;
    *     otherwise it takes a free port
@@ -84,6 +84,12 @@ public interface Rdma extends AutoCloseable {
    * buffer is reachable and has not been freed.
    */
   long addressOf(ByteBuffer direct);
+
+  /**
+   * Returns a buffer over memory that is given by its address. <b>Nothing can be checked:</b> the
+   * JVM may crash if the buffer is used while the range is not valid.
+   */
+  ByteBuffer viewUnsafe(long address, int length);
 
   /** Closes all that was opened through this object, and stops the manager if it started one. */
   @Override

@@ -8,7 +8,7 @@
  * org.hotverbs.rdma.RdmaException}.
  */
 @Export
-@Version("1.1.0")
+@Version("1.2.0")
 @NullMarked
 package org.hotverbs.rdma;
 

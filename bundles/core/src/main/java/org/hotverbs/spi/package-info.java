@@ -2,7 +2,7 @@
  * What a driver implements. Start at {@link org.hotverbs.spi.Driver}. Applications need none of it.
  */
 @Export
-@Version("1.1.0")
+@Version("1.2.0")
 @NullMarked
 package org.hotverbs.spi;
 

@@ -35,6 +35,9 @@ public final class Settings {
   public static final String FALLBACK = "hotverbs.fabric.fallback";
   public static final String RETURN_MILLIS = "hotverbs.fabric.return.millis";
 
+  public static final String UPGRADE = "hotverbs.upgrade";
+  public static final String BYPASS = "hotverbs.upgrade.bypass";
+
   public static final String ATTACH = "hotverbs.attach";
   public static final String STATE = "hotverbs.state";
 
@@ -57,6 +60,8 @@ public final class Settings {
           MTU,
           FALLBACK,
           RETURN_MILLIS,
+          UPGRADE,
+          BYPASS,
           ATTACH,
           STATE);
 

@@ -2,7 +2,7 @@
  * What operators do: list, add, bind and swap. Start at {@link org.hotverbs.manager.DeviceManager}.
  */
 @Export
-@Version("1.1.0")
+@Version("1.2.0")
 @NullMarked
 package org.hotverbs.manager;
 

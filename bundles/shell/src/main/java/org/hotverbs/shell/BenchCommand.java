@@ -97,6 +97,16 @@ final class BenchCommand extends RdmaCommand {
           "How a channel or socket is called: blocking or polling; a channel also futures or nocopy. Default: blocking.")
   @Nullable String style;
 
+  @Option(names = "--tcp", description = "Keep the channel on TCP, as between hosts with no NIC.")
+  boolean tcp;
+
+  @Option(
+      names = "--pause",
+      paramLabel = "SECONDS",
+      description =
+          "How long a channel or socket rests after each round trip of lat. Default: not at all.")
+  double pause;
+
   @Option(
       names = {"-e", "--events"},
       description = "Sleep on a queue pair's completions, rather than poll.")
@@ -171,7 +181,14 @@ final class BenchCommand extends RdmaCommand {
       throw new IllegalArgumentException(
           "a server takes --listen and perhaps --bind; a client takes HOST");
     }
-    if (subject == Subject.CHANNEL || subject == Subject.SOCKET) {
+    boolean messages = subject == Subject.CHANNEL || subject == Subject.SOCKET;
+    if (tcp && subject != Subject.CHANNEL) {
+      throw new IllegalArgumentException("--tcp is for channel, not " + operation);
+    }
+    if (pause != 0 && (!messages || how != Plan.Measure.LAT)) {
+      throw new IllegalArgumentException("--pause is for channel lat and socket lat");
+    }
+    if (messages) {
       measureMessages(manager, messagePlan(subject, how), schedule, output);
     } else {
       measureQueuePairs(manager, plan(how), schedule, output);
@@ -199,7 +216,12 @@ final class BenchCommand extends RdmaCommand {
       throws IOException, InterruptedException {
     RdmaDevice chosen = device.in(manager);
     Result result = play(new MessageBench(manager, chosen, plan), schedule, output);
-    report(plan.socket() ? null : chosen.name(), plan.size(), word(plan.style()), result, output);
+    report(
+        plan.socket() ? null : plan.tcp() ? "tcp" : chosen.name(),
+        plan.size(),
+        word(plan.style()),
+        result,
+        output);
   }
 
   private Result play(Benchmark benchmark, Schedule schedule, Output output)
@@ -257,7 +279,8 @@ final class BenchCommand extends RdmaCommand {
     if (socket && chosen != Style.BLOCKING && chosen != Style.POLLING) {
       throw new IllegalArgumentException("a socket's style is blocking or polling, not " + style);
     }
-    return new MessagePlan(socket, chosen, how, bytes(how, false));
+    return new MessagePlan(
+        socket, tcp, chosen, how, bytes(how, false), seconds("--pause", pause, 0));
   }
 
   private Plan plan(Plan.Measure how) {

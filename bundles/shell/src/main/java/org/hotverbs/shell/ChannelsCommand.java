@@ -15,7 +15,7 @@ import picocli.CommandLine.Option;
 
 @Command(
     description =
-        "Lists the channels of the process, and why one stalls. Those that failed in the last ten minutes come last.")
+        "Lists the channels of the process, where each runs and why, and why one stalls. Those that failed in the last ten minutes come last.")
 final class ChannelsCommand extends RdmaCommand {
   @Option(
       names = {"-i", "--interval"},
@@ -85,7 +85,9 @@ final class ChannelsCommand extends RdmaCommand {
     if (channel.lastError() != null) {
       output.line(name + ", last error: " + channel.lastError());
     }
-    if (channel.fallback() != null) {
+    if (channel.reason() != null) {
+      output.line(name + " is on TCP: " + channel.reason());
+    } else if (channel.fallback() != null) {
       output.line(name + " is not on a NIC: " + channel.fallback());
     }
   }
@@ -93,24 +95,46 @@ final class ChannelsCommand extends RdmaCommand {
   private static Object document(ChannelRates rates) {
     ChannelStatus it = rates.status();
     return Documents.object(
-        "id", it.id(),
-        "peer", it.peer(),
-        "local", it.local(),
-        "state", word(it.state()),
-        "device", it.device(),
-        "wire", it.wire(),
-        "ageSeconds", it.ageMillis() / 1000.0,
-        "sentBytes", it.sentBytes(),
-        "receivedBytes", it.receivedBytes(),
-        "sentBytesPerSecond", Math.round(rates.sentBytes()),
-        "receivedBytesPerSecond", Math.round(rates.receivedBytes()),
-        "backlogBytes", it.backlogBytes(),
-        "unreadBytes", it.unreadBytes(),
-        "creditBytes", it.creditBytes(),
-        "failovers", it.failovers(),
-        "stall", stall(it),
-        "lastError", it.lastError(),
-        "fallback", it.fallback());
+        "id",
+        it.id(),
+        "peer",
+        it.peer(),
+        "local",
+        it.local(),
+        "state",
+        word(it.state()),
+        "device",
+        it.device(),
+        "wire",
+        it.wire(),
+        "reason",
+        it.reason(),
+        "tcpCause",
+        it.tcpCause() == null ? null : word(it.tcpCause()),
+        "ageSeconds",
+        it.ageMillis() / 1000.0,
+        "sentBytes",
+        it.sentBytes(),
+        "receivedBytes",
+        it.receivedBytes(),
+        "sentBytesPerSecond",
+        Math.round(rates.sentBytes()),
+        "receivedBytesPerSecond",
+        Math.round(rates.receivedBytes()),
+        "backlogBytes",
+        it.backlogBytes(),
+        "unreadBytes",
+        it.unreadBytes(),
+        "creditBytes",
+        it.creditBytes(),
+        "failovers",
+        it.failovers(),
+        "stall",
+        stall(it),
+        "lastError",
+        it.lastError(),
+        "fallback",
+        it.fallback());
   }
 
   private static @Nullable Object stall(ChannelStatus channel) {

@@ -4,13 +4,14 @@ import java.time.Duration;
 import org.hotverbs.discovery.Host;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.rdma.RdmaDevice;
+import org.hotverbs.tools.soak.DeviceLoss;
 import org.hotverbs.tools.soak.Soak;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 @Command(
     description =
-        "Lists devices and drivers, runs verified traffic, and swaps the driver under it.")
+        "Lists devices and drivers, runs verified traffic, swaps the driver under it, and pulls a device out under a channel.")
 final class DemoCommand extends RdmaCommand {
   private static final int QUEUE_PAIRS = 4;
   private static final int SWAPS = 3;
@@ -41,5 +42,10 @@ final class DemoCommand extends RdmaCommand {
                 SWAPS,
                 swap -> output.line("  " + SwapCommand.describe(swap))),
         output);
+    if (!json) {
+      output.line("");
+      output.line("Running a channel that loses its device:");
+      DeviceLoss.show(manager, line -> output.line("  " + line));
+    }
   }
 }

@@ -17,7 +17,9 @@ final class PathReport {
 
   static void print(Rdma rdma, ChannelOptions.Builder options, String listener, Output output)
       throws InterruptedException {
-    List<PathStep> steps = steps(rdma, options, TransferCommand.unresolved(listener));
+    List<PathStep> steps =
+        check(
+            rdma, options.greetingTimeout(GREETING).build(), TransferCommand.unresolved(listener));
     output.result(
         steps.stream()
             .map(
@@ -47,22 +49,6 @@ final class PathReport {
                 + listener);
       }
     }
-  }
-
-  /**
-   * A server that also takes plain TCP waits for a client's preamble, and a listener of the first
-   * release refuses one. So the second attempt goes without.
-   */
-  private static List<PathStep> steps(
-      Rdma rdma, ChannelOptions.Builder options, InetSocketAddress peer)
-      throws InterruptedException {
-    ChannelOptions withoutPreamble = options.build();
-    List<PathStep> first = check(rdma, options.greetingTimeout(GREETING).build(), peer);
-    if (first.get(first.size() - 1).kind() != PathStep.Kind.SECRET) {
-      return first;
-    }
-    List<PathStep> second = check(rdma, withoutPreamble, peer);
-    return second.size() > first.size() ? second : first;
   }
 
   private static List<PathStep> check(Rdma rdma, ChannelOptions options, InetSocketAddress peer)

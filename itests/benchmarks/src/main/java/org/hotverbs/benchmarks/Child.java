@@ -45,6 +45,10 @@ final class Child implements AutoCloseable {
     process.getOutputStream().flush();
   }
 
+  long pid() {
+    return process.pid();
+  }
+
   void endInput() throws IOException {
     process.getOutputStream().close();
   }

@@ -17,8 +17,18 @@ final class NettyRows {
           row("Unary gRPC, one caller", "calls/s", "hotverbs", "grpc.1", atLeast(1.3)),
           row("Unary gRPC, 16 callers", "calls/s", "hotverbs", "grpc.16", atLeast(1.3)),
           row("Unary gRPC, direct executors", "calls/s", "hotverbs", "grpc.direct", atLeast(1.3)),
-          row("Netty echo over UDP, median 64 B latency", "µs", "udp", "latency", atMost(1.2)),
-          row("Netty echo over UDP, 64 KiB writes", "MB/s", "udp", "bandwidth", NONE));
+          row(
+              "Netty echo on a channel that stays on TCP, median 64 B latency",
+              "µs",
+              "tcp-only",
+              "latency",
+              atMost(1.2)),
+          row(
+              "Netty echo on a channel that stays on TCP, 64 KiB writes",
+              "MB/s",
+              "tcp-only",
+              "bandwidth",
+              NONE));
 
   private NettyRows() {}
 

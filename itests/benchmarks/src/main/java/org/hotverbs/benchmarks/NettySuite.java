@@ -15,7 +15,7 @@ import java.util.Map;
  * processes, each an {@code org.hotverbs.benchmarks.netty.Peer}.
  */
 final class NettySuite {
-  private static final List<String> PARTS = List.of("latency", "bandwidth", "grpc", "udp");
+  private static final List<String> PARTS = List.of("latency", "bandwidth", "grpc", "tcp-only");
   private static final Duration LONGEST_LIFE = Duration.ofMinutes(6);
   private static final String DONE = "done";
 
@@ -30,9 +30,10 @@ final class NettySuite {
   /** Runs the named parts, or all if none is named. */
   void run(List<String> named) throws IOException {
     List<String> parts = named.isEmpty() ? PARTS : named;
-    List<String> overUdp = parts.contains("udp") ? List.of("latency", "bandwidth") : List.of();
+    List<String> onOurTcp =
+        parts.contains("tcp-only") ? List.of("latency", "bandwidth") : List.of();
     List<String> overTcp = new ArrayList<>(parts);
-    overTcp.addAll(overUdp);
+    overTcp.addAll(onOurTcp);
 
     measure("hotverbs", "HOTVERBS", parts);
     Map<String, Double> nio = measure("nio", "NIO", overTcp);
@@ -41,7 +42,7 @@ final class NettySuite {
         (figure, value) ->
             best.merge(figure, value, figure.equals("latency") ? Math::min : Math::max));
     record("tcp", best);
-    measure("udp", "HOTVERBS", overUdp, "-Dhotverbs.shm=false");
+    measure("tcp-only", "HOTVERBS", onOurTcp, "-Dhotverbs.upgrade=never");
   }
 
   private Map<String, Double> measure(

@@ -58,6 +58,7 @@ public final class Runner {
         case "channels" ->
             new ChannelSuite(runner.checkout, runner::record)
                 .run(List.of(arguments).subList(3, arguments.length));
+        case "hosts" -> new HostsSuite(runner.checkout, runner.work, runner::record).run();
         case "netty" ->
             new NettySuite(runner.work, runner::record)
                 .run(List.of(arguments).subList(3, arguments.length));

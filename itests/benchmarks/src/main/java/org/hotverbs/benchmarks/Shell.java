@@ -2,6 +2,7 @@ package org.hotverbs.benchmarks;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -46,16 +47,25 @@ final class Shell implements AutoCloseable {
   /** Runs {@code bench} as the client of another shell, and returns its JSON. */
   String bench(Shell server, String test, String clientOptions, String serverOptions)
       throws IOException {
+    return bench(server, test, clientOptions, serverOptions, "127.0.0.1");
+  }
+
+  String bench(Shell server, String test, String clientOptions, String serverOptions, String host)
+      throws IOException {
     String both = "rdma:bench " + test + " -p " + Runner.PORT + " ";
     server.child.type(both + "--listen " + serverOptions + "\necho " + MARK);
     String greeting = server.child.readUntil(WAITING, MARK);
     if (greeting.contains(MARK)) {
       throw new IOException("the server did not start:\n" + greeting);
     }
-    String json = run(both + "--json " + clientOptions + " 127.0.0.1");
+    String json = run(both + "--json " + clientOptions + " " + host);
     field(json, "medianMicros"); // If the client failed, the server may never end.
     server.child.readUntil(MARK);
     return json;
+  }
+
+  Duration cpuTime() throws IOException {
+    return child.cpuTime();
   }
 
   static double field(String json, String name) throws IOException {

@@ -44,6 +44,11 @@ class CommandLineIT {
     assertEquals("", demo.err());
     assertTrue(
         demo.out().contains("0 lost, 0 duplicated, 0 reordered, 0 corrupt\n3 swaps"), demo.out());
+    assertTrue(
+        demo.out()
+            .matches(
+                "(?s).*starts: +on tcp.*busy: +on shm.*pulled out: +on tcp.*back: +on shm.*unchanged.*"),
+        demo.out());
   }
 
   @Test

@@ -1,7 +1,6 @@
 package org.hotverbs.itest;
 
 import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
@@ -9,9 +8,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.hotverbs.conformance.Tier;
@@ -21,42 +20,54 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The released jars and today's, each as the client and as the server of the other. */
+/** Today's jars beside those of earlier releases. */
 class ReleasedVersionIT {
-  private static final String RELEASE = "04fb962";
   private static final Duration PATIENCE = Duration.ofMinutes(1);
   private static final String TIER = "released version";
 
   /** Whose jars a process runs. */
   enum Version {
-    RELEASED,
-    CURRENT;
+    FIRST("04fb962"),
+    RELEASED("f44a457"),
+    CURRENT(null);
+
+    private final String commit;
+
+    Version(String commit) {
+      this.commit = commit;
+    }
 
     Path distribution() {
-      return this == RELEASED ? released : Checkout.DISTRIBUTION;
+      return commit == null ? Checkout.DISTRIBUTION : BUILT.get(this);
     }
   }
 
-  private static Path released;
+  private static final Map<Version, Path> BUILT = new HashMap<>();
 
   @TempDir Path folder;
   private final List<Program.Running> started = new ArrayList<>();
 
   @BeforeAll
-  static void buildTheRelease(@TempDir Path logs) throws Exception {
+  static void buildTheReleases(@TempDir Path logs) throws Exception {
+    for (Version version : List.of(Version.FIRST, Version.RELEASED)) {
+      BUILT.put(version, build(version.commit, logs));
+    }
+  }
+
+  private static Path build(String commit, Path logs) throws Exception {
     Tier.requirePrograms(TIER, "git", "bash", "tar");
     List<String> lookUp =
-        List.of("git", "-C", Checkout.ROOT.toString(), "cat-file", "-e", RELEASE + "^{commit}");
+        List.of("git", "-C", Checkout.ROOT.toString(), "cat-file", "-e", commit + "^{commit}");
     Tier.require(
         TIER,
         Program.start(logs, lookUp).finish().status() == 0,
-        "commit " + RELEASE + ": clone with git, or run git fetch --unshallow");
+        "commit " + commit + ": clone with git, or run git fetch --unshallow");
     String built =
-        Program.start(logs, List.of(Checkout.ROOT.resolve(".ci/released").toString(), RELEASE))
+        Program.start(logs, List.of(Checkout.ROOT.resolve(".ci/released").toString(), commit))
             .finish(Duration.ofMinutes(9))
             .succeeded()
             .out();
-    released = Path.of(built.strip(), "hotverbs");
+    return Path.of(built.strip(), "hotverbs");
   }
 
   @AfterEach
@@ -66,46 +77,23 @@ class ReleasedVersionIT {
 
   @ParameterizedTest
   @CsvSource({"RELEASED, CURRENT", "CURRENT, RELEASED"})
-  void aChannelCarriesMessagesAndReadsThroughFailoversAtEachEnd(Version client, Version server)
+  void aPeerOfTheFirstWireIsRefusedAndBothEndsSayWhy(Version sender, Version receiver)
       throws Exception {
-    Program.Running serving = peer(server);
-    Program.Running calling = peer(client, serving.expect("listening on (\\d+)\n"));
-    Program clientRun = calling.finish();
-    Program serverRun = serving.finish();
-    String both = "client: " + clientRun + "\nserver: " + serverRun;
-    assertTrue(clientRun.status() == 0 && serverRun.status() == 0, both);
-    assertTrue(clientRun.out().contains(farewell(client)), both);
-    assertTrue(serverRun.out().contains(farewell(server)), both);
-  }
-
-  @ParameterizedTest
-  @CsvSource({"RELEASED, CURRENT", "CURRENT, RELEASED"})
-  void filesArrive(Version sender, Version receiver) throws Exception {
-    Map<String, Integer> sizes = Map.of("empty", 0, "small", 100, "deep/large", (24 << 20) + 1);
-    Files.createDirectories(folder.resolve("data/deep"));
-    for (Map.Entry<String, Integer> file : sizes.entrySet()) {
-      byte[] bytes = new byte[file.getValue()];
-      new Random(bytes.length).nextBytes(bytes);
-      Files.write(folder.resolve("data").resolve(file.getKey()), bytes);
-    }
+    String words =
+        "version 1 of the channel protocol and the other version 2; upgrade Hotverbs at the older end";
+    Files.writeString(folder.resolve("data"), "text");
     Program.Running receiving =
         hotverbs(receiver, "receive --once --token t --listen 127.0.0.1:0 in");
-    hotverbs(sender, "send --token t " + receiving.expect("listening on (\\S+)\n") + " data")
-        .finish()
-        .succeeded();
-    receiving.finish().succeeded();
-    for (String name : sizes.keySet()) {
-      assertEquals(
-          -1,
-          Files.mismatch(
-              folder.resolve("data").resolve(name), folder.resolve("in/data").resolve(name)),
-          name);
-    }
+    Program refused =
+        hotverbs(sender, "send --token t " + receiving.expect("listening on (\\S+)\n") + " data")
+            .finish();
+    assertTrue(refused.status() != 0 && refused.err().contains(words), refused::toString);
+    await().atMost(PATIENCE).until(() -> Files.readString(receiving.err()).contains(words));
   }
 
   /** The soak's connections start on one driver's wire, and pass to the other and back. */
   @ParameterizedTest
-  @CsvSource({"RELEASED, CURRENT", "CURRENT, RELEASED"})
+  @CsvSource({"FIRST, CURRENT", "CURRENT, FIRST"})
   void theSoftDriversReplaceEachOtherUnderTraffic(Version first, Version second) throws Exception {
     Files.createDirectory(folder.resolve("etc"));
     Files.writeString(folder.resolve("etc/hotverbs.cfg"), "hotverbs.swap.warmup.millis=0");
@@ -150,28 +138,6 @@ class ReleasedVersionIT {
 
   private String attach(String line) throws Exception {
     return attaching(line).finish().succeeded().out();
-  }
-
-  /** A peer's last line also shows that it ran the jar that was meant. */
-  private static String farewell(Version version) throws IOException {
-    return "closed cleanly with "
-        + version.distribution().resolve("bundles/hotverbs-channel.jar").toRealPath();
-  }
-
-  private Program.Running peer(Version version, String... arguments) throws IOException {
-    List<String> command =
-        new ArrayList<>(
-            List.of(
-                System.getProperty("java.home") + "/bin/java",
-                "--enable-native-access=ALL-UNNAMED",
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                Checkout.ROOT.resolve("itests/integration/target/test-classes")
-                    + ":"
-                    + version.distribution().resolve("bundles/*"),
-                FailoverPeer.class.getName()));
-    command.addAll(List.of(arguments));
-    return start(command);
   }
 
   private Program.Running hotverbs(Version version, String line) throws IOException {

@@ -14,21 +14,22 @@ import org.hotverbs.channel.ChannelStatus;
 import org.hotverbs.channel.Domain;
 import org.hotverbs.channel.Endpoint;
 import org.hotverbs.channel.Memory;
-import org.hotverbs.channel.internal.blocking.CallbackThreads;
-import org.hotverbs.channel.internal.connect.Connection;
-import org.hotverbs.channel.internal.connect.DomainServices;
-import org.hotverbs.channel.internal.device.MemoryHandle;
-import org.hotverbs.channel.internal.device.Span;
+import org.hotverbs.channel.internal.api.CallbackThreads;
+import org.hotverbs.channel.internal.link.Span;
 import org.hotverbs.channel.internal.loop.Deadlines;
 import org.hotverbs.channel.internal.loop.DomainLoop;
 import org.hotverbs.channel.internal.loop.Readiness;
 import org.hotverbs.channel.internal.loop.Task;
+import org.hotverbs.channel.internal.memory.MemoryHandle;
 import org.hotverbs.channel.internal.receive.ArrivalQueueHandle;
+import org.hotverbs.channel.internal.session.Connection;
+import org.hotverbs.channel.internal.session.DomainServices;
 import org.hotverbs.rdma.DeviceEvent;
 import org.hotverbs.rdma.Rdma;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.Subscription;
 import org.hotverbs.spi.Buffers;
+import org.hotverbs.spi.DirectMemory;
 import org.hotverbs.spi.JmxRegistration;
 import org.jspecify.annotations.Nullable;
 
@@ -54,14 +55,20 @@ public final class DomainHandle implements Domain {
 
   private DomainHandle(Rdma rdma, long budgetBytes) {
     loop = new DomainLoop();
-    services = new DomainServices(rdma, loop, budgetBytes);
+    try {
+      services = new DomainServices(rdma, loop, budgetBytes);
+    } catch (RuntimeException e) {
+      loop.run(loop.control::close);
+      throw e;
+    }
     readiness = new Readiness(loop);
     callbacks = new CallbackThreads(loop);
   }
 
-  /** Half of what the JVM allows in direct memory unless it is told otherwise. */
+  /** Large messages lie in direct memory, and small ones on the heap. */
   public static long defaultBudget() {
-    return Math.max(MIN_BUDGET_BYTES, Runtime.getRuntime().maxMemory() / 2);
+    return Math.max(
+        MIN_BUDGET_BYTES, Math.min(DirectMemory.limit(), Runtime.getRuntime().maxMemory()) / 2);
   }
 
   public static DomainHandle open(Rdma rdma, long budgetBytes) {
@@ -72,6 +79,7 @@ public final class DomainHandle implements Domain {
     }
     DomainHandle domain = new DomainHandle(rdma, budgetBytes);
     try {
+      domain.loop.run(domain.services::start);
       domain.subscriptions.add(
           rdma.whenClosed(() -> domain.close("its bundle was stopped, or its Rdma closed")));
       domain.subscriptions.add(rdma.subscribe(domain::deviceChanged));
@@ -117,7 +125,7 @@ public final class DomainHandle implements Domain {
 
   @Override
   public Memory registerUnsafe(long address, int length) {
-    return new MemoryHandle(loop, Span.at(address, length));
+    return new MemoryHandle(loop, Span.at(services.rdma, address, length));
   }
 
   @Override
@@ -193,8 +201,8 @@ public final class DomainHandle implements Domain {
   }
 
   private void deviceChanged(DeviceEvent event) {
-    if (event.kind() == DeviceEvent.Kind.PORT_DOWN) {
-      loop.run(services::portWentDown);
+    if (event.kind() != DeviceEvent.Kind.QUEUE_FAILED) {
+      loop.run(services::devicesChanged);
     }
   }
 

@@ -8,7 +8,7 @@ import java.util.Set;
 import org.hotverbs.channel.ChannelStatus;
 import org.hotverbs.channel.ChannelsMXBean;
 import org.hotverbs.channel.Domain;
-import org.hotverbs.channel.internal.connect.RecentFailures;
+import org.hotverbs.channel.internal.session.RecentFailures;
 import org.hotverbs.spi.JmxRegistration;
 import org.jspecify.annotations.Nullable;
 

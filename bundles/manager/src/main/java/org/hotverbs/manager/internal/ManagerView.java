@@ -177,6 +177,15 @@ public final class ManagerView implements DeviceManager {
   }
 
   @Override
+  public ByteBuffer viewUnsafe(long address, int length) {
+    if (address <= 0 || length <= 0 || address + length < 0) {
+      throw new IllegalArgumentException(
+          "not a range of memory: address=0x" + Long.toHexString(address) + " length=" + length);
+    }
+    return Raw.view(address, length);
+  }
+
+  @Override
   public long addressOf(ByteBuffer direct) {
     if (!direct.isDirect()) {
       throw new IllegalArgumentException(

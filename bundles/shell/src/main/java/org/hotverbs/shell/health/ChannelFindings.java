@@ -49,7 +49,7 @@ public final class ChannelFindings {
     all.add(
         it -> it.fallback() != null && it.state() != Channel.State.FAILED,
         Severity.WARNING,
-        "passed a NIC over for a software device",
+        "passed a NIC over",
         "remove the cause, and the channels move back by themselves");
     return all.findings;
   }

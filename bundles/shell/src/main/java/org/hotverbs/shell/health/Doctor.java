@@ -11,7 +11,7 @@ import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.DeviceStatus;
 import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.Obstacle;
-import org.hotverbs.tools.host.Memlock;
+import org.hotverbs.spi.Memlock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,10 +57,10 @@ public final class Doctor {
       checkMemlock();
     } else {
       add(
-          Finding.Severity.ERROR,
+          Finding.Severity.NOTE,
           null,
-          "the kernel has no RDMA device, so only software devices work",
-          "load the NIC's RDMA module; or, for Soft-RoCE, run 'modprobe rdma_rxe && rdma link add rxe0 type rxe netdev INTERFACE'");
+          "the kernel has no RDMA device, so channels use shared memory on this host, and TCP to others",
+          "none is needed. For an RDMA NIC, load its RDMA module; or, for Soft-RoCE, run 'modprobe rdma_rxe && rdma link add rxe0 type rxe netdev INTERFACE'");
     }
     devices.forEach(this::checkDevice);
     List<Reading> before = Reading.ofAllPorts(manager);

@@ -12,7 +12,9 @@ public record Finding(Severity severity, @Nullable String device, String problem
   /** Worst first. Only an error stands in RDMA's way. */
   public enum Severity {
     ERROR,
-    WARNING;
+    WARNING,
+    /** Worth knowing, and no fault. */
+    NOTE;
 
     public String word() {
       return name().toLowerCase(Locale.ROOT);

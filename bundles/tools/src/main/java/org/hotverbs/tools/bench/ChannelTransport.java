@@ -7,10 +7,11 @@ import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.channel.Endpoint;
 import org.hotverbs.channel.Listener;
+import org.hotverbs.rdma.FabricOptions;
 import org.hotverbs.rdma.Rdma;
 import org.jspecify.annotations.Nullable;
 
-/** A channel on one device, in a domain of its own. Its options are the defaults. */
+/** A channel on one device or on TCP, in a domain of its own. Its options are the defaults. */
 final class ChannelTransport implements Transport {
   private final MessagePlan plan;
   private final Endpoint endpoint;
@@ -18,7 +19,15 @@ final class ChannelTransport implements Transport {
 
   ChannelTransport(Rdma rdma, String device, MessagePlan plan) {
     this.plan = plan;
-    ChannelOptions.Builder options = ChannelOptions.builder().devices(device);
+    ChannelOptions.Builder options =
+        plan.tcp()
+            ? ChannelOptions.builder()
+                .fabric(
+                    FabricOptions.builder()
+                        .upgrade(FabricOptions.Upgrade.NEVER)
+                        .fallback(true)
+                        .build())
+            : ChannelOptions.builder().devices(device);
     options.maxMessageBytes(Math.max(plan.size(), options.build().maxMessageBytes()));
     endpoint = Endpoint.open(rdma, options.build());
   }

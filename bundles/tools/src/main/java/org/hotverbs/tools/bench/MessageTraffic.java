@@ -1,6 +1,7 @@
 package org.hotverbs.tools.bench;
 
 import java.io.IOException;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * The rounds of a {@link MessagePlan}, at either end. All styles and the socket share this code.
@@ -17,10 +18,12 @@ final class MessageTraffic {
   private final Messenger messenger;
   private final int size;
   private final boolean pingPong;
+  private final long pauseNanos;
 
   MessageTraffic(MessagePlan plan, Messenger messenger) {
     this.messenger = messenger;
     size = plan.size();
+    pauseNanos = plan.pause().toNanos();
     pingPong = plan.measure() == Plan.Measure.LAT;
   }
 
@@ -32,7 +35,12 @@ final class MessageTraffic {
   /** Plays the client's part, and returns the nanoseconds until the server had it all. */
   long drive(int messages) throws IOException, InterruptedException {
     long start = System.nanoTime();
-    if (pingPong) {
+    if (pauseNanos > 0) {
+      for (int i = 0; i < messages; i++) {
+        LockSupport.parkNanos(pauseNanos);
+        ping(1);
+      }
+    } else if (pingPong) {
       ping(messages);
     } else {
       stream(messages);

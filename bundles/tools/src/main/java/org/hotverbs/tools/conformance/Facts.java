@@ -17,7 +17,7 @@ import org.hotverbs.rdma.device.Capabilities;
 import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.PciInfo;
 import org.hotverbs.rdma.device.PortInfo;
-import org.hotverbs.tools.host.Memlock;
+import org.hotverbs.spi.Memlock;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -39,9 +39,11 @@ public record EndpointSettings(
             .timeout(Duration.ofMillis(silenceMillis))
             .connectTimeout(Duration.ofMillis(connectMillis))
             .greetingTimeout(Duration.ofMillis(greetingMillis))
-            .creditBytes(creditBytes)
             .devices(devices.toArray(String[]::new))
             .fabric(fabric);
+    if (creditBytes != DEFAULT_CREDIT) {
+      options.creditBytes(creditBytes);
+    }
     return secret == null ? options : options.secret(secret);
   }
 }

@@ -109,8 +109,8 @@ final class BlockServer implements AutoCloseable {
   /** A client on a NIC cannot see that this end has lost its own. */
   private void tick() {
     for (ServedPeer peer : peers) {
-      if (!settings.udp() && peer.udp.staysOnUdp(peer.channel.status())) {
-        peer.channel.abort(UdpWatch.REASON);
+      if (!settings.withoutRdma() && peer.tcp.staysOnTcp(peer.channel.status())) {
+        peer.channel.abort(TcpWatch.REASON);
       }
     }
   }

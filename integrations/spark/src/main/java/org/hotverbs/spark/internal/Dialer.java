@@ -75,8 +75,8 @@ final class Dialer implements AutoCloseable {
       InetAddress address = InetAddress.getByName(host);
       boolean onThisHost =
           address.isLoopbackAddress() || NetworkInterface.getByInetAddress(address) != null;
-      if (!settings.udp() && !onThisHost && !(server.hasNic() && hasNic(rdma))) {
-        throw new Obstacle(UdpWatch.REASON);
+      if (!settings.withoutRdma() && !onThisHost && !(server.hasNic() && hasNic(rdma))) {
+        throw new Obstacle(TcpWatch.REASON);
       }
       return new Target(new InetSocketAddress(address, server.port()), server.token(), onThisHost);
     } catch (IOException e) {
@@ -85,9 +85,9 @@ final class Dialer implements AutoCloseable {
   }
 
   private Dialled check(Channel channel, Target target) {
-    if (!settings.udp() && !target.onThisHost && UdpWatch.isOnUdp(channel.status())) {
-      channel.abort(UdpWatch.REASON);
-      throw new Obstacle(UdpWatch.REASON);
+    if (!settings.withoutRdma() && !target.onThisHost && TcpWatch.isOnTcp(channel.status())) {
+      channel.abort(TcpWatch.REASON);
+      throw new Obstacle(TcpWatch.REASON);
     }
     return new Dialled(channel, target.token);
   }

@@ -20,7 +20,7 @@ final class PeerConnection implements ChannelHandler {
   private final BlockDecoder decoder;
   private final Consumer<@Nullable Throwable> onEnd;
   private final Queue<Fetch> unrequested = new ArrayDeque<>();
-  private final UdpWatch udp = new UdpWatch();
+  private final TcpWatch tcp = new TcpWatch();
 
   // Ticks are counted, and not times, so that a pause of this JVM is not blamed on the peer.
   private long quietTicks;
@@ -100,9 +100,9 @@ final class PeerConnection implements ChannelHandler {
   @Override
   public void ended(Channel gone) {
     String cause = channel.failure().orElse("it has closed the channel");
-    if (cause.contains(UdpWatch.REASON)) {
-      // The server has noticed first. A new channel would only run on UDP again.
-      end(new Obstacle(UdpWatch.REASON));
+    if (cause.contains(TcpWatch.REASON)) {
+      // The server has noticed first. A new channel would only run on TCP again.
+      end(new Obstacle(TcpWatch.REASON));
     } else {
       end(isIdle() ? null : failure(cause));
     }
@@ -113,8 +113,8 @@ final class PeerConnection implements ChannelHandler {
     ChannelStatus status = channel.status();
     Stall stall = status.stall();
     stalledTicks = stall == null || stall.isBackPressure() ? 0 : stalledTicks + 1;
-    if (!settings.udp() && udp.staysOnUdp(status)) {
-      end(new Obstacle(UdpWatch.REASON));
+    if (!settings.withoutRdma() && tcp.staysOnTcp(status)) {
+      end(new Obstacle(TcpWatch.REASON));
     } else if (isIdle()) {
       if (exceeds(quietTicks, settings.idleTimeout())) {
         end(null);

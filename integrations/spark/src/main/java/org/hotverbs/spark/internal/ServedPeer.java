@@ -23,7 +23,7 @@ final class ServedPeer implements ChannelHandler {
   private static final Duration FOR_EVER = Duration.ofDays(1);
 
   final Channel channel;
-  final UdpWatch udp = new UdpWatch();
+  final TcpWatch tcp = new TcpWatch();
   private final BlockServer server;
   private final BlockEncoder encoder;
   private final AtomicInteger wakeups = new AtomicInteger();

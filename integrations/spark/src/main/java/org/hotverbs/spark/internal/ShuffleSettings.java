@@ -11,13 +11,13 @@ import org.apache.spark.SparkConf;
 /**
  * The settings under {@code spark.hotverbs}, and those of Spark's own that the plug-in follows.
  *
- * @param udp whether the software device may carry blocks over UDP
+ * @param withoutRdma whether a channel that stays on TCP may carry blocks; its key is {@code udp}
  * @param maxPeers in each direction
  * @param networkTimeout Spark's own
  */
 record ShuffleSettings(
     boolean fallback,
-    boolean udp,
+    boolean withoutRdma,
     int port,
     int portRetries,
     int memoryBytes,

@@ -9,6 +9,7 @@ import org.apache.spark.storage.BlockId;
 import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.channel.Domain;
 import org.hotverbs.channel.Endpoint;
+import org.hotverbs.rdma.FabricOptions;
 import org.hotverbs.rdma.Rdma;
 
 /**
@@ -42,9 +43,10 @@ final class ShuffleTransport implements AutoCloseable {
     Domain fetching = Domain.open(rdma, settings.memoryBytes());
     Endpoint dialling =
         fetching.createEndpoint(
-            options(settings, spark).maxMessageBytes(Wire.MAX_PIECE_BYTES).build());
+            options(rdma, settings, spark).maxMessageBytes(Wire.MAX_PIECE_BYTES).build());
     server =
-        new BlockServer(serving, options(settings, spark), settings, spark.blocks, spark.metrics);
+        new BlockServer(
+            serving, options(rdma, settings, spark), settings, spark.blocks, spark.metrics);
     boolean hasNic = Dialer.hasNic(rdma);
     address = new ServerAddress(server.listen(spark.address), server.token, hasNic);
     client =
@@ -64,8 +66,14 @@ final class ShuffleTransport implements AutoCloseable {
     rdma.close();
   }
 
-  private static ChannelOptions.Builder options(ShuffleSettings settings, Spark spark) {
+  private static ChannelOptions.Builder options(Rdma rdma, ShuffleSettings settings, Spark spark) {
+    // Whether a peer can be reached by RDMA must be known before its first block is asked for.
+    boolean forbidden = rdma.fabric().upgrade() == FabricOptions.Upgrade.NEVER;
     return ChannelOptions.builder()
+        .fabric(
+            forbidden
+                ? FabricOptions.UNSET
+                : FabricOptions.builder().upgrade(FabricOptions.Upgrade.ALWAYS).build())
         .secret(spark.secret)
         .timeout(CLOSE_TIMEOUT)
         .connectTimeout(settings.connectTimeout())

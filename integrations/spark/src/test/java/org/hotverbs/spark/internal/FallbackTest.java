@@ -172,7 +172,7 @@ class FallbackTest extends ClusterTestBase {
   }
 
   @Test
-  void aChannelThatStaysOnUdpIsGivenUpUnlessThatIsAllowed() {
+  void aChannelThatStaysOnTcpIsGivenUpUnlessThatIsAllowed() {
     System.setProperty("hotverbs.shm", "false");
     Cluster.Executor strict = cluster.start("1");
     Cluster.Executor content = cluster.start("2", "udp", "true");
@@ -187,7 +187,7 @@ class FallbackTest extends ClusterTestBase {
   }
 
   @Test
-  void aServerThatGivesAnIdleChannelUpForUdpIsNotDialledAgainAtOnce() {
+  void aServerThatGivesAnIdleChannelUpForTcpIsNotDialledAgainAtOnce() {
     System.setProperty("hotverbs.shm", "false");
     Cluster.Executor reducer = cluster.start("1", "udp", "true"); // So only the server notices.
     cluster.start("2");

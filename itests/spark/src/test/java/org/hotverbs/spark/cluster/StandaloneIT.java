@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 class StandaloneIT {
   private static final String MASTER_HOST = "10.15.0.1";
   private static final String MASTER = "spark://" + MASTER_HOST + ":7077";
-  private static final String OVER_UDP = "spark.hotverbs.udp=true";
+  private static final String WITHOUT_RDMA = "spark.hotverbs.udp=true";
   private static final int RECORDS = 16_000;
   private static final List<Program> DAEMONS = new ArrayList<>();
 
@@ -60,8 +60,8 @@ class StandaloneIT {
   }
 
   @Test
-  void allBlocksCrossOverUdpIfThatIsAllowed() {
-    try (Application spark = start(OVER_UDP)) {
+  void allBlocksCrossAChannelOnTcpIfThatIsAllowed() {
+    try (Application spark = start(WITHOUT_RDMA)) {
       spark.assertThreeJobsGiveTheRightAnswers();
 
       spark.finish().assertAllCarried();
@@ -83,7 +83,7 @@ class StandaloneIT {
   void theShuffleServiceServesTheBlocksOfExecutorsThatWereReleased() {
     try (Application spark =
         start(
-            OVER_UDP,
+            WITHOUT_RDMA,
             "spark.shuffle.service.enabled=true",
             "spark.dynamicAllocation.enabled=true",
             "spark.dynamicAllocation.initialExecutors=2",

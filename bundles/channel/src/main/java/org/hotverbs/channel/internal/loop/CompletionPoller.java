@@ -5,9 +5,10 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gets one completion queue served. Whoever polls or waits does that work. At most one thread, the
- * leader, sleeps on the queue; other waiters are followers, which sleep until they are signalled.
- * The poller's own thread leads when the application does not, and otherwise stands by.
+ * Gets one completion queue, or one set of sockets, served. Whoever polls or waits does that work.
+ * At most one thread, the leader, sleeps on the queue; other waiters are followers, which sleep
+ * until they are signalled. The poller's own thread leads when the application does not, and
+ * otherwise stands by.
  */
 public final class CompletionPoller {
   /** A completion queue, and what is done with its completions. */
@@ -50,15 +51,21 @@ public final class CompletionPoller {
   /** Needs the lock, as all calls do. */
   public void start() {
     thread.start();
-    loop.pollers.add(this);
+  }
+
+  /** Says whether messages come this way, so that a thread which polls for any should look here. */
+  public void setInUse(boolean inUse) {
+    loop.pollers.remove(this);
+    if (inUse) {
+      loop.pollers.add(this);
+    } else if (loop.busiest == this) {
+      loop.busiest = null;
+    }
   }
 
   public void close() {
     closed = true;
-    loop.pollers.remove(this);
-    if (loop.busiest == this) {
-      loop.busiest = null;
-    }
+    setInUse(false);
     source.wakeup();
     LockSupport.unpark(thread);
   }
@@ -87,7 +94,7 @@ public final class CompletionPoller {
     return closed;
   }
 
-  boolean hasLeader() {
+  public boolean hasLeader() {
     return leader != null;
   }
 
@@ -126,7 +133,7 @@ public final class CompletionPoller {
   }
 
   private void process() {
-    if (!closed && source.poll() && loop.busiest != this && !closed) {
+    if (!closed && source.poll() && loop.busiest != this && loop.pollers.contains(this)) {
       loop.busiest = this;
     }
     loop.runTasks();

@@ -2,7 +2,6 @@ package org.hotverbs.channel.internal.loop;
 
 import java.io.IOException;
 import java.lang.System.Logger.Level;
-import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
@@ -12,23 +11,15 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import org.hotverbs.channel.internal.wire.Frames;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one thread that serves a domain's TCP sockets and timers, so that handshakes and heartbeats
- * go on whatever the application does. It runs everything under the lock, one piece at a time.
+ * The one thread that serves a domain's listeners, quiet sessions and timers, so that handshakes
+ * and heartbeats go on whatever the application does. It runs everything under the lock, one piece
+ * at a time.
  */
 public final class ControlLoop {
   private static final long MILLISECOND = TimeUnit.MILLISECONDS.toNanos(1);
-
-  // Direct, since the JDK would otherwise allocate direct memory in the middle of a read or a
-  // write.
-  /** For reading frames, under the lock. */
-  public final ByteBuffer in;
-
-  /** For writing frames, under the lock. */
-  public final ByteBuffer out;
 
   private final DomainLoop loop;
   private final Selector selector;
@@ -47,9 +38,7 @@ public final class ControlLoop {
   ControlLoop(DomainLoop loop) {
     this.loop = loop;
     try {
-      ByteBuffer both = ByteBuffer.allocateDirect(2 * Frames.MAX_BYTES);
-      in = both.slice(0, Frames.MAX_BYTES);
-      out = both.slice(Frames.MAX_BYTES, Frames.MAX_BYTES);
+
       // The JDK's first close of a socket needs descriptors, and never works again if it had none.
       SocketChannel.open().close();
       selector = Selector.open();

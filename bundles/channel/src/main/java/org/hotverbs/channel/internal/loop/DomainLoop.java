@@ -131,6 +131,15 @@ public final class DomainLoop {
     }
   }
 
+  /** As {@link #stopPolling}, for a thread that goes to sleep on one of the devices. */
+  void stopPollingBut(@Nullable CompletionPoller kept) {
+    for (int i = 0; i < pollers.size(); i++) {
+      if (pollers.get(i) != kept) {
+        pollers.get(i).takeOver();
+      }
+    }
+  }
+
   /** Has this thread run an action once it lets go of the lock. */
   public void afterUnlock(Runnable action) {
     afterUnlock(new LinkedQueue.Node<>(action));

@@ -7,6 +7,10 @@ import org.hotverbs.rdma.RdmaException;
 public final class Failures {
   private Failures() {}
 
+  /**
+   * An {@link IOException} must come from a call that only makes a descriptor. The JDK gives no
+   * errno, and its text is in the user's language, so only the call can tell a shortage.
+   */
   public static RdmaException of(String what, Throwable thrown) {
     if (thrown instanceof RdmaException known) {
       return known;
@@ -15,7 +19,7 @@ public final class Failures {
     if (thrown instanceof OutOfMemoryError) {
       return new RdmaException(
           RdmaException.Kind.EXHAUSTED, what + ": " + message + "; " + remedy(message), thrown);
-    } else if (lacksDescriptors(thrown)) {
+    } else if (thrown instanceof IOException) {
       return new RdmaException(
           RdmaException.Kind.EXHAUSTED, what + ": " + message + "; raise ulimit -n", thrown);
     }
@@ -23,12 +27,6 @@ public final class Failures {
         RdmaException.Kind.FAILED,
         what + ": " + (thrown instanceof IllegalArgumentException ? message : thrown),
         thrown);
-  }
-
-  /** The JDK gives no errno, only the C library's words for it. */
-  public static boolean lacksDescriptors(Throwable thrown) {
-    return thrown instanceof IOException
-        && String.valueOf(thrown.getMessage()).contains("Too many open files");
   }
 
   private static String remedy(String outOfMemory) {

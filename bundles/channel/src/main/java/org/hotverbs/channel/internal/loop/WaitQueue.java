@@ -21,6 +21,7 @@ public final class WaitQueue {
   private final Supplier<@Nullable CompletionPoller> device;
   private final LinkedQueue<Sleeper> sleepers = new LinkedQueue<>();
   private @Nullable Sleeper spare;
+  private boolean forAny;
 
   public WaitQueue(DomainLoop loop, Supplier<@Nullable CompletionPoller> device) {
     this.loop = loop;
@@ -29,7 +30,9 @@ public final class WaitQueue {
 
   /** Makes a queue for changes that any of the domain's channels can bring. */
   public static WaitQueue forAnyDevice(DomainLoop loop) {
-    return new WaitQueue(loop, () -> loop.busiest);
+    WaitQueue queue = new WaitQueue(loop, () -> loop.busiest);
+    queue.forAny = true;
+    return queue;
   }
 
   /** Makes a queue for changes that the domain's own threads bring. */
@@ -122,6 +125,9 @@ public final class WaitQueue {
       throws InterruptedException {
     Sleeper sleeper = spare != null ? spare : new Sleeper();
     spare = null;
+    if (forAny) {
+      loop.stopPollingBut(openDevice());
+    }
     sleepers.add(sleeper.node);
     try {
       sleeper.sleep(loop, openDevice(), !isVirtual(), test, argument, nanos);

@@ -45,6 +45,30 @@ public final class Worker {
         });
   }
 
+  /**
+   * As {@link #submit}, for a call that takes memory. If there is too little, idle memory is given
+   * back, and the second call is made.
+   */
+  public <T> void submitWithMemory(
+      String what,
+      Supplier<T> first,
+      Supplier<T> second,
+      Consumer<T> succeeded,
+      Consumer<RdmaException> failed) {
+    submit(
+        what,
+        first,
+        succeeded,
+        failure -> {
+          if (failure.kind() != RdmaException.Kind.EXHAUSTED) {
+            failed.accept(failure);
+            return;
+          }
+          Task retry = new Task(loop, () -> submit(what, second, succeeded, failed));
+          release(IdleMemory::release, () -> retry.scheduleAfter(IdleMemory.RELEASE_NANOS));
+        });
+  }
+
   /** Makes a call that releases something. Its failure cannot be helped, and stops nothing. */
   public void release(Runnable call, Runnable then) {
     execute(

@@ -11,6 +11,11 @@ public interface Budget {
   void releaseRing(int bytes);
 
   /**
+   * Returns how far one direction may grow to fill a long path, and still leave room for others.
+   */
+  int mostBytes();
+
+  /**
    * Returns zeroed memory for large messages, or null. In that case the channel is stepped again
    * when there is some. A direction holds one such region at a time.
    *

@@ -26,7 +26,15 @@ public final class ChannelProtocol {
   private final PeerWindows peerWindows = new PeerWindows();
   private final Runnable changed;
   private @Nullable Link link;
-  private boolean started;
+  private @Nullable RemoteAccess access;
+
+  /** The same object, on a link that cannot read. */
+  private @Nullable TwoSidedAccess twoSided;
+
+  /** How many bytes the path holds in each direction, as far as that has been needed. */
+  private int pathBytesOut = 1;
+
+  private int pathBytesIn = 1;
 
   /** A packet has come over this link, and told where the peer's stream stands. */
   private boolean heard;
@@ -54,27 +62,40 @@ public final class ChannelProtocol {
     changed.run();
   }
 
-  /** Takes a link, on which it stays silent until {@link #start} or the peer's first packet. */
+  /** Takes a link that both ends are ready to use. */
   public void attach(Link next, int peerCreditBytes) {
+    twoSided = next instanceof TwoSidedLink bytes ? new TwoSidedAccess(this, bytes) : null;
+    access = twoSided != null ? twoSided : (RemoteAccess) next;
     link = next;
+    heard = sends.messageBytes() == 0 && sends.isDelivered();
     sends.grant(peerCreditBytes);
     sends.rewind();
+    sends.large.rewind(0);
+    fitStaging();
     receives.oweHeader();
   }
 
-  /** Notes that both queue pairs are connected. */
-  public void start() {
-    started = true;
-    changed();
+  /** Returns where the bytes that follow packets go, if the link cannot read. */
+  public @Nullable TwoSidedAccess twoSided() {
+    return twoSided;
+  }
+
+  /** Lets large messages and reads fill a path that holds so many bytes in each direction. */
+  public void fitTo(int bytesOut, int bytesIn) {
+    pathBytesOut = Math.max(1, bytesOut);
+    pathBytesIn = Math.max(1, bytesIn);
+    fitStaging();
   }
 
   /** Forgets the link. Reads that were under way on it wait for {@link #linksStopped}. */
   public void detach() {
+    boolean deviceWrites = twoSided == null;
     link = null;
-    started = false;
+    access = null;
+    twoSided = null;
     heard = false;
     knowsWindows = false;
-    readsHeld |= reads.linkLost();
+    readsHeld |= reads.linkLost() && deviceWrites;
     peerWindows.linkLost();
     windows.linkLost();
   }
@@ -99,7 +120,7 @@ public final class ChannelProtocol {
    */
   public boolean register(Staging staging) {
     try {
-      return link == null || link.register(staging.region());
+      return access == null || access.register(staging.region());
     } catch (RdmaException e) {
       staging.trim();
       throw e;
@@ -130,11 +151,15 @@ public final class ChannelProtocol {
    * @throws Violation if the peer may not send it
    */
   public void receive(ByteBuffer packet, int at, int length) {
-    started = true;
     heard = true;
     int flags = packet.get(at + Packet.FLAGS);
     sends.acknowledge(packet.getLong(at + Packet.RECEIVED), packet.getLong(at + Packet.PULLED));
-    sends.credit(packet.getLong(at + Packet.CONSUMED));
+    sends.credit(
+        packet.getLong(at + Packet.CONSUMED),
+        packet.getChar(at + Packet.MORE_CREDIT) * Packet.CREDIT_UNIT);
+    if (twoSided != null) {
+      twoSided.peerWants(packet.getLong(at + Packet.WANTED));
+    }
     peerPaused = (flags & Packet.PAUSED) != 0;
     if ((flags & Packet.ANSWER) != 0) {
       receives.oweHeader();
@@ -152,10 +177,17 @@ public final class ChannelProtocol {
       case Packet.OFFER -> {
         byte[] descriptor = new byte[length - Packet.BODY];
         packet.get(at + Packet.BODY, descriptor);
-        peerWindows.offered(Objects.requireNonNull(link), (int) subject, descriptor);
+        peerWindows.offered(Objects.requireNonNull(access), (int) subject, descriptor);
       }
       case Packet.WITHDRAWAL -> peerWindows.withdrawn((int) subject, (flags & Packet.CONFIRM) != 0);
       case Packet.CONFIRMATION -> windows.confirmed((int) subject);
+      case Packet.READ ->
+          requireTwoSided()
+              .requested((int) subject, packet, at + Packet.BODY, length - Packet.BODY);
+      case Packet.RESEND -> {
+        requireTwoSided();
+        sends.large.rewind(subject);
+      }
       default -> throw new Violation("a packet of kind " + packet.get(at + Packet.KIND));
     }
     changed();
@@ -170,18 +202,57 @@ public final class ChannelProtocol {
     inbox.step();
     sends.yieldIfContended();
     Link current = link;
-    if (current != null && started) {
-      while (transmit(current)) {}
-      if (knowsWindows && !readsHeld) {
-        reads.post(current);
-      }
+    RemoteAccess reader = access;
+    if (current == null || reader == null) {
+      return;
+    }
+    if (knowsWindows && !readsHeld && twoSided != null) {
+      reads.post(reader, true);
+    }
+    if (twoSided != null && twoSided.owesWanted()) {
+      receives.oweHeader();
+    }
+    while (transmit(current, reader)) {}
+    if (twoSided != null) {
+      twoSided.step();
+    } else if (knowsWindows && !readsHeld) {
+      reads.post(reader, false);
     }
   }
 
+  int pathBytesIn() {
+    return pathBytesIn;
+  }
+
+  boolean mayFillReads() {
+    return !readsHeld;
+  }
+
+  /** Completes the header of a packet that has been described, and sends it. */
+  void send(Link on, int at, int bodyBytes) {
+    ByteBuffer packet = on.packets();
+    receives.stamp(packet, at, sends.wantsAnswer() && !peerPaused ? Packet.ANSWER : 0);
+    packet.putLong(at + Packet.WANTED, twoSided == null ? 0 : twoSided.tellWanted());
+    on.send(at, Packet.BODY + bodyBytes);
+  }
+
+  private void fitStaging() {
+    int most = link == null ? Integer.MAX_VALUE : link.maxStagingBytes();
+    sends.fitTo(twoSided == null ? 0 : pathBytesOut, most);
+    inbox.fitTo(twoSided == null ? 0 : pathBytesIn, most);
+  }
+
+  private TwoSidedAccess requireTwoSided() {
+    if (twoSided == null) {
+      throw new Violation("a request for bytes on a link that can read them");
+    }
+    return twoSided;
+  }
+
   /** Sends the most pressing packet, or returns false if none can go. */
-  private boolean transmit(Link on) {
+  private boolean transmit(Link on, RemoteAccess reader) {
     boolean confirms = peerWindows.owesConfirmation();
-    boolean announces = !confirms && windows.canAnnounce(on);
+    boolean announces = !confirms && windows.canAnnounce(reader);
     boolean flows = heard && !peerPaused;
     long unsent = flows ? sends.unsentBytes() : 0;
     boolean urgent =
@@ -198,12 +269,11 @@ public final class ChannelProtocol {
     if (confirms) {
       Packet.describe(packet, at, Packet.CONFIRMATION, 0, peerWindows.takeConfirmation());
     } else if (announces) {
-      body = windows.announce(on, packet, at);
+      body = windows.announce(reader, packet, at);
     } else {
-      body = sends.fill(packet, at, flows);
+      body = sends.fill(packet, at, on.maxPacketBytes(), flows);
     }
-    receives.stamp(packet, at, sends.wantsAnswer() && !peerPaused ? Packet.ANSWER : 0);
-    on.send(at, Packet.BODY + body);
+    send(on, at, body);
     return true;
   }
 }

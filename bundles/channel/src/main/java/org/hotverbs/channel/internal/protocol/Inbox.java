@@ -12,6 +12,15 @@ public interface Inbox {
   /** Does what had to wait for memory or for a device. */
   void step();
 
+  /**
+   * Returns for how many bytes of large messages that it has yet to hear of it expects to have
+   * room. Those may be pushed unasked; if they do not fit after all, they are sent again.
+   */
+  int roomAhead();
+
+  /** Notes how much the path holds, and how much the link lets it stage. */
+  default void fitTo(int pathBytes, int maxStagingBytes) {}
+
   /** Gives back the memory that holds no message. */
   void trim();
 

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import org.hotverbs.channel.internal.wire.Packet;
 import org.hotverbs.rdma.RdmaException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The windows that this end lets its peer read. Each link announces them anew, ahead of the records
@@ -36,6 +37,9 @@ public final class OpenWindows {
   private final ArrayDeque<Entry> withdrawals = new ArrayDeque<>(1);
   private int lastKey;
 
+  // Spares the boxing of a key that is used again and again.
+  private @Nullable Entry last;
+
   public int count() {
     return open.size();
   }
@@ -56,6 +60,7 @@ public final class OpenWindows {
    * have ended, because a read that hits a deregistered region stops the whole queue pair.
    */
   public void close(int key, boolean confirm) {
+    last = null;
     Entry entry = open.remove(key);
     if (entry == null) {
       return;
@@ -71,7 +76,16 @@ public final class OpenWindows {
     }
   }
 
-  void confirmed(int key) {
+  /** Returns the memory of a window, unless that is closed. */
+  @Nullable Region region(int key) {
+    if (last == null || last.key != key) {
+      last = open.get(key);
+    }
+    return last == null ? null : last.region;
+  }
+
+  /** Releases a window that was closed, as no read of it is under way. */
+  public void confirmed(int key) {
     Entry entry = unconfirmed.remove(key);
     if (entry != null) {
       entry.owner.released();
@@ -84,7 +98,7 @@ public final class OpenWindows {
   }
 
   /** Returns whether the next piece of news can be told now. An offer needs its registration. */
-  boolean canAnnounce(Link link) {
+  boolean canAnnounce(RemoteAccess link) {
     while (withdrawals.isEmpty() && !offers.isEmpty()) {
       Entry entry = offers.iterator().next();
       try {
@@ -101,7 +115,7 @@ public final class OpenWindows {
    * Writes the next offer or withdrawal into a packet, and returns the length of its body.
    * Withdrawals go first, so that the peer never knows more than {@link #MAX_OPEN} windows.
    */
-  int announce(Link link, ByteBuffer packet, int at) {
+  int announce(RemoteAccess link, ByteBuffer packet, int at) {
     Entry withdrawn = withdrawals.poll();
     if (withdrawn != null) {
       int flags = unconfirmed.containsKey(withdrawn.key) ? Packet.CONFIRM : 0;

@@ -24,12 +24,12 @@ final class PeerWindows {
     return last;
   }
 
-  void offered(Link link, int key, byte[] descriptor) {
+  void offered(RemoteAccess link, int key, byte[] descriptor) {
     if (offered.size() >= OpenWindows.MAX_OPEN || offered.containsKey(key)) {
       throw new Violation("too many windows, or one twice: key=" + key);
     }
     try {
-      offered.put(key, new Entry(key, link.importWindow(descriptor)));
+      offered.put(key, new Entry(key, link.importWindow(key, descriptor)));
     } catch (IllegalArgumentException e) {
       throw new Violation("a window that cannot be read: " + e.getMessage());
     }
@@ -71,7 +71,7 @@ final class PeerWindows {
 
   static final class Entry {
     final int key;
-    final Link.PeerWindow window;
+    final RemoteAccess.PeerWindow window;
 
     /** How many requests that the device has not finished name this window. */
     int reads;
@@ -79,7 +79,7 @@ final class PeerWindows {
     private boolean withdrawn;
     private boolean confirm;
 
-    private Entry(int key, Link.PeerWindow window) {
+    private Entry(int key, RemoteAccess.PeerWindow window) {
       this.key = key;
       this.window = window;
     }

@@ -9,6 +9,7 @@ import org.hotverbs.channel.internal.wire.Violation;
 public final class ReceiveStream {
   private final ConnectionParameters limits;
   private final Runnable changed;
+  private int credit;
   private long received;
   private long consumed;
   private long pulled;
@@ -21,6 +22,7 @@ public final class ReceiveStream {
 
   ReceiveStream(ConnectionParameters limits, Runnable changed) {
     this.limits = limits;
+    credit = limits.creditBytes();
     this.changed = changed;
   }
 
@@ -28,7 +30,16 @@ public final class ReceiveStream {
   public void consumed(int messageLength) {
     messageBytes += messageLength;
     consumed += Packet.recordBytes(messageLength);
-    if (consumed - consumedAsTold >= limits.creditBytes() / 4) {
+    if (consumed - consumedAsTold >= credit / 4) {
+      oweHeader();
+    }
+  }
+
+  /** Lets the peer send so far ahead, if that is further than it may now. */
+  public void widen(int creditBytes) {
+    int more = (creditBytes - limits.creditBytes()) & -Packet.CREDIT_UNIT;
+    if (limits.creditBytes() + more > credit) {
+      credit = limits.creditBytes() + more;
       oweHeader();
     }
   }
@@ -51,7 +62,7 @@ public final class ReceiveStream {
 
   /** Returns whether so much is unread that the peer may be waiting. */
   public boolean isNearlyFull() {
-    return paused || unreadBytes() >= limits.creditBytes() / 2;
+    return paused || unreadBytes() >= credit / 2;
   }
 
   public boolean isPaused() {
@@ -98,7 +109,7 @@ public final class ReceiveStream {
       }
       // Others were taken before, or follow one that was dropped.
       if (first + (record - start) == received) {
-        if (finished || received + size - consumed > limits.creditBytes()) {
+        if (finished || received + size - consumed > credit) {
           throw new Violation("it sent more than its credit, or past the end of its stream");
         }
         if (inbox.take(packet, record)) {
@@ -117,6 +128,8 @@ public final class ReceiveStream {
   void stamp(ByteBuffer packet, int at, int moreFlags) {
     int flags = moreFlags | (paused ? Packet.PAUSED : 0) | (owesRewind ? Packet.REWIND : 0);
     packet.put(at + Packet.FLAGS, (byte) (packet.get(at + Packet.FLAGS) | flags));
+    packet.putChar(
+        at + Packet.MORE_CREDIT, (char) ((credit - limits.creditBytes()) / Packet.CREDIT_UNIT));
     packet.putLong(at + Packet.RECEIVED, received);
     packet.putLong(at + Packet.CONSUMED, consumed).putLong(at + Packet.PULLED, pulled);
     consumedAsTold = consumed;

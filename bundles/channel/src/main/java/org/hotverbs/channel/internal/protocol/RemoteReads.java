@@ -1,5 +1,6 @@
 package org.hotverbs.channel.internal.protocol;
 
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
 import org.hotverbs.channel.internal.util.LinkedQueue;
@@ -43,12 +44,35 @@ public final class RemoteReads {
   private int unfinished;
   private int turn;
   private long progress;
+  private long bytesRead;
+
+  /** The position in the payload up to which large messages have been given a place. */
+  private long messagesEnd;
 
   RemoteReads(PeerWindows windows) {
     this.windows = windows;
   }
 
+  /** Adds the read of a large message's first bytes. The message has a place in the payload too. */
+  public void addMessage(
+      int key,
+      int offset,
+      long position,
+      int wholeLength,
+      Region into,
+      int intoOffset,
+      int length,
+      Outcome outcome) {
+    enqueue(Order.MESSAGE, key, offset, into, intoOffset, length, outcome).position = position;
+    messagesEnd = position + wholeLength;
+  }
+
   public void add(
+      Order order, int key, long offset, Region into, int intoOffset, int length, Outcome outcome) {
+    enqueue(order, key, offset, into, intoOffset, length, outcome);
+  }
+
+  private Read enqueue(
       Order order, int key, long offset, Region into, int intoOffset, int length, Outcome outcome) {
     int index = order == Order.UNORDERED && length > PIECE_BYTES ? LONG_UNORDERED : order.ordinal();
     if (queues[index] == null) {
@@ -66,15 +90,20 @@ public final class RemoteReads {
     read.done = 0;
     read.wasOffered = offered;
     read.outcome = outcome;
+    read.failure = null;
     queues[index].waiting.add(read.node);
     unfinished++;
+    return read;
   }
 
-  void post(Link link) {
+  /** With {@code pushed}, large messages come unasked, and are only checked. */
+  void post(RemoteAccess link, boolean pushed) {
     for (int idle = 0; idle < QUEUES && unfinished > 0; ) {
       int index = (turn + idle) % QUEUES;
       Queue queue = queues[index];
-      if (queue != null && !queue.waiting.isEmpty() && advance(queue, link)) {
+      if (queue != null
+          && !queue.waiting.isEmpty()
+          && advance(queue, link, pushed && index == Order.MESSAGE.ordinal())) {
         turn = index + 1;
         idle = 0;
       } else {
@@ -84,13 +113,13 @@ public final class RemoteReads {
   }
 
   /** Posts a piece of the queue's first read, or ends that read. Returns false if it must wait. */
-  private boolean advance(Queue queue, Link link) {
+  private boolean advance(Queue queue, RemoteAccess link, boolean pushed) {
     Read read = Objects.requireNonNull(queue.waiting.peek());
     RdmaException refusal = null;
     try {
       PeerWindows.Entry window = windowOf(read);
       if (read.length > 0) {
-        return postPiece(queue, read, window, link);
+        return !pushed && postPiece(queue, read, window, link);
       }
     } catch (RdmaException e) {
       refusal = e;
@@ -102,7 +131,7 @@ public final class RemoteReads {
     return true;
   }
 
-  private boolean postPiece(Queue queue, Read read, PeerWindows.Entry window, Link link) {
+  private boolean postPiece(Queue queue, Read read, PeerWindows.Entry window, RemoteAccess link) {
     int length = Math.min(PIECE_BYTES, read.length - read.asked);
     if (sparePieces.isEmpty()) {
       sparePieces.add(new Piece().node);
@@ -132,22 +161,91 @@ public final class RemoteReads {
 
   /** Notes that the oldest piece has arrived. */
   public void arrived() {
+    retire(false);
+  }
+
+  /** Ends the oldest piece. If it was denied, its read fails once all its pieces have ended. */
+  void retire(boolean denied) {
     Piece piece = Objects.requireNonNull(posted.poll());
     Read read = Objects.requireNonNull(piece.read);
     PeerWindows.Entry window = Objects.requireNonNull(piece.window);
     sparePieces.add(piece.node);
     window.reads--;
     queues[read.queue].pieces--;
-    read.done += Math.min(PIECE_BYTES, read.length - read.done);
+    int bytes = Math.min(PIECE_BYTES, read.length - read.done);
+    read.done += bytes;
+    bytesRead += bytes;
     progress++;
+    if (denied) {
+      read.failure = withdrawn(read);
+    }
     if (read.done == read.length) {
-      finish(read, null);
+      finish(read, read.failure);
     }
     windows.closeIfUnused(window);
   }
 
+  /** Returns the length of the oldest piece, or 0 if none is under way. */
+  int oldestPieceBytes() {
+    Piece piece = posted.peek();
+    Read read = piece == null ? null : piece.read;
+    return read == null ? 0 : Math.min(PIECE_BYTES, read.length - read.done);
+  }
+
+  /** Returns the memory for a range of the oldest piece, or null if that has been closed. */
+  @Nullable ByteBuffer placeInOldestPiece(int offset, int length) {
+    Read read = Objects.requireNonNull(Objects.requireNonNull(posted.peek()).read);
+    return place(read, read.done + offset, length);
+  }
+
+  long messagesEnd() {
+    return messagesEnd;
+  }
+
+  /** Returns the position of the payload's next byte that has a place, or -1 if none has. */
+  long awaitedPosition() {
+    Read read = firstMessage();
+    return read == null ? -1 : read.position + read.done;
+  }
+
+  /** Returns the memory for at most so many bytes from the awaited position on. */
+  @Nullable ByteBuffer placeForPayload(int most) {
+    Read read = Objects.requireNonNull(firstMessage());
+    return place(read, read.done, Math.min(most, read.length - read.done));
+  }
+
+  void payloadArrived(int bytes) {
+    Read read = Objects.requireNonNull(firstMessage());
+    read.done += bytes;
+    read.asked = read.done;
+    progress++;
+    if (read.done == read.length) {
+      finish(read, null);
+    }
+  }
+
+  /** A read into memory that has been closed fails, as it would on a device. */
+  private @Nullable ByteBuffer place(Read read, int offset, int length) {
+    try {
+      return Objects.requireNonNull(read.into).view(read.intoOffset + offset, length);
+    } catch (RdmaException closed) {
+      read.failure = closed;
+      return null;
+    }
+  }
+
+  private @Nullable Read firstMessage() {
+    Queue queue = queues[Order.MESSAGE.ordinal()];
+    return queue == null ? null : queue.waiting.peek();
+  }
+
   boolean isIdle() {
     return unfinished == 0;
+  }
+
+  /** Returns how many bytes of windows have been read. */
+  public long bytesRead() {
+    return bytesRead;
   }
 
   long progress() {
@@ -181,10 +279,10 @@ public final class RemoteReads {
 
   private PeerWindows.Entry windowOf(Read read) {
     PeerWindows.Entry entry = windows.find(read.key);
-    if (entry == null && read.wasOffered) {
-      throw new RdmaException(
-          RdmaException.Kind.WITHDRAWN,
-          "the peer closed the window before the read had ended: key=" + read.key);
+    if (read.failure != null) {
+      throw read.failure;
+    } else if (entry == null && read.wasOffered) {
+      throw withdrawn(read);
     } else if (entry == null
         || read.offset < 0
         || read.offset > entry.window.length() - read.length) {
@@ -199,6 +297,12 @@ public final class RemoteReads {
     }
     read.wasOffered = true;
     return entry;
+  }
+
+  private static RdmaException withdrawn(Read read) {
+    return new RdmaException(
+        RdmaException.Kind.WITHDRAWN,
+        "the peer closed the window before the read had ended: key=" + read.key);
   }
 
   private void finish(Read read, @Nullable RdmaException failure) {
@@ -236,7 +340,9 @@ public final class RemoteReads {
     int length;
     int asked;
     int done;
+    long position;
     boolean wasOffered;
+    @Nullable RdmaException failure;
     @Nullable Outcome outcome;
   }
 }

@@ -1,18 +1,16 @@
 package org.hotverbs.channel.internal.protocol;
 
 import java.nio.ByteBuffer;
-import org.hotverbs.channel.internal.util.LinkedQueue;
+import org.hotverbs.channel.internal.wire.ConnectionParameters;
 import org.hotverbs.channel.internal.wire.Packet;
 import org.hotverbs.channel.internal.wire.Violation;
 import org.hotverbs.rdma.RdmaException;
+import org.jspecify.annotations.Nullable;
 
 /** What a channel has sent, kept until the peer has it so that another link can send it again. */
 public final class SendStream {
   /** All that had been sent at some moment. */
   public record Mark(long position, long largeMessages) {}
-
-  /** A large message that the peer reads from the application's own memory. */
-  private record InPlace(long number, int length, Outcome outcome) {}
 
   private static final OpenWindows.Owner STAGING_OWNER =
       new OpenWindows.Owner() {
@@ -30,17 +28,16 @@ public final class SendStream {
   private final ChannelProtocol protocol;
   private final RecordRing records;
   private final Staging staging;
-  private final LinkedQueue<InPlace> inPlace = new LinkedQueue<>();
+  final LargeMessages large = new LargeMessages();
   private int stagingKey;
   private boolean stagingOffered;
+  private int firstCredit;
   private int credit;
   private long transmitted;
   private long consumed;
   private long awaited;
-  private long largeSent;
-  private long largePulled;
+
   private long messageBytes;
-  private long largeBytesUnread;
 
   /** The last message that asked for room found no credit. */
   private boolean lacksCredit;
@@ -95,6 +92,9 @@ public final class SendStream {
     if (lacksCredit) {
       return false;
     } else if (records.makeRoom(length)) {
+      if (Packet.isLarge(length)) {
+        large.makeRoom();
+      }
       return true;
     }
     askForAnswer();
@@ -123,9 +123,9 @@ public final class SendStream {
 
   /** Adds a large message that lies in an open window. The outcome hears when the peer has it. */
   public void addInPlace(int key, int offset, int length, Outcome outcome) {
-    inPlace.add(new LinkedQueue.Node<>(new InPlace(largeSent, length, outcome)));
+
     messageBytes += length;
-    addLargeRecord(key, offset, length);
+    addLargeRecord(key, offset, length, outcome);
   }
 
   /** Ends the stream after what has been added. */
@@ -136,15 +136,15 @@ public final class SendStream {
   /** Has the peer say at once what it has, and returns what it must have to have all. */
   public Mark awaitAll() {
     askForAnswer();
-    return new Mark(records.end(), largeSent);
+    return new Mark(records.end(), large.sent());
   }
 
   public boolean isDelivered(Mark mark) {
-    return records.start() >= mark.position && largePulled >= mark.largeMessages;
+    return records.start() >= mark.position && large.pulled() >= mark.largeMessages;
   }
 
   public boolean isDelivered() {
-    return records.isEmpty() && largePulled == largeSent;
+    return records.isEmpty() && large.pulled() == large.sent();
   }
 
   /** Takes the peer's word for how many bytes of records and how many large messages it has. */
@@ -152,20 +152,16 @@ public final class SendStream {
     while (records.start() < Math.min(received, records.end())) {
       records.removeFirst();
     }
-    if (records.start() != received || pulled < largePulled || pulled > largeSent) {
+    if (records.start() != received || pulled < large.pulled() || pulled > large.sent()) {
       throw new Violation(
           "it acknowledged what was not sent: received=" + received + " pulled=" + pulled);
     }
     transmitted = Math.max(transmitted, received);
-    while (largePulled < pulled) {
-      InPlace next = inPlace.peek();
-      long number = largePulled++;
-      if (next != null && next.number == number) {
-        inPlace.poll();
-        largeBytesUnread -= next.length;
-        next.outcome.ended(null);
+    while (large.pulled() < pulled) {
+      Outcome outcome = large.removeFirst();
+      if (outcome != null) {
+        outcome.ended(null);
       } else {
-        largeBytesUnread -= staging.firstLength();
         staging.removeFirst();
       }
     }
@@ -178,7 +174,7 @@ public final class SendStream {
 
   /** Returns the bytes that have yet to leave, or with no link those that may have to again. */
   public long backlog(boolean hasLink) {
-    return largeBytesUnread + records.end() - (hasLink ? transmitted : records.start());
+    return large.unpulledBytes() + records.end() - (hasLink ? transmitted : records.start());
   }
 
   public long creditLeft() {
@@ -187,23 +183,41 @@ public final class SendStream {
 
   /** Returns whether only the peer's application can make room. */
   public boolean waitsForReader() {
-    return lacksCredit || largeBytesUnread > 0;
+    return lacksCredit || large.unpulledBytes() > 0;
   }
 
   /** Returns a number that grows whenever something leaves, or is taken by the peer. */
   public long movement() {
-    return transmitted + consumed + largePulled;
+    return transmitted + consumed + large.pulled() + large.pushed();
+  }
+
+  /** Returns how many bytes of large messages the peer has. */
+  public long pulledBytes() {
+    return large.pulledBytes();
   }
 
   void grant(int creditBytes) {
-    credit = creditBytes;
+    firstCredit = creditBytes;
+    credit = Math.max(credit, creditBytes);
   }
 
-  void credit(long peerConsumed) {
+  void fitTo(int pathBytes, int maxStagingBytes) {
+    staging.fitTo(pathBytes, maxStagingBytes);
+  }
+
+  /** Returns whether the peer has been sent the record that ends at a position. */
+  boolean hasTransmitted(long recordEnd) {
+    return recordEnd <= transmitted;
+  }
+
+  void credit(long peerConsumed, int moreCredit) {
     if (peerConsumed < consumed || peerConsumed > records.start()) {
       throw new Violation("it gave credit for what it has not received: consumed=" + peerConsumed);
     }
-    lacksCredit &= peerConsumed == consumed;
+    int now =
+        Math.max(credit, Math.min(ConnectionParameters.MAX_CREDIT_BYTES, firstCredit + moreCredit));
+    lacksCredit &= peerConsumed == consumed && now == credit;
+    credit = now;
     consumed = peerConsumed;
   }
 
@@ -216,11 +230,11 @@ public final class SendStream {
   }
 
   /** Makes a packet of the next whole records that fit, if wanted, and returns their size. */
-  int fill(ByteBuffer packet, int at, boolean withRecords) {
+  int fill(ByteBuffer packet, int at, int maxBytes, boolean withRecords) {
     long end = transmitted;
     while (withRecords
         && end < records.end()
-        && records.next(end) - transmitted <= Packet.MAX_BYTES - Packet.BODY) {
+        && records.next(end) - transmitted <= maxBytes - Packet.BODY) {
       end = records.next(end);
     }
     boolean last = withRecords && finished && end == records.end();
@@ -245,7 +259,7 @@ public final class SendStream {
 
   /** Returns a number that grows whenever the peer gets more. */
   long progress() {
-    return records.start() + largePulled;
+    return records.start() + large.pulled();
   }
 
   void yieldIfContended() {
@@ -261,9 +275,7 @@ public final class SendStream {
 
   /** Gives up what the peer has not taken. No link can reach it any more. */
   void release(RdmaException cause) {
-    for (InPlace next = inPlace.poll(); next != null; next = inPlace.poll()) {
-      next.outcome.ended(cause);
-    }
+    large.failAll(cause);
     staging.release(true);
     records.free();
   }
@@ -295,16 +307,17 @@ public final class SendStream {
       stagingOffered = true;
     }
     int offset = staging.add(length);
-    addLargeRecord(stagingKey, offset, length);
+    addLargeRecord(stagingKey, offset, length, null);
     return offset;
   }
 
-  private void addLargeRecord(int key, int offset, int length) {
+  private void addLargeRecord(int key, int offset, int length, @Nullable Outcome outcome) {
     long record = records.add(length);
+    long position = large.add(key, offset, length, records.end(), outcome);
     records.putInt(record + Packet.RECORD_KEY, key);
     records.putInt(record + Packet.RECORD_OFFSET, offset);
-    largeSent++;
-    largeBytesUnread += length;
+    records.putInt(record + Packet.RECORD_POSITION_HIGH, (int) (position >>> Integer.SIZE));
+    records.putInt(record + Packet.RECORD_POSITION_LOW, (int) position);
   }
 
   private void withdrawStaging() {

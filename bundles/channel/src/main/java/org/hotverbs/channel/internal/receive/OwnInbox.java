@@ -9,7 +9,6 @@ import org.hotverbs.channel.internal.protocol.ChannelProtocol;
 import org.hotverbs.channel.internal.protocol.Inbox;
 import org.hotverbs.channel.internal.protocol.Outcome;
 import org.hotverbs.channel.internal.protocol.RecordRing;
-import org.hotverbs.channel.internal.protocol.RemoteReads;
 import org.hotverbs.channel.internal.protocol.Staging;
 import org.hotverbs.channel.internal.wire.Packet;
 import org.hotverbs.rdma.RdmaException;
@@ -51,6 +50,7 @@ public final class OwnInbox implements Inbox, Outcome {
 
   private @Nullable RdmaException shortage;
   private @Nullable ByteBuffer stagingView;
+  private int lastLargeLength;
   private boolean lent;
   private boolean ended;
   private boolean discarded;
@@ -186,7 +186,9 @@ public final class OwnInbox implements Inbox, Outcome {
       staging.removeFirst();
       releaseIfUnneeded();
     }
-    if (scanned < records.end() || protocol.receives.isPaused()) {
+    if (scanned < records.end()
+        || protocol.receives.isPaused()
+        || (Packet.isLarge(length) && protocol.twoSided() != null)) {
       protocol.changed();
     }
   }
@@ -223,6 +225,18 @@ public final class OwnInbox implements Inbox, Outcome {
       halted = true;
       protocol.changed(); // Futures and handlers hear of it at the next step.
     }
+  }
+
+  @Override
+  public int roomAhead() {
+    return halted || ended || lastLargeLength == 0 || scanned < records.end()
+        ? 0
+        : staging.roomFor(lastLargeLength);
+  }
+
+  @Override
+  public void fitTo(int pathBytes, int maxStagingBytes) {
+    staging.fitTo(pathBytes, maxStagingBytes);
   }
 
   @Override
@@ -269,14 +283,18 @@ public final class OwnInbox implements Inbox, Outcome {
         if (!staging.makeRoom(length, awaited) || (first && !protocol.register(staging))) {
           return;
         }
-        protocol.reads.add(
-            RemoteReads.Order.MESSAGE,
+        protocol.reads.addMessage(
             records.intAt(scanned + Packet.RECORD_KEY),
             records.intAt(scanned + Packet.RECORD_OFFSET),
+            Packet.position(
+                records.intAt(scanned + Packet.RECORD_POSITION_HIGH),
+                records.intAt(scanned + Packet.RECORD_POSITION_LOW)),
+            length,
             staging.region(),
             staging.offsetFor(length),
             length,
             this);
+        lastLargeLength = length;
         staging.add(length);
         revocable = budget.isRevocable();
         reading++;

@@ -11,10 +11,10 @@ import org.hotverbs.channel.Arrivals;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.Memory;
 import org.hotverbs.channel.SharedReceiveContext;
-import org.hotverbs.channel.internal.device.DeviceRegion;
-import org.hotverbs.channel.internal.device.MemoryHandle;
+import org.hotverbs.channel.internal.link.DeviceRegion;
 import org.hotverbs.channel.internal.loop.DomainLoop;
 import org.hotverbs.channel.internal.loop.Task;
+import org.hotverbs.channel.internal.memory.MemoryHandle;
 import org.hotverbs.channel.internal.protocol.ChannelProtocol;
 import org.hotverbs.channel.internal.protocol.Inbox;
 import org.hotverbs.channel.internal.util.LinkedQueue;
@@ -235,6 +235,12 @@ public final class SharedContext implements SharedReceiveContext {
       buffer.memory = null;
       spare.addFirst(buffer.inSpare);
     }
+  }
+
+  /** Returns the room in the buffer that takes the next message. */
+  int room() {
+    Posted buffer = posted.peek();
+    return buffer == null ? 0 : buffer.end - buffer.next;
   }
 
   private boolean canPlace() {

@@ -6,7 +6,6 @@ import org.hotverbs.channel.Arrivals;
 import org.hotverbs.channel.internal.protocol.ChannelProtocol;
 import org.hotverbs.channel.internal.protocol.Inbox;
 import org.hotverbs.channel.internal.protocol.Outcome;
-import org.hotverbs.channel.internal.protocol.RemoteReads;
 import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.hotverbs.channel.internal.wire.Packet;
 import org.hotverbs.rdma.RdmaException;
@@ -33,6 +32,7 @@ final class SharedInbox implements Inbox, Outcome {
   private int offset;
   private int length;
   private int lost;
+  private boolean hasLargeMessages;
   private boolean endOwed;
   private boolean finishReported;
 
@@ -62,14 +62,16 @@ final class SharedInbox implements Inbox, Outcome {
     lost = whole - fitting;
     protocol.receives.consumed(whole);
     if (Packet.isLarge(whole)) {
-      protocol.reads.add(
-          RemoteReads.Order.MESSAGE,
+      protocol.reads.addMessage(
           packet.getInt(record + Packet.RECORD_KEY),
           packet.getInt(record + Packet.RECORD_OFFSET),
+          packet.getLong(record + Packet.RECORD_POSITION_HIGH),
+          whole,
           into.memory(),
           at,
           fitting,
           this);
+      hasLargeMessages = true;
       protocol.changed();
     } else {
       into.memory().bytes().put(at, packet, record + Packet.RECORD_BODY, fitting);
@@ -94,6 +96,11 @@ final class SharedInbox implements Inbox, Outcome {
   @Override
   public void step() {
     reportEndIfDue();
+  }
+
+  @Override
+  public int roomAhead() {
+    return hasLargeMessages && !cut && waiting == 0 ? context.room() : 0;
   }
 
   @Override

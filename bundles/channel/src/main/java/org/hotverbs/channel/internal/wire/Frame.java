@@ -1,60 +1,76 @@
 package org.hotverbs.channel.internal.wire;
 
+import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.UUID;
 
-/**
- * What crosses the TCP connection beside a queue pair; {@code docs/channel-wire.md} gives the
- * bytes.
- */
+/** What a session carries beside packets; {@code docs/channel-wire.md} gives the bytes. */
 @SuppressWarnings("ArrayRecordComponent") // Frames are never compared.
 public sealed interface Frame {
-  /** The listener speaks first. */
-  record Greeting(boolean hasSecret, byte[] nonce) implements Frame {}
-
   Heartbeat HEARTBEAT = new Heartbeat();
 
+  /** Why a client has dialled. The order is that of the wire. */
+  enum Purpose {
+    OPEN,
+    RESUME,
+    /** It only tries the way, and opens no channel. */
+    CHECK
+  }
+
+  /** The listener's first frame. */
+  record Greeting(boolean hasSecret, byte[] nonce, int version) implements Frame {}
+
+  /** The addresses are those of the TCP connection, as the client sees them. */
   record Hello(
       UUID channel,
-      boolean resumes,
-      ConnectionParameters parameters,
+      Purpose purpose,
+      Introduction client,
+      InetSocketAddress from,
+      InetSocketAddress to,
       byte[] nonce,
-      byte[] proof,
-      Extensions extensions)
+      byte[] proof)
+      implements Frame {}
+
+  /** A session is {@code direct} if both ends see the same addresses. */
+  record Welcome(Introduction listener, boolean direct, byte[] proof) implements Frame {}
+
+  /** The client asks for the listener's {@link Ports}, now and whenever they change. */
+  record Inquiry() implements Frame {}
+
+  /**
+   * With {@code everywhere}, the listener also takes TCP at its ports' addresses. If its end of the
+   * session is {@code tunnelled}, it offers none. The remark says why any of its devices are
+   * missing from them.
+   */
+  record Ports(boolean everywhere, boolean tunnelled, List<PortAddress> ports, String remark)
       implements Frame {}
 
   /**
-   * With {@code everywhere}, the listener also answers at its ports' addresses. The remark says why
-   * any of its devices are missing from them.
+   * The client has a queue pair on one of its ports, and asks for one on a port of the listener's.
    */
-  record Welcome(
-      ConnectionParameters parameters,
-      boolean everywhere,
-      List<PortAddress> ports,
-      byte[] proof,
-      Extensions extensions,
-      String remark)
-      implements Frame {}
+  record Offer(int epoch, PortAddress from, PortAddress to, QueueEnd end) implements Frame {}
 
-  /**
-   * The client names a port of the listener's, by its index, and a queue pair of its own. The
-   * remark says why it has passed over a NIC.
-   */
-  record Proposal(int port, int link, byte[] queue, String remark) implements Frame {}
+  record Accept(int epoch, QueueEnd end) implements Frame {}
 
-  record Acceptance(int link, byte[] queue) implements Frame {}
+  /** The link that was offered will not be used. */
+  record Decline(int epoch, String reason) implements Frame {}
+
+  /** From here on, its sender uses the link of this epoch. The reason is why it left the last. */
+  record Use(int epoch, String reason) implements Frame {}
+
+  /** The client says what stands in the way of a better link, so nobody should wait for one. */
+  record Verdict(Reason reason) implements Frame {}
 
   record Heartbeat() implements Frame {}
 
-  /** This link is over, and the channel goes on with another. */
-  record Broken(String reason) implements Frame {}
+  /** Measures the round trip. */
+  record Ping() implements Frame {}
+
+  record Pong() implements Frame {}
 
   /** The channel is over. */
   record Failed(String reason) implements Frame {}
 
   /** The channel was closed, and the other end has all its messages. */
   record Goodbye(long received, long pulled) implements Frame {}
-
-  /** The listener is giving up its TCP port, and the channel can resume through this one. */
-  record Moved(int tcpPort) implements Frame {}
 }

@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import org.hotverbs.channel.TcpCause;
 
 /** Frames to and from bytes: a 16-bit length, a type, and fields in network order. */
 public final class Frames {
@@ -16,8 +17,29 @@ public final class Frames {
   public static final int LENGTH_BYTES = Short.BYTES;
   public static final int MAX_BYTES = 8192;
 
+  public static final int VERSION = 2;
+
+  /** A frame's length and type. */
+  public static final int HEADER_BYTES = LENGTH_BYTES + 1;
+
+  /** A frame that holds a {@link Packet}. It alone may be longer than {@link #MAX_BYTES}. */
+  public static final byte PACKET = 32;
+
+  public static final int MAX_PACKET_BYTES = 32 << 10;
+
+  /** A frame of a position (8) and a length (4), after which so many bytes follow outside it. */
+  public static final byte BYTES = 33;
+
+  public static final int BYTES_FRAME_BYTES = HEADER_BYTES + Long.BYTES + Integer.BYTES;
+
   private static final int MAGIC = 0x48564348; // "HVCH"
-  private static final int VERSION = 1;
+
+  /**
+   * A client of version 1 hangs up in silence at any other number in this place. This way it sends
+   * its Hello, and both ends can say why it is refused.
+   */
+  private static final byte GREETING_LAYOUT = 1;
+
   private static final int MAX_REASON_CHARS = 1000;
   private static final int MAX_REMARK_CHARS = 600;
   private static final int MAX_NAME_CHARS = 24;
@@ -25,71 +47,83 @@ public final class Frames {
   private static final byte GREETING = 1;
   private static final byte HELLO = 2;
   private static final byte WELCOME = 3;
-  private static final byte PROPOSAL = 4;
-  private static final byte ACCEPTANCE = 5;
+  private static final byte INQUIRY = 4;
+  private static final byte PORTS = 5;
   private static final byte HEARTBEAT = 6;
-  private static final byte BROKEN = 7;
+  private static final byte VERDICT = 7;
   private static final byte FAILED = 8;
   private static final byte GOODBYE = 9;
-  private static final byte MOVED = 10;
-
-  private static final int MIN_EXTENSION_BYTES = Integer.BYTES + Long.BYTES + Short.BYTES;
+  private static final byte OFFER = 10;
+  private static final byte ACCEPT = 11;
+  private static final byte DECLINE = 12;
+  private static final byte USE = 13;
+  private static final byte PING = 14;
+  private static final byte PONG = 15;
+  private static final int MAX_QUEUE_ADDRESS_BYTES = 1024;
 
   private Frames() {}
 
-  /** Replaces the contents of a buffer of {@link #MAX_BYTES} with a frame, ready to be written. */
+  /** Appends a frame to a buffer that has room for {@link #MAX_BYTES}. */
   public static ByteBuffer encode(Frame frame, ByteBuffer out) {
-    out.clear().position(LENGTH_BYTES);
+    int start = out.position();
+    out.position(start + LENGTH_BYTES);
     if (frame instanceof Frame.Greeting it) {
-      out.put(GREETING).putInt(MAGIC).put((byte) VERSION).put(flag(it.hasSecret())).put(it.nonce());
+      out.put(GREETING).putInt(MAGIC).put(GREETING_LAYOUT).put(flag(it.hasSecret()));
+      out.put(it.nonce()).put((byte) it.version());
     } else if (frame instanceof Frame.Hello it) {
       out.put(HELLO).putInt(MAGIC).put((byte) VERSION);
       out.putLong(it.channel().getMostSignificantBits())
           .putLong(it.channel().getLeastSignificantBits())
-          .put(flag(it.resumes()));
-      put(out, it.parameters()).put(it.nonce()).put(it.proof());
-      if (it.extensions().features() != 0) {
-        put(out, it.extensions());
-      }
+          .put((byte) it.purpose().ordinal());
+      put(put(put(out, it.client()), it.from()), it.to()).put(it.nonce()).put(it.proof());
     } else if (frame instanceof Frame.Welcome it) {
-      put(out.put(WELCOME), it.parameters())
+      put(out.put(WELCOME), it.listener()).put(flag(it.direct())).put(it.proof());
+    } else if (frame instanceof Frame.Inquiry) {
+      out.put(INQUIRY);
+    } else if (frame instanceof Frame.Ports it) {
+      out.put(PORTS)
           .put(flag(it.everywhere()))
+          .put(flag(it.tunnelled()))
           .put((byte) it.ports().size());
-      for (PortAddress port : it.ports()) {
-        put(out, port.device(), MAX_NAME_CHARS)
-            .put((byte) port.port())
-            .put((byte) port.fabric().ordinal());
-        put(out, port.address().getAddress());
-      }
-      out.put(it.proof());
-      // A remark is found by its place after the extensions, so it needs even empty ones.
-      if (it.extensions().features() != 0 || !it.remark().isEmpty()) {
-        put(out, it.extensions());
-        putRemark(out, it.remark());
-      }
-    } else if (frame instanceof Frame.Proposal it) {
-      put(out.put(PROPOSAL).put((byte) it.port()).putInt(it.link()), it.queue());
-      putRemark(out, it.remark());
-    } else if (frame instanceof Frame.Acceptance it) {
-      put(out.put(ACCEPTANCE).putInt(it.link()), it.queue());
-    } else if (frame instanceof Frame.Broken it) {
-      put(out.put(BROKEN), it.reason(), MAX_REASON_CHARS);
+      it.ports().forEach(port -> put(out, port));
+      put(out, it.remark(), MAX_REMARK_CHARS);
+    } else if (frame instanceof Frame.Offer it) {
+      put(put(put(out.put(OFFER).putInt(it.epoch()), it.from()), it.to()), it.end());
+    } else if (frame instanceof Frame.Accept it) {
+      put(out.put(ACCEPT).putInt(it.epoch()), it.end());
+    } else if (frame instanceof Frame.Decline it) {
+      put(out.put(DECLINE).putInt(it.epoch()), it.reason(), MAX_REASON_CHARS);
+    } else if (frame instanceof Frame.Use it) {
+      put(out.put(USE).putInt(it.epoch()), it.reason(), MAX_REASON_CHARS);
+    } else if (frame instanceof Frame.Verdict it) {
+      put(
+          out.put(VERDICT).put((byte) it.reason().cause().ordinal()),
+          it.reason().text(),
+          MAX_REASON_CHARS);
     } else if (frame instanceof Frame.Failed it) {
       put(out.put(FAILED), it.reason(), MAX_REASON_CHARS);
     } else if (frame instanceof Frame.Goodbye it) {
       out.put(GOODBYE).putLong(it.received()).putLong(it.pulled());
-    } else if (frame instanceof Frame.Moved it) {
-      out.put(MOVED).putShort((short) it.tcpPort());
     } else {
-      out.put(HEARTBEAT);
+      out.put(frame instanceof Frame.Ping ? PING : frame instanceof Frame.Pong ? PONG : HEARTBEAT);
     }
-    return out.putShort(0, (short) (out.position() - LENGTH_BYTES)).flip();
+    return out.putShort(start, (short) (out.position() - start - LENGTH_BYTES));
   }
 
-  /** Returns the whole length of the frame whose first two bytes are at the buffer's position. */
+  /** Says why an end of another version cannot be talked to, in words that suit either end. */
+  public static String otherVersion(int version) {
+    return "one end speaks version "
+        + Math.min(version, VERSION)
+        + " of the channel protocol and the other version "
+        + Math.max(version, VERSION)
+        + "; upgrade Hotverbs at the older end, as its CHANGELOG.md describes";
+  }
+
+  /** Returns the whole length of the frame whose header is at the buffer's position. */
   public static int length(ByteBuffer start) {
     int length = LENGTH_BYTES + Short.toUnsignedInt(start.getShort(start.position()));
-    if (length > MAX_BYTES) {
+    boolean packet = start.get(start.position() + LENGTH_BYTES) == PACKET;
+    if (length < HEADER_BYTES || length > (packet ? HEADER_BYTES + MAX_PACKET_BYTES : MAX_BYTES)) {
       throw notAChannel();
     }
     return length;
@@ -101,31 +135,30 @@ public final class Frames {
   public static Frame decode(ByteBuffer in) {
     try {
       return switch (in.get()) {
-        case GREETING -> new Frame.Greeting(flag(versioned(in)), bytes(in, HmacChallenge.BYTES));
+        case GREETING -> greeting(in);
         case HELLO ->
             new Frame.Hello(
                 new UUID(versioned(in).getLong(), in.getLong()),
-                flag(in),
-                parameters(in),
+                oneOf(Frame.Purpose.values(), in),
+                introduction(in),
+                socketAddress(in),
+                socketAddress(in),
                 bytes(in, HmacChallenge.BYTES),
-                bytes(in, HmacChallenge.BYTES),
-                extensions(in));
+                bytes(in, HmacChallenge.BYTES));
         case WELCOME ->
-            new Frame.Welcome(
-                parameters(in),
-                flag(in),
-                ports(in),
-                bytes(in, HmacChallenge.BYTES),
-                extensions(in),
-                remark(in));
-        case PROPOSAL ->
-            new Frame.Proposal(Byte.toUnsignedInt(in.get()), in.getInt(), bytes(in), remark(in));
-        case ACCEPTANCE -> new Frame.Acceptance(in.getInt(), bytes(in));
+            new Frame.Welcome(introduction(in), flag(in), bytes(in, HmacChallenge.BYTES));
+        case INQUIRY -> new Frame.Inquiry();
+        case PORTS -> new Frame.Ports(flag(in), flag(in), ports(in), text(in));
+        case OFFER -> new Frame.Offer(in.getInt(), port(in), port(in), queueEnd(in));
+        case ACCEPT -> new Frame.Accept(in.getInt(), queueEnd(in));
+        case DECLINE -> new Frame.Decline(in.getInt(), text(in));
+        case USE -> new Frame.Use(in.getInt(), text(in));
+        case VERDICT -> new Frame.Verdict(new Reason(oneOf(TcpCause.values(), in), text(in)));
         case HEARTBEAT -> Frame.HEARTBEAT;
-        case BROKEN -> new Frame.Broken(text(in));
+        case PING -> new Frame.Ping();
+        case PONG -> new Frame.Pong();
         case FAILED -> new Frame.Failed(text(in));
         case GOODBYE -> new Frame.Goodbye(in.getLong(), in.getLong());
-        case MOVED -> new Frame.Moved(Short.toUnsignedInt(in.getShort()));
         default -> throw notAChannel();
       };
     } catch (BufferUnderflowException | UnknownHostException e) {
@@ -137,18 +170,25 @@ public final class Frames {
     return new Violation("it is some other service; check the port");
   }
 
-  private static ByteBuffer versioned(ByteBuffer in) {
+  private static int versionOf(ByteBuffer in) {
     if (in.getInt() != MAGIC) {
       throw notAChannel();
     }
-    int version = Byte.toUnsignedInt(in.get());
+    return Byte.toUnsignedInt(in.get());
+  }
+
+  private static Frame greeting(ByteBuffer in) {
+    int layout = versionOf(in);
+    return new Frame.Greeting(
+        flag(in),
+        bytes(in, HmacChallenge.BYTES),
+        in.hasRemaining() ? Byte.toUnsignedInt(in.get()) : layout);
+  }
+
+  private static ByteBuffer versioned(ByteBuffer in) {
+    int version = versionOf(in);
     if (version != VERSION) {
-      throw new Violation(
-          "it speaks version "
-              + version
-              + " and this end version "
-              + VERSION
-              + "; upgrade the older end");
+      throw Violation.worded(otherVersion(version));
     }
     return in;
   }
@@ -160,60 +200,73 @@ public final class Frames {
     }
     List<PortAddress> ports = new ArrayList<>();
     for (int i = 0; i < count; i++) {
-      String device = text(in);
-      int port = Byte.toUnsignedInt(in.get());
-      int fabric = Byte.toUnsignedInt(in.get());
-      if (fabric >= PortAddress.Fabric.values().length) {
-        throw new Violation("fabric=" + fabric);
-      }
-      ports.add(
-          new PortAddress(
-              device,
-              port,
-              PortAddress.Fabric.values()[fabric],
-              InetAddress.getByAddress(bytes(in))));
+      ports.add(port(in));
     }
     return ports;
   }
 
-  private static ConnectionParameters parameters(ByteBuffer in) {
-    return new ConnectionParameters(in.getInt(), in.getInt(), in.getInt());
+  private static PortAddress port(ByteBuffer in) throws UnknownHostException {
+    return new PortAddress(
+        text(in),
+        Byte.toUnsignedInt(in.get()),
+        oneOf(PortAddress.Fabric.values(), in),
+        InetAddress.getByAddress(bytes(in)),
+        flag(in));
   }
 
-  private static Extensions extensions(ByteBuffer in) throws UnknownHostException {
-    if (in.remaining() < MIN_EXTENSION_BYTES) {
-      return Extensions.NONE;
+  private static ByteBuffer put(ByteBuffer out, PortAddress port) {
+    put(out, port.device(), MAX_NAME_CHARS)
+        .put((byte) port.port())
+        .put((byte) port.fabric().ordinal());
+    return put(out, port.address().getAddress()).put(flag(port.named()));
+  }
+
+  private static Introduction introduction(ByteBuffer in) {
+    return new Introduction(
+        new ConnectionParameters(in.getInt(), in.getInt(), in.getInt()),
+        oneOf(Introduction.Wish.values(), in),
+        flag(in),
+        in.getLong(),
+        in.getLong());
+  }
+
+  private static ByteBuffer put(ByteBuffer out, Introduction end) {
+    return out.putInt(end.limits().creditBytes())
+        .putInt(end.limits().maxMessageBytes())
+        .putInt(end.limits().timeoutMillis())
+        .put((byte) end.wish().ordinal())
+        .put(flag(end.bypass()))
+        .putLong(end.process())
+        .putLong(end.heartbeatToken());
+  }
+
+  private static QueueEnd queueEnd(ByteBuffer in) {
+    QueueEnd end = new QueueEnd(in.getInt(), in.getLong(), bytes(in));
+    if (end.address().length > MAX_QUEUE_ADDRESS_BYTES) {
+      throw new Violation("a queue address of " + end.address().length + " bytes");
     }
-    int features = in.getInt();
-    long token = in.getLong();
-    byte[] host = bytes(in);
-    return new Extensions(
-        features,
-        token,
-        host.length == 0
-            ? null
-            : new InetSocketAddress(
-                InetAddress.getByAddress(host), Short.toUnsignedInt(in.getShort())));
+    return end;
   }
 
-  private static void put(ByteBuffer out, Extensions extensions) {
-    out.putInt(extensions.features()).putLong(extensions.heartbeatToken());
-    InetSocketAddress dialled = extensions.dialled();
-    if (dialled == null) {
-      put(out, new byte[0]);
-    } else {
-      put(out, dialled.getAddress().getAddress()).putShort((short) dialled.getPort());
+  private static ByteBuffer put(ByteBuffer out, QueueEnd end) {
+    return put(out.putInt(end.link()).putLong(end.nonce()), end.address());
+  }
+
+  private static InetSocketAddress socketAddress(ByteBuffer in) throws UnknownHostException {
+    return new InetSocketAddress(InetAddress.getByAddress(bytes(in)), in.getChar());
+  }
+
+  private static ByteBuffer put(ByteBuffer out, InetSocketAddress address) {
+    return put(out, address.getAddress().getAddress()).putChar((char) address.getPort());
+  }
+
+  private static <T extends Enum<T>> T oneOf(T[] values, ByteBuffer in) {
+    int index = Byte.toUnsignedInt(in.get());
+    if (index >= values.length) {
+      throw new Violation(
+          "an unknown " + values[0].getDeclaringClass().getSimpleName() + ": " + index);
     }
-  }
-
-  private static String remark(ByteBuffer in) {
-    return in.remaining() < Short.BYTES ? "" : text(in);
-  }
-
-  private static void putRemark(ByteBuffer out, String remark) {
-    if (!remark.isEmpty()) {
-      put(out, remark, MAX_REMARK_CHARS);
-    }
+    return values[index];
   }
 
   private static boolean flag(ByteBuffer in) {
@@ -237,12 +290,6 @@ public final class Frames {
     byte[] bytes = new byte[length];
     in.get(bytes);
     return bytes;
-  }
-
-  private static ByteBuffer put(ByteBuffer out, ConnectionParameters parameters) {
-    return out.putInt(parameters.creditBytes())
-        .putInt(parameters.maxMessageBytes())
-        .putInt(parameters.timeoutMillis());
   }
 
   private static ByteBuffer put(ByteBuffer out, String text, int maxChars) {

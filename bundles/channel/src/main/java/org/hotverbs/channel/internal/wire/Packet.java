@@ -4,8 +4,8 @@ import java.nio.ByteBuffer;
 import org.hotverbs.channel.Channel;
 
 /**
- * The layout of one RDMA send, in network order: a header, then whole records of the channel's
- * stream or a window's descriptor. A position counts the bytes of all earlier records.
+ * The layout of one packet, in network order: a header, then whole records of the channel's stream
+ * or a window's descriptor. A position counts the bytes of all earlier records.
  */
 public final class Packet {
   /** The receiver's number for the link. */
@@ -13,6 +13,11 @@ public final class Packet {
 
   public static final int KIND = 4;
   public static final int FLAGS = 5;
+
+  /** By how many {@link #CREDIT_UNIT}s the credit has grown since the handshake, in 16 bits. */
+  public static final int MORE_CREDIT = 6;
+
+  public static final int CREDIT_UNIT = 4096;
 
   /** The position up to which the packet's sender has the other's records. */
   public static final int RECEIVED = 8;
@@ -26,7 +31,12 @@ public final class Packet {
   /** The position of the first record, or a window's key. */
   public static final int SUBJECT = 32;
 
-  public static final int BODY = 40;
+  /** The position in the payload, all large messages end to end, up to which it may be pushed. */
+  public static final int WANTED = 40;
+
+  public static final int BODY = 48;
+
+  /** The most that one RDMA send holds. */
   public static final int MAX_BYTES = 8256;
 
   public static final byte RECORDS = 1;
@@ -38,6 +48,12 @@ public final class Packet {
 
   /** Only tests the path. With {@link #ANSWER}, it is answered by a probe of the same length. */
   public static final byte PROBE = 5;
+
+  /** Asks for the bytes of a window, on a link that cannot read: an offset and a length follow. */
+  public static final byte READ = 6;
+
+  /** Has the payload pushed again from a position, since it found no room the first time. */
+  public static final byte RESEND = 7;
 
   /** Flag: answer at once. */
   public static final int ANSWER = 1;
@@ -62,13 +78,22 @@ public final class Packet {
 
   public static final int RECORD_OFFSET = 8;
 
-  private static final int LARGE_RECORD_BYTES = 12;
+  /** Where the message starts in the payload, as two halves, since a ring may wrap between them. */
+  public static final int RECORD_POSITION_HIGH = 12;
+
+  public static final int RECORD_POSITION_LOW = 16;
+
+  private static final int LARGE_RECORD_BYTES = 20;
 
   private Packet() {}
 
   /** Writes the part of a header that says what the packet is about. */
   public static void describe(ByteBuffer packet, int at, byte kind, int flags, long subject) {
     packet.put(at + KIND, kind).put(at + FLAGS, (byte) flags).putLong(at + SUBJECT, subject);
+  }
+
+  public static long position(int high, int low) {
+    return (long) high << Integer.SIZE | Integer.toUnsignedLong(low);
   }
 
   public static boolean isLarge(int messageLength) {

@@ -3,8 +3,13 @@ package org.hotverbs.channel.internal.wire;
 import java.net.InetAddress;
 import org.hotverbs.rdma.device.GidAddress;
 
-/** A port of a device and its address, through which a channel can leave a host. */
-public record PortAddress(String device, int port, Fabric fabric, InetAddress address) {
+/**
+ * A port of a device and its address, through which a channel can leave TCP.
+ *
+ * @param named whether the program has asked for this device by its name
+ */
+public record PortAddress(
+    String device, int port, Fabric fabric, InetAddress address, boolean named) {
   /** What lies behind a port. The order is that of the wire. */
   public enum Fabric {
     SOFTWARE,

@@ -5,7 +5,16 @@ public final class Violation extends RuntimeException {
   private static final long serialVersionUID = 1;
 
   public Violation(String what) {
-    super("the peer broke the channel protocol: " + what);
+    this("the peer broke the channel protocol: ", what);
+  }
+
+  private Violation(String start, String rest) {
+    super(start + rest);
+  }
+
+  /** Returns one with exactly this message. */
+  static Violation worded(String message) {
+    return new Violation("", message);
   }
 
   @Override

@@ -1,17 +1,24 @@
 package org.hotverbs.channel.internal.protocol;
 
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import org.hotverbs.channel.internal.receive.OwnInbox;
+import org.hotverbs.channel.internal.upgrade.Route;
+import org.hotverbs.channel.internal.upgrade.Upgrade;
 import org.hotverbs.channel.internal.wire.ConnectionParameters;
+import org.hotverbs.channel.internal.wire.Frame;
+import org.hotverbs.channel.internal.wire.QueueEnd;
 
 /**
  * One end of the protocol with a simulated link and budget, which a test moves on by single steps.
  */
-final class SimulatedEnd {
+final class SimulatedEnd implements Upgrade.Host<SimulatedLink> {
   static final ConnectionParameters LIMITS = new ConnectionParameters(64 << 10, 1 << 20, 1000);
 
   final ChannelProtocol protocol;
@@ -21,10 +28,22 @@ final class SimulatedEnd {
   /** Allocations, registrations and stops of links, which a real engine leaves to its workers. */
   final Queue<Runnable> slowWork = new ArrayDeque<>();
 
+  SimulatedSession session;
+  Upgrade<SimulatedLink> upgrade;
+
+  /** The queue pair in use, and the last one that was prepared. */
   SimulatedLink link;
+
+  SimulatedLink candidate;
+
+  /** Both ends' queue pairs, by the numbers in their frames. */
+  List<SimulatedLink> queuePairs;
+
+  int moves;
   boolean needsStep;
   int regionsHeld;
 
+  private int stopping;
   private final boolean scarce;
 
   /**
@@ -42,20 +61,83 @@ final class SimulatedEnd {
     inbox = (OwnInbox) protocol.inbox;
   }
 
-  void attach() {
-    link = new SimulatedLink(this);
-    protocol.attach(link, LIMITS.creditBytes());
+  /** Starts a session, on TCP. */
+  void connect(boolean isClient, List<SimulatedLink> all) {
+    if (upgrade != null) {
+      upgrade.close();
+    }
+    queuePairs = all;
+    candidate = null;
+    session = new SimulatedSession(this);
+    upgrade = new Upgrade<>(this, isClient);
+    useTcp("a new session");
+  }
+
+  TwoSidedAccess tcpReceiver() {
+    return upgrade.takesTcpPackets() ? protocol.twoSided() : null;
+  }
+
+  void packetArrived(SimulatedLink over, ByteBuffer packet) {
+    upgrade.passed(over);
+    if (over == link) {
+      protocol.receive(packet, 0, packet.capacity());
+    }
+  }
+
+  @Override
+  public void tell(Frame frame) {
+    session.tell(frame);
+  }
+
+  @Override
+  public SimulatedLink prepare(Route route, QueueEnd client) {
+    SimulatedLink made = new SimulatedLink(this);
+    QueueEnd end = new QueueEnd(queuePairs.size(), 0, new byte[0]);
+    queuePairs.add(made);
+    if (client != null && client.link() >= 0 && client.link() < end.link()) {
+      made.peer = queuePairs.get(client.link());
+      made.peer.peer = made;
+    }
+    Upgrade<SimulatedLink> asked = upgrade;
+    slowWork.add(() -> asked.prepared(made, end));
+    candidate = made;
+    return made;
+  }
+
+  @Override
+  public void use(SimulatedLink next) {
+    detach();
+    link = next;
+    moves++;
+    protocol.attach(next, LIMITS.creditBytes());
+  }
+
+  @Override
+  public void useTcp(String reason) {
+    detach();
+    protocol.attach(session, LIMITS.creditBytes());
+  }
+
+  @Override
+  public void declined(SimulatedLink declined, String reason) {
+    assertTrue(declined.closed);
   }
 
   void detach() {
     SimulatedLink old = link;
     link = null;
     protocol.detach();
-    slowWork.add(
-        () -> {
-          old.stop();
-          protocol.linksStopped();
-        });
+    if (old != null) {
+      old.close();
+      stopping++;
+      slowWork.add(
+          () -> {
+            old.stop();
+            if (--stopping == 0) {
+              protocol.linksStopped();
+            }
+          });
+    }
   }
 
   boolean trySend(ByteBuffer message) {
@@ -96,6 +178,17 @@ final class SimulatedEnd {
     public ByteBuffer bytes() {
       return bytes;
     }
+
+    @Override
+    public ByteBuffer view(int offset, int length) {
+      assertFalse(released, "TCP used memory that was given up");
+      return bytes.duplicate().limit(offset + length).position(offset);
+    }
+
+    @Override
+    public int length() {
+      return bytes.capacity();
+    }
   }
 
   private final class SimulatedBudget implements Budget {
@@ -109,6 +202,11 @@ final class SimulatedEnd {
 
     @Override
     public void releaseRing(int bytes) {}
+
+    @Override
+    public int mostBytes() {
+      return 1 << 20;
+    }
 
     @Override
     public Region acquire(int bytes, boolean awaited) {

@@ -11,10 +11,12 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import org.hotverbs.channel.internal.protocol.SimulatedEnd.SimulatedRegion;
+import org.hotverbs.channel.internal.upgrade.Upgrade;
 import org.hotverbs.channel.internal.wire.Packet;
+import org.hotverbs.channel.internal.wire.QueueEnd;
 
 /** A queue pair whose packets and reads move only when a test says so. */
-final class SimulatedLink implements Link {
+final class SimulatedLink implements Link, RemoteAccess, Upgrade.Candidate {
   private static final int DEPTH = 3;
 
   private record Window(int index, long length) implements PeerWindow {
@@ -29,6 +31,10 @@ final class SimulatedLink implements Link {
   /** Nothing crosses any more, though the ends may not know yet. */
   boolean cut;
 
+  /** The client has been told the listener's end, and so can probe. */
+  boolean connected;
+
+  boolean closed;
   private final SimulatedEnd end;
   private final ByteBuffer packet = ByteBuffer.allocate(Packet.MAX_BYTES);
   private final Queue<ByteBuffer> sent = new ArrayDeque<>();
@@ -40,16 +46,34 @@ final class SimulatedLink implements Link {
     this.end = end;
   }
 
+  boolean works() {
+    return !cut && !closed && peer != null && !peer.cut && !peer.closed;
+  }
+
+  @Override
+  public void connect(QueueEnd other) {
+    connected = true;
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+  }
+
+  @Override
+  public int maxPacketBytes() {
+    return Packet.MAX_BYTES;
+  }
+
   void deliverPacket() {
-    if (!cut && !sent.isEmpty()) {
-      ByteBuffer next = sent.remove();
-      peer.end.protocol.receive(next, 0, next.capacity());
+    if (works() && !sent.isEmpty()) {
+      peer.end.packetArrived(peer, sent.remove());
       end.needsStep = true;
     }
   }
 
   void finishRead() {
-    if (!cut && !reads.isEmpty()) {
+    if (works() && !reads.isEmpty()) {
       Read read = reads.remove();
       SimulatedRegion source = (SimulatedRegion) peer.registered.get(read.from.index);
       assertFalse(source.released, "a read hit memory that was given up, which stops a queue pair");
@@ -99,7 +123,7 @@ final class SimulatedLink implements Link {
   }
 
   @Override
-  public PeerWindow importWindow(byte[] descriptor) {
+  public PeerWindow importWindow(int key, byte[] descriptor) {
     if (descriptor.length != 8) {
       throw new IllegalArgumentException("not a descriptor");
     }

@@ -5,24 +5,41 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.SplittableRandom;
-import java.util.function.IntPredicate;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.internal.protocol.SimulatedEnd.SimulatedRegion;
+import org.hotverbs.channel.internal.upgrade.Route;
 import org.hotverbs.channel.internal.wire.Packet;
+import org.hotverbs.channel.internal.wire.PortAddress;
 import org.hotverbs.rdma.RdmaException;
 
 /**
  * Two ends whose applications send, receive, offer, read and half-close, in an order that a seed
- * decides. It checks each message and read as it ends.
+ * decides. The client keeps moving the channel to new queue pairs meanwhile. It checks each message
+ * and read as it ends.
  */
 final class Simulation {
+  /** What can go wrong with a move. */
+  enum Fault {
+    /** Nothing crosses the queue pairs any more, which each end notices in its own time. */
+    CUT,
+    CLIENT_LOSES_ITS_DEVICE,
+    LISTENER_LOSES_ITS_DEVICE,
+    /** All that is on its way through TCP is lost. */
+    SESSION_BREAKS
+  }
+
+  private static final PortAddress PORT =
+      new PortAddress("nic", 1, PortAddress.Fabric.ROCE, InetAddress.getLoopbackAddress(), false);
+
   private static final int MAX_STEPS = 200_000;
   private static final int WINDOW_BYTES = RemoteReads.PIECE_BYTES + 1000;
 
@@ -31,30 +48,37 @@ final class Simulation {
 
   private final SplittableRandom random;
   private final int messages;
+
+  /** The client offers a move at one of so many chances, or with 0 never. */
+  private final int chancesPerOffer;
+
   private final Application client;
   private final Application server;
 
-  Simulation(long seed, int messages) {
+  Simulation(long seed, int messages, int chancesPerOffer) {
+    this.chancesPerOffer = chancesPerOffer;
     random = new SplittableRandom(seed);
     this.messages = messages;
     client = new Application(seed % 2 == 0, random.split());
     server = new Application(seed % 3 == 0, random.split());
     client.peer = server;
     server.peer = client;
+    connect();
+  }
+
+  int moves() {
+    return client.end.moves;
   }
 
   /**
-   * Runs to the end, cutting the link at the steps that a test picks. Returns the count of steps.
+   * Runs to the end, with the fault that a test picks for each step, or null. Returns the count of
+   * steps.
    */
-  int run(IntPredicate cutAt) {
+  int run(IntFunction<Fault> faultAt) {
     int step = 0;
     for (; !client.isDone() || !server.isDone(); step++) {
       assertTrue(step < MAX_STEPS, "it hangs");
-      if (cutAt.test(step)) {
-        Stream.of(client.end.link, server.end.link)
-            .filter(Objects::nonNull)
-            .forEach(link -> link.cut = true);
-      }
+      Optional.ofNullable(faultAt.apply(step)).ifPresent(this::inflict);
       move(random.nextBoolean() ? client : server);
     }
     for (Application side : List.of(client, server)) {
@@ -68,31 +92,67 @@ final class Simulation {
 
   private void move(Application side) {
     SimulatedEnd end = side.end;
-    switch (random.nextInt(9)) {
+    switch (random.nextInt(12)) {
       case 0 -> side.send();
       case 1 -> side.receive();
       case 2 -> side.useWindows();
       case 3, 4 -> end.step();
       case 5 -> end.finishSlowWork();
       case 6 -> mendLink(end);
+      case 9, 10 -> end.session.deliver(1 + random.nextInt(100_000));
+      case 11 -> grow(end);
       case 7 -> Optional.ofNullable(end.link).ifPresent(SimulatedLink::deliverPacket);
       default -> Optional.ofNullable(end.link).ifPresent(SimulatedLink::finishRead);
     }
   }
 
-  /** Each end notices a cut in its own time. A new link comes once both have. */
+  /**
+   * Each end notices a cut in its own time, and the client tries to move whether it needs to or
+   * not.
+   */
   private void mendLink(SimulatedEnd end) {
+    SimulatedLink candidate = end.upgrade.hasCandidate() ? end.candidate : null;
     if (end.link != null && end.link.cut) {
-      end.detach();
-    } else if (client.end.link == null
-        && server.end.link == null
-        && client.end.slowWork.size() + server.end.slowWork.size() < 3) {
-      client.end.attach();
-      server.end.attach();
-      client.end.link.peer = server.end.link;
-      server.end.link.peer = client.end.link;
-      client.end.protocol.start();
+      end.upgrade.lose("cut");
+    } else if (candidate != null && candidate.cut) {
+      end.upgrade.failed(candidate, "cut");
+    } else if (candidate != null && candidate.connected && candidate.works()) {
+      end.upgrade.passed(candidate);
+    } else if (end == client.end
+        && candidate == null
+        && chancesPerOffer > 0
+        && random.nextInt(end.link == null ? chancesPerOffer : 4 * chancesPerOffer) == 0) {
+      end.upgrade.offer(new Route(PORT, PORT));
     }
+  }
+
+  private void grow(SimulatedEnd end) {
+    if (random.nextInt(50) == 0) {
+      end.protocol.fitTo(random.nextInt(1 << 20), random.nextInt(1 << 20));
+      end.protocol.receives.widen(random.nextInt(1 << 18));
+      end.needsStep = true;
+    }
+  }
+
+  private void inflict(Fault fault) {
+    switch (fault) {
+      case CUT -> List.of(client.end, server.end).forEach(Simulation::cut);
+      case CLIENT_LOSES_ITS_DEVICE -> cut(client.end);
+      case LISTENER_LOSES_ITS_DEVICE -> cut(server.end);
+      case SESSION_BREAKS -> connect();
+    }
+  }
+
+  private static void cut(SimulatedEnd end) {
+    Stream.of(end.link, end.candidate).filter(Objects::nonNull).forEach(link -> link.cut = true);
+  }
+
+  private void connect() {
+    List<SimulatedLink> queuePairs = new ArrayList<>();
+    client.end.connect(true, queuePairs);
+    server.end.connect(false, queuePairs);
+    client.end.session.receiver = server.end;
+    server.end.session.receiver = client.end;
   }
 
   private static ByteBuffer noise() {
@@ -120,7 +180,8 @@ final class Simulation {
     Application(boolean scarce, SplittableRandom sizes) {
       end = new SimulatedEnd(scarce);
       for (int i = 0; i < messages; i++) {
-        int most = List.of(40, 8193, 8193, 30_000).get(sizes.nextInt(4));
+        int most =
+            List.of(40, 8193, 8193, 30_000, 30_000, WINDOW_BYTES + 100_000).get(sizes.nextInt(6));
         outgoing.add(NOISE.slice(sizes.nextInt(1000), sizes.nextInt(most)));
       }
       windowKey = end.protocol.windows.open(window, this);

@@ -9,13 +9,12 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.hotverbs.channel.TcpCause;
 import org.hotverbs.channel.internal.protocol.WireFuzzer;
 import org.junit.jupiter.api.Test;
 
@@ -23,61 +22,56 @@ class WireTest {
   private static final ConnectionParameters PARAMETERS =
       new ConnectionParameters(0x10000, 0x20000, 1000);
   private static final PortAddress PORT =
-      new PortAddress("a", 1, PortAddress.Fabric.ROCE, InetAddress.getLoopbackAddress());
+      new PortAddress("a", 1, PortAddress.Fabric.ROCE, InetAddress.getLoopbackAddress(), true);
+  private static final String PORT_BYTES = "000161 01 01 00047f000001 01";
+  private static final Introduction INTRODUCTION =
+      new Introduction(PARAMETERS, Introduction.Wish.ALWAYS, true, 7, 8);
+  private static final String INTRODUCTION_BYTES =
+      "00010000 00020000 000003e8 02 01 0000000000000007 0000000000000008";
+  private static final QueueEnd END = new QueueEnd(3, 4, new byte[] {9});
+  private static final String END_BYTES = "00000003 0000000000000004 000109";
   private static final String ZEROS = "00".repeat(32);
 
-  /** Version 1, as the manual gives it. A peer of any release must go on understanding these. */
+  /** Version 2, as the manual gives it. */
   private static final Map<String, Frame> FRAMES =
-      Map.of(
-          "01 48564348 01 01" + ZEROS,
-          new Frame.Greeting(true, new byte[32]),
-          "02 48564348 01 0000000000000001 0000000000000002 00 00010000 00020000 000003e8"
-              + ZEROS
-              + ZEROS,
-          new Frame.Hello(
-              new UUID(1, 2), false, PARAMETERS, new byte[32], new byte[32], Extensions.NONE),
-          "03 00010000 00020000 000003e8 01 01 000161 01 01 00047f000001" + ZEROS,
-          new Frame.Welcome(PARAMETERS, true, List.of(PORT), new byte[32], Extensions.NONE, ""),
-          "04 02 00000003 000109",
-          new Frame.Proposal(2, 3, new byte[] {9}, ""),
-          "05 00000003 000109",
-          new Frame.Acceptance(3, new byte[] {9}),
-          "06",
-          new Frame.Heartbeat(),
-          "07 000161",
-          new Frame.Broken("a"),
-          "08 000161",
-          new Frame.Failed("a"),
-          "09 0000000000000004 0000000000000005",
-          new Frame.Goodbye(4, 5));
-
-  /** What later releases have added to version 1. */
-  private static final Map<String, Frame> ADDITIONS =
-      Map.of(
-          "02 48564348 01 0000000000000001 0000000000000002 00 00010000 00020000 000003e8"
-              + ZEROS
-              + ZEROS
-              + "0000000f 0000000000000007 00047f000001 f001",
-          new Frame.Hello(
-              new UUID(1, 2),
-              false,
-              PARAMETERS,
-              new byte[32],
-              new byte[32],
-              new Extensions(15, 7, new InetSocketAddress(PORT.address(), 0xf001))),
-          "03 00010000 00020000 000003e8 00 00" + ZEROS + "00000001 0000000000000007 0000",
-          new Frame.Welcome(
-              PARAMETERS, false, List.of(), new byte[32], new Extensions(1, 7, null), ""),
-          "03 00010000 00020000 000003e8 00 00" + ZEROS + "00000010 0000000000000007 0000 000161",
-          new Frame.Welcome(
-              PARAMETERS, false, List.of(), new byte[32], new Extensions(16, 7, null), "a"),
-          "04 02 00000003 000109 000161",
-          new Frame.Proposal(2, 3, new byte[] {9}, "a"),
-          "0a f001",
-          new Frame.Moved(0xf001));
+      Map.ofEntries(
+          Map.entry("01 48564348 01 01" + ZEROS + "02", new Frame.Greeting(true, new byte[32], 2)),
+          Map.entry(
+              "02 48564348 02 0000000000000001 0000000000000002 01"
+                  + INTRODUCTION_BYTES
+                  + "00047f000001 f001 00047f000001 0002"
+                  + ZEROS
+                  + ZEROS,
+              new Frame.Hello(
+                  new UUID(1, 2),
+                  Frame.Purpose.RESUME,
+                  INTRODUCTION,
+                  new InetSocketAddress(PORT.address(), 0xf001),
+                  new InetSocketAddress(PORT.address(), 2),
+                  new byte[32],
+                  new byte[32])),
+          Map.entry(
+              "03" + INTRODUCTION_BYTES + "01" + ZEROS,
+              new Frame.Welcome(INTRODUCTION, true, new byte[32])),
+          Map.entry("04", new Frame.Inquiry()),
+          Map.entry(
+              "05 01 00 01" + PORT_BYTES + "000161",
+              new Frame.Ports(true, false, List.of(PORT), "a")),
+          Map.entry("06", Frame.HEARTBEAT),
+          Map.entry("07 05 000161", new Frame.Verdict(new Reason(TcpCause.FAULT, "a"))),
+          Map.entry("08 000161", new Frame.Failed("a")),
+          Map.entry("09 0000000000000004 0000000000000005", new Frame.Goodbye(4, 5)),
+          Map.entry(
+              "0a 00000001" + PORT_BYTES + PORT_BYTES + END_BYTES,
+              new Frame.Offer(1, PORT, PORT, END)),
+          Map.entry("0b 00000001" + END_BYTES, new Frame.Accept(1, END)),
+          Map.entry("0c 00000001 000161", new Frame.Decline(1, "a")),
+          Map.entry("0d 00000002 000161", new Frame.Use(2, "a")),
+          Map.entry("0e", new Frame.Ping()),
+          Map.entry("0f", new Frame.Pong()));
 
   private static ByteBuffer encode(Frame frame) {
-    return Frames.encode(frame, ByteBuffer.allocate(Frames.MAX_BYTES));
+    return Frames.encode(frame, ByteBuffer.allocate(Frames.MAX_BYTES)).flip();
   }
 
   private static byte[] bytes(String hex) {
@@ -85,27 +79,8 @@ class WireTest {
   }
 
   @Test
-  void aRemarkIsNotTakenForExtensions() {
-    String remark = "longer than the shortest extensions";
-    Frame welcome =
-        new Frame.Welcome(
-            new ConnectionParameters(1 << 16, 1 << 20, 1000),
-            false,
-            List.of(),
-            new byte[32],
-            Extensions.NONE,
-            remark);
-
-    Frame.Welcome read = (Frame.Welcome) Frames.decode(encode(welcome).position(2));
-
-    assertEquals(List.of(Extensions.NONE, remark), List.of(read.extensions(), read.remark()));
-  }
-
-  @Test
   void framesKeepTheirBytes() {
-    Map<String, Frame> all = new HashMap<>(FRAMES);
-    all.putAll(ADDITIONS);
-    all.forEach(
+    FRAMES.forEach(
         (hex, frame) -> {
           assertEquals(ByteBuffer.wrap(bytes(hex)), encode(frame).position(2));
           assertEquals(encode(frame), encode(Frames.decode(ByteBuffer.wrap(bytes(hex + "ff")))));
@@ -115,23 +90,22 @@ class WireTest {
   @Test
   void anotherVersionIsNamed() {
     assertTrue(
-        assertThrows(Violation.class, () -> Frames.decode(ByteBuffer.wrap(bytes("01 48564348 02"))))
+        assertThrows(Violation.class, () -> Frames.decode(ByteBuffer.wrap(bytes("02 48564348 01"))))
             .getMessage()
-            .contains("speaks version 2"));
+            .contains("one end speaks version 1"));
   }
 
   @Test
-  void theLongestWelcomeFitsAFrame() throws Exception {
+  void theLongestListOfPortsFitsAFrame() throws Exception {
     PortAddress longest =
-        new PortAddress("語".repeat(64), 1, PortAddress.Fabric.ROCE, InetAddress.getByName("::1"));
+        new PortAddress(
+            "語".repeat(64), 1, PortAddress.Fabric.ROCE, InetAddress.getByName("::1"), true);
     assertTrue(
         encode(
-                    new Frame.Welcome(
-                        PARAMETERS,
+                    new Frame.Ports(
                         true,
+                        false,
                         Collections.nCopies(Frames.MAX_PORTS, longest),
-                        new byte[32],
-                        new Extensions(Extensions.ALL, 1, null),
                         "語".repeat(5000)))
                 .limit()
             <= Frames.MAX_BYTES);
@@ -139,10 +113,29 @@ class WireTest {
 
   @Test
   void damagedFramesAndPacketsAreRefusedOrHarmless() {
-    String packet =
-        "0c 00000000 01 00 0000 000000000000000c" + "00".repeat(24) + "00000005 0102030405000000";
-    Stream.of(FRAMES.keySet(), ADDITIONS.keySet(), Set.of(packet))
-        .flatMap(Set::stream)
+    String header = "0000" + "00".repeat(24);
+    String small = "00 0c 00000000 01 00" + header + "00".repeat(16) + "00000005 0102030405000000";
+    String large =
+        "00 04 00000000 02 00"
+            + header
+            + "0000000000000001 0000000000000000 00040000"
+            + "00 14 00000000 01 00"
+            + header
+            + "0000000000000000 00000000000f0000 00002710 00000001 00000000 0000000000000000"
+            + "01 00 0000000000000000 00002710";
+    String read =
+        "00 08 00000000 06 00" + header + "0000000000000001 0000000000000000 00000002 00000010";
+    String move =
+        "02 2e 0a 00000001"
+            + PORT_BYTES
+            + PORT_BYTES
+            + END_BYTES
+            + "02 07 0d 00000001 0000 02 07 0d 00000002 0000";
+    String answer =
+        "03 00 02 14 0b 00000001"
+            + END_BYTES
+            + "03 00 02 07 0c 00000001 0000 02 07 0d 00000002 0000";
+    Stream.concat(FRAMES.keySet().stream(), Stream.of(small, large, read, move, answer))
         .map(WireTest::bytes)
         .forEach(
             good -> {

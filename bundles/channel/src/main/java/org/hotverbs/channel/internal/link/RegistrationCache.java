@@ -1,0 +1,48 @@
+package org.hotverbs.channel.internal.link;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/** Lets all windows on the same bytes share their registrations. Used under the domain's lock. */
+public final class RegistrationCache {
+  /** A buffer keeps its memory alive and a bare address does not, so the two never share. */
+  private record Key(long address, int length, boolean hasBuffer) {}
+
+  /** A region, and the count of the windows that use it. */
+  public final class Exposure {
+    private final Key key;
+    private final DeviceRegion region;
+    private int windows;
+
+    private Exposure(Key key, DeviceRegion region) {
+      this.key = key;
+      this.region = region;
+    }
+
+    public DeviceRegion region() {
+      return region;
+    }
+
+    /** Runs a task once the window's links cannot read the memory; the last one deregisters it. */
+    public void release(Runnable then) {
+      if (--windows == 0) {
+        shared.remove(key, this);
+        region.close(then);
+      } else {
+        region.afterClosedLinks(then);
+      }
+    }
+  }
+
+  private final Map<Key, Exposure> shared = new HashMap<>();
+
+  /** Returns a region that peers can read. */
+  public Exposure expose(Span span) {
+    Exposure exposure =
+        shared.computeIfAbsent(
+            new Key(span.address(), span.length(), span.buffer() != null),
+            key -> new Exposure(key, new DeviceRegion(span, true)));
+    exposure.windows++;
+    return exposure;
+  }
+}

@@ -1,0 +1,234 @@
+package org.hotverbs.channel.internal.session;
+
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.net.SocketTimeoutException;
+import java.security.MessageDigest;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import org.hotverbs.channel.ChannelOptions;
+import org.hotverbs.channel.internal.link.FrameSocket;
+import org.hotverbs.channel.internal.loop.Task;
+import org.hotverbs.channel.internal.wire.Frame;
+import org.hotverbs.channel.internal.wire.Frames;
+import org.hotverbs.channel.internal.wire.HmacChallenge;
+import org.hotverbs.channel.internal.wire.Introduction;
+import org.hotverbs.channel.internal.wire.Violation;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The client's half of opening a session. Unless abandoned, it tells its owner once how it ended.
+ */
+final class ClientHandshake implements FrameSocket.Reader {
+  interface Owner {
+    default void connected() {}
+
+    /** Returns whether to go on. */
+    default boolean greeted() {
+      return true;
+    }
+
+    void agreed(Terms terms);
+
+    /** Somebody is there, and will not have this channel. */
+    void refused(String why);
+
+    void unreachable(InetSocketAddress address, IOException cause);
+  }
+
+  /** A dead address must leave time for the listener's others. */
+  private static final long REDIAL_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  /** The kernel takes longer than this to give up on an address that does not answer. */
+  private static final long REFUSAL_NANOS = TimeUnit.SECONDS.toNanos(3);
+
+  private final Owner owner;
+  private final UUID channel;
+  private final Frame.Purpose purpose;
+  private final LocalEndpoint endpoint;
+  private final InetSocketAddress address;
+  private final byte[] nonce = HmacChallenge.nonce();
+  private final long start = System.nanoTime();
+  private final Task expiry;
+  private final FrameSocket socket;
+  private boolean connected;
+  private byte @Nullable [] listenerNonce;
+
+  /** Null until the Hello has been sent. */
+  private @Nullable Introduction own;
+
+  ClientHandshake(
+      Owner owner,
+      LocalEndpoint endpoint,
+      UUID channel,
+      Frame.Purpose purpose,
+      InetSocketAddress address,
+      @Nullable InetSocketAddress from)
+      throws IOException {
+    this.owner = owner;
+    this.endpoint = endpoint;
+    this.channel = channel;
+    this.purpose = purpose;
+    this.address = address;
+    expiry = new Task(endpoint.services().loop, this::expire);
+    try {
+      socket = FrameSocket.dial(endpoint.services().sockets, address, from, this);
+    } catch (IllegalArgumentException e) {
+      throw new IOException(e.toString(), e);
+    }
+    // A first attempt has the channel's own deadline.
+    if (purpose == Frame.Purpose.RESUME) {
+      expiry.scheduleAfter(REDIAL_NANOS);
+    }
+  }
+
+  @Override
+  public void connected() {
+    connected = true;
+    owner.connected();
+    socket.sendPreamble();
+    ChannelOptions options = endpoint.options();
+    if (purpose == Frame.Purpose.RESUME) {
+      expiry.cancel(); // A listener that is paused answers later, and the channel has its deadline.
+    } else if (options.greetingTimeout().isPresent()) {
+      expiry.scheduleAfter(options.greetingTimeout().get().toNanos());
+    } else if (options.secret().isEmpty()) {
+      introduce(); // With nothing to prove, this saves a round trip.
+    }
+  }
+
+  @Override
+  public void received(Frame frame) {
+    if (frame instanceof Frame.Failed failed) {
+      refuse("the peer refused: " + failed.reason());
+    } else if (listenerNonce == null && frame instanceof Frame.Greeting greeting) {
+      greeted(greeting);
+    } else if (listenerNonce != null && frame instanceof Frame.Welcome welcome) {
+      welcomed(welcome);
+    } else {
+      throw new Violation("a handshake out of order");
+    }
+  }
+
+  /**
+   * The JDK has one exception for a refusal and for the kernel's timeout, and words it in the
+   * user's language.
+   */
+  @Override
+  public void broke(IOException cause) {
+    abandon();
+    if (connected && listenerNonce == null) {
+      owner.refused(
+          purpose == Frame.Purpose.RESUME
+              ? "the peer is gone: its address hangs up"
+              : notHotverbs("it hung up with no greeting"));
+    } else if (cause instanceof ConnectException && System.nanoTime() - start > REFUSAL_NANOS) {
+      owner.unreachable(address, new SocketTimeoutException(cause.getMessage()));
+    } else {
+      owner.unreachable(address, cause);
+    }
+  }
+
+  @Override
+  public void violated(Violation cause) {
+    refuse(
+        listenerNonce == null
+            ? notHotverbs("it answered in another protocol")
+            : cause.getMessage());
+  }
+
+  /** Stops. A listener that has let this end resume must not take that for its end. */
+  void abandon() {
+    expiry.cancel();
+    if (purpose == Frame.Purpose.RESUME && own != null) {
+      socket.reset();
+    } else {
+      socket.close();
+    }
+  }
+
+  private void expire() {
+    if (connected) {
+      refuse(
+          notHotverbs(
+              "it sent no greeting within "
+                  + endpoint.options().greetingTimeout().orElseThrow().toMillis()
+                  + " ms, unless it is paused"));
+    } else {
+      broke(new SocketTimeoutException("no answer"));
+    }
+  }
+
+  private static String notHotverbs(String sign) {
+    return "the peer is not Hotverbs, as "
+        + sign
+        + "; it is some other service, so check the port, or run Hotverbs there too";
+  }
+
+  private void greeted(Frame.Greeting greeting) {
+    listenerNonce = greeting.nonce();
+    expiry.cancel();
+    boolean hasSecret = endpoint.options().secret().isPresent();
+    if (greeting.version() != Frames.VERSION) {
+      socket.send(new Frame.Failed(Frames.otherVersion(greeting.version())));
+      refuse(Frames.otherVersion(greeting.version()));
+    } else if (!owner.greeted()) {
+      abandon();
+    } else if (greeting.hasSecret() != hasSecret) {
+      socket.send(new Frame.Failed(hasSecret ? "it expects a secret" : "it has no secret"));
+      refuse(
+          greeting.hasSecret()
+              ? "the peer asks for a secret (a token), and none was given"
+              : "the peer has no secret (no token), so it may be the wrong one");
+    } else if (own == null) {
+      introduce();
+    }
+  }
+
+  private void introduce() {
+    // Sessions that take different ways must not vouch for each other.
+    own =
+        endpoint.introduction(
+            endpoint.token() + Objects.hash(socket.local().getAddress(), socket.remote()));
+    socket.send(
+        new Frame.Hello(
+            channel,
+            purpose,
+            own,
+            socket.local(),
+            socket.remote(),
+            nonce,
+            proof(HmacChallenge.Role.CLIENT)));
+  }
+
+  private void welcomed(Frame.Welcome welcome) {
+    if (MessageDigest.isEqual(welcome.proof(), proof(HmacChallenge.Role.LISTENER))) {
+      owner.agreed(
+          new Terms(
+              socket,
+              true,
+              purpose,
+              Objects.requireNonNull(own),
+              welcome.listener(),
+              welcome.direct(),
+              false));
+    } else {
+      refuse("the peer does not know the secret (the token)");
+    }
+  }
+
+  private void refuse(String why) {
+    abandon();
+    owner.refused(why);
+  }
+
+  private byte[] proof(HmacChallenge.Role role) {
+    return HmacChallenge.proof(
+        endpoint.options().secret(),
+        role,
+        Objects.requireNonNullElse(listenerNonce, new byte[0]),
+        nonce);
+  }
+}

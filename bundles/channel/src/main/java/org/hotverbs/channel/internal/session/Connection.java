@@ -1,0 +1,615 @@
+package org.hotverbs.channel.internal.session;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import org.hotverbs.channel.Channel;
+import org.hotverbs.channel.ChannelOptions;
+import org.hotverbs.channel.ChannelStatus;
+import org.hotverbs.channel.Stall;
+import org.hotverbs.channel.internal.link.QueuePairLink;
+import org.hotverbs.channel.internal.loop.CompletionPoller;
+import org.hotverbs.channel.internal.loop.Deadlines;
+import org.hotverbs.channel.internal.loop.Task;
+import org.hotverbs.channel.internal.memory.Lease;
+import org.hotverbs.channel.internal.memory.MemoryBudget;
+import org.hotverbs.channel.internal.protocol.ChannelProtocol;
+import org.hotverbs.channel.internal.receive.ChannelEnd;
+import org.hotverbs.channel.internal.wire.Frame;
+import org.hotverbs.channel.internal.wire.Reason;
+import org.hotverbs.channel.internal.wire.Violation;
+import org.hotverbs.rdma.RdmaException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The life of one end of a channel, through all its sessions and links. Whatever changes it
+ * schedules its step, which does all that can be done then. Used under the domain's lock.
+ */
+public final class Connection implements ChannelEnd, MemoryBudget.Holder {
+  /** The side that finds the sessions: a dialer or a listener's admission. */
+  interface SessionFinder {
+    void opened();
+
+    /** The session has broken, or the peer may be out of its reach. */
+    default void needsSession() {}
+
+    /** Hears where else the listener takes TCP. */
+    default void learned(List<InetAddress> listenerAddresses) {}
+
+    void ended(@Nullable Frame lastWords);
+  }
+
+  /** The application's side. */
+  public interface Client {
+    Channel channel();
+
+    /** Adds what waits to be sent, and takes what was waited for. */
+    void beforeTransmit();
+
+    /** Tells whoever waits or listens. */
+    void afterStep();
+  }
+
+  /** A link that lasted this long was sound, even if nothing crossed it. */
+  private static final long SOUND_LINK_NANOS = TimeUnit.SECONDS.toNanos(3);
+
+  /** While others resume by the hundred, a channel is only waiting its turn, and gets more time. */
+  private static final int RESUMES_FOR_MORE_TIME = 100;
+
+  private static final long MORE_TIME_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  /**
+   * A client whose connection was cut on the way dials again at once, so a listener waits only this
+   * long before it takes a reset for the client's end.
+   */
+  private static final long RESET_GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
+
+  /** The same for any end of a connection through a proxy. */
+  private static final long PROXY_GRACE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+  private static final AtomicLong IDS = new AtomicLong();
+
+  public final LocalEndpoint endpoint;
+  public final ChannelProtocol protocol;
+  public final Lease sendLease;
+  public final Lease receiveLease;
+  public final Fallback fallback = new Fallback();
+
+  final SessionFinder finder;
+  final long id = IDS.incrementAndGet();
+  final long createdAt = System.nanoTime();
+  final StallWatch stalls = new StallWatch();
+
+  private final DomainServices services;
+
+  private final Client client;
+  private final Task step;
+  private final Task expiry;
+  private final Task stallNotice;
+
+  private final long silenceNanos;
+
+  private volatile Channel.State state = Channel.State.RESUMING;
+  private volatile InetSocketAddress peer;
+
+  /** Names the channel to operators, since each attempt to resume comes from another port. */
+  volatile InetSocketAddress firstPeer;
+
+  private volatile @Nullable InetSocketAddress local;
+  private volatile String device = "";
+  private volatile @Nullable String failure;
+  private volatile long failovers;
+  private volatile int peerMaxMessageBytes;
+
+  private @Nullable Session session;
+
+  /** The device of the link in use, which becomes the channel's with its first packet. */
+  private String nextDevice = "";
+
+  private boolean demandsRdma;
+  private @Nullable String pendingFailure;
+  private RdmaException.Kind failureKind = RdmaException.Kind.UNAVAILABLE;
+  private int stoppingLinks;
+  private boolean wasOpen;
+  private boolean released;
+
+  /** Why the link was lost, and why the last attempt to get another failed. */
+  private String loss = "";
+
+  private String obstacle = "the peer did not answer";
+  private long deadline;
+  private boolean inGrace;
+  private long openedAt;
+  private long progressAtLoss;
+  private long resumesAtLastLook;
+
+  Connection(LocalEndpoint endpoint, SessionFinder finder, InetSocketAddress peer) {
+    this.endpoint = endpoint;
+    this.finder = finder;
+    this.peer = peer;
+    firstPeer = peer;
+    services = endpoint.services();
+
+    silenceNanos = endpoint.options().silenceTimeout().toNanos();
+    step = new Task(services.loop, this::step);
+    expiry = new Task(services.loop, this::expire);
+    stallNotice = new Task(services.loop, () -> tellStall(System.nanoTime()));
+    sendLease = services.budget.forSending(this);
+    Lease receiving = services.budget.forReceiving(this);
+    receiveLease = receiving;
+    protocol =
+        new ChannelProtocol(
+            endpoint.parameters(),
+            sendLease,
+            made -> endpoint.newInbox(this, made, receiving),
+            step::schedule);
+    client = endpoint.adopt(this);
+    deadline = Deadlines.after(endpoint.options().connectTimeout());
+    expiry.scheduleAt(deadline);
+  }
+
+  public Channel.State state() {
+    return state;
+  }
+
+  public InetSocketAddress peer() {
+    return peer;
+  }
+
+  public InetSocketAddress local() {
+    return Objects.requireNonNull(local);
+  }
+
+  public String device() {
+    return device;
+  }
+
+  public @Nullable String failure() {
+    return failure;
+  }
+
+  public long failovers() {
+    return failovers;
+  }
+
+  public int peerMaxMessageBytes() {
+    return peerMaxMessageBytes;
+  }
+
+  /** Returns the link in use, if that is a queue pair. */
+  public @Nullable QueuePairLink queuePair() {
+    return session == null ? null : session.queuePair();
+  }
+
+  public boolean isOnTcp() {
+    return session != null && session.isOnTcp();
+  }
+
+  /** Returns whether its messages never travel on TCP. */
+  public boolean demandsRdma() {
+    return demandsRdma;
+  }
+
+  /** Returns whether it runs on a software device, and its peer is on this host. */
+  public boolean isInSoftwareOnOneHost() {
+    QueuePairLink link = queuePair();
+    return link != null
+        && link.isSoftware()
+        && (peer.getAddress().isLoopbackAddress()
+            || peer.getAddress().equals(local().getAddress()));
+  }
+
+  public @Nullable CompletionPoller poller() {
+    QueuePairLink link = queuePair();
+    return link != null ? link.poller() : isOnTcp() ? services.sockets.poller() : null;
+  }
+
+  /** Notes the channel's status. The result asks the driver for the rest, outside the lock. */
+  public Supplier<ChannelStatus> status() {
+    return Statuses.of(this, local);
+  }
+
+  /** Returns whether a frame can reach the peer, as far as this end knows. */
+  public boolean canTell() {
+    return session != null;
+  }
+
+  /** Returns whether the channel has ended, and no device touches its memory any more. */
+  public boolean isReleased() {
+    return released;
+  }
+
+  @Override
+  public Channel handle() {
+    return client.channel();
+  }
+
+  @Override
+  public boolean isLive() {
+    Channel.State now = state;
+    return now == Channel.State.OPEN || now == Channel.State.RESUMING;
+  }
+
+  @Override
+  public boolean wasOpen() {
+    return wasOpen;
+  }
+
+  @Override
+  public void changed() {
+    step.schedule();
+  }
+
+  @Override
+  public void failSoon(String reason) {
+    pendingFailure = pendingFailure == null ? reason : pendingFailure;
+    changed();
+  }
+
+  @Override
+  public void trim() {
+    if (isLive()) {
+      protocol.sends.trim();
+    }
+    protocol.inbox.trim();
+  }
+
+  @Override
+  public void revoke() {
+    protocol.inbox.revoke();
+  }
+
+  @Override
+  public long activity() {
+    return protocol.progress();
+  }
+
+  /** Takes a step at once, for a call of the application's that has added a message. */
+  public void stepNow() {
+    step.run();
+  }
+
+  /** Gives the queue pair up, if there is one, and carries on over TCP. */
+  public void loseLink(String reason) {
+    if (session != null) {
+      session.loseQueuePair(reason);
+    }
+  }
+
+  /** Ends the channel for good. Only a close can follow another end. */
+  public void end(Channel.State last, @Nullable String reason, @Nullable Frame lastWords) {
+    boolean closing = last == Channel.State.CLOSED;
+    changed();
+    if (isLive()) {
+      Session old = dropSession();
+      if (old != null && lastWords != null) {
+        old.socket.send(lastWords);
+        old.socket.closeGently();
+      } else if (old != null) {
+        old.socket.close();
+      }
+      failure = reason;
+      state = last;
+      expiry.cancel();
+      stallNotice.cancel();
+      sendLease.cancelUnclaimed();
+      receiveLease.cancelUnclaimed();
+      protocol.inbox.end(closing);
+      endpoint.forget(this);
+      Totals.OPEN.add(wasOpen ? -1 : 0);
+      tellEnd(); // First, so that a caller whose connect fails finds it counted.
+      finder.ended(lastWords);
+    } else if (closing && state != last) {
+      state = last;
+      protocol.inbox.end(true);
+    }
+  }
+
+  /** Returns why a channel that is not live takes no more calls. */
+  public RdmaException refusal() {
+    String name = firstPeer.getHostString() + ":" + firstPeer.getPort();
+    return switch (state) {
+      case FAILED ->
+          wasOpen
+              ? new RdmaException(
+                  RdmaException.Kind.QUEUE_FAILED, "the channel to " + name + " failed: " + failure)
+              : new RdmaException(failureKind, "cannot connect to " + name + ": " + failure);
+      case ENDED ->
+          new RdmaException(
+              RdmaException.Kind.CLOSED, "the peer at " + name + " closed the channel");
+      default -> new RdmaException(RdmaException.Kind.CLOSED, "the channel was closed");
+    };
+  }
+
+  boolean needsSession() {
+    return isLive() && (session == null || session.isInDoubt());
+  }
+
+  /** Returns why it is on TCP, if it is. */
+  @Nullable Reason reason() {
+    return session != null && session.isOnTcp() ? session.reason() : null;
+  }
+
+  String obstacle() {
+    return obstacle;
+  }
+
+  @Nullable String lastError() {
+    if (failure != null || loss.isEmpty()) {
+      return failure;
+    }
+    return state == Channel.State.RESUMING ? loss + "; since then, " + obstacle : loss;
+  }
+
+  void lookForStall(long silentNanos, long now) {
+    if (state == Channel.State.OPEN) {
+      stalls.look(this, silentNanos, now);
+    }
+    tellStall(now);
+  }
+
+  void setObstacle(String why) {
+    obstacle = why;
+  }
+
+  void fail(String reason) {
+    end(Channel.State.FAILED, reason, new Frame.Failed(reason));
+  }
+
+  /** Fails a channel that has not been open, for lack of a resource of this process. */
+  void failToConnect(RdmaException cause) {
+    failureKind = cause.kind();
+    fail(cause.getMessage());
+  }
+
+  /** Takes a session. The channel is open once a packet has come over a link of it. */
+  void attach(Terms terms) {
+    Session old = dropSession();
+    if (old != null) {
+      old.socket.reset();
+      lost("its TCP connection was replaced");
+    }
+    inGrace = false;
+    expiry.scheduleAt(deadline);
+    peer = terms.socket().remote();
+    firstPeer = wasOpen ? firstPeer : peer;
+    local = local == null ? terms.socket().local() : local;
+    peerMaxMessageBytes = terms.peer().limits().maxMessageBytes();
+    demandsRdma = terms.demandsRdma();
+    obstacle = "no link was set up";
+    Session next = new Session(this, terms);
+    session = next;
+    next.start();
+  }
+
+  /**
+   * A process that ends closes its sockets without a word, or resets them. But so does a proxy or a
+   * firewall, and only dialling again tells the two apart.
+   */
+  void sessionBroke(IOException cause, boolean peerMayBePaused) {
+    Terms terms = Objects.requireNonNull(dropSession()).terms;
+    boolean hungUp = cause instanceof EOFException;
+    if (!wasOpen && !terms.isClient()) {
+      end(Channel.State.CLOSED, "the client has left", null);
+    } else if (!wasOpen) {
+      fail("the peer hung up before the channel was open: " + cause.getMessage());
+    } else if (hungUp && terms.direct()) {
+      fail("the peer's process ended without closing the channel");
+    } else {
+      lost("its TCP connection broke: " + cause.getMessage());
+      long grace = System.nanoTime() + (terms.direct() ? RESET_GRACE_NANOS : PROXY_GRACE_NANOS);
+      if (!terms.isClient() && (terms.direct() || !peerMayBePaused) && grace - deadline < 0) {
+        inGrace = true;
+        expiry.scheduleAt(grace);
+      }
+      finder.needsSession();
+    }
+  }
+
+  void doubtSession() {
+    finder.needsSession();
+  }
+
+  void packetArrived(ByteBuffer packet, int at, int length) {
+    if (state == Channel.State.RESUMING) {
+      opened();
+    }
+    try {
+      if (session != null && pendingFailure == null) {
+        protocol.receive(packet, at, length);
+      }
+    } catch (Violation e) {
+      failSoon(e.getMessage());
+    }
+  }
+
+  void movedTo(String name, boolean isNic) {
+    nextDevice = name;
+    if (isNic) {
+      fallback.end();
+    }
+    if (state == Channel.State.OPEN && !name.equals(device)) {
+      device = name;
+      services.events.tell(ChannelEvents.Kind.MOVED, this, "");
+    }
+  }
+
+  /**
+   * Notes that a queue pair was left. Unless RDMA is demanded, TCP takes over, and the channel
+   * stays open.
+   */
+  void linkLost(String reason) {
+    if (demandsRdma) {
+      lost(reason);
+    } else if (state == Channel.State.OPEN) {
+      loss = reason;
+      services.events.tell(ChannelEvents.Kind.LINK_LOST, this, reason);
+      countFailover();
+    }
+  }
+
+  /** Notes that a channel with no link has tried one in vain. */
+  void attemptFailed(String finding, boolean packetsLost) {
+    obstacle = finding;
+    if (packetsLost) {
+      stalls.linkCarriedNothing();
+    }
+    tellStall(System.nanoTime());
+  }
+
+  /** Notes that RDMA is demanded, and that no route works now. */
+  void foundNoLink(String why) {
+    obstacle = why;
+    if (!wasOpen) {
+      failSoon(why);
+    }
+  }
+
+  /** Closes a queue pair, whose reads are held back until its device has let go of their memory. */
+  void stop(QueuePairLink link) {
+    link.close(this::linkStopped);
+    stoppingLinks++;
+  }
+
+  private void step() {
+    if (pendingFailure != null && isLive()) {
+      fail(pendingFailure);
+    }
+    QueuePairLink link = queuePair();
+    String fault = link == null ? null : link.fault();
+    if (fault != null) {
+      loseLink(fault);
+    }
+    if (!isLive() && !released && stoppingLinks == 0) {
+      protocol.release(refusal());
+      released = true;
+    }
+    client.beforeTransmit();
+    try {
+      protocol.step();
+    } catch (RdmaException e) {
+      loseLink(device + ": " + e.getMessage());
+    }
+    if (session != null) {
+      session.afterStep();
+    }
+    client.afterStep();
+  }
+
+  private void opened() {
+    device = nextDevice;
+    stalls.linkOpened();
+    openedAt = System.nanoTime();
+    expiry.cancel();
+    stallNotice.cancel();
+    if (wasOpen) {
+      countFailover();
+      state = Channel.State.OPEN;
+      services.resumes++;
+      services.events.tell(ChannelEvents.Kind.RESUMED, this, "");
+    } else {
+      state = Channel.State.OPEN;
+      wasOpen = true;
+      Totals.OPEN.increment();
+      services.events.tell(ChannelEvents.Kind.OPENED, this, "");
+      finder.opened();
+    }
+  }
+
+  private void countFailover() {
+    long count = failovers + 1;
+    failovers = count;
+    Totals.FAILOVERS.increment();
+  }
+
+  /** Notes that the channel has no link. */
+  private void lost(String reason) {
+    long now = System.nanoTime();
+    // Links that open and then carry nothing must not put the deadline off for ever.
+    if (state == Channel.State.OPEN
+        && (failovers == 0
+            || protocol.isIdle()
+            || protocol.progress() != progressAtLoss
+            || now - openedAt > SOUND_LINK_NANOS)) {
+      deadline = now + silenceNanos;
+      loss = reason;
+      obstacle = "the peer did not come back";
+    } else {
+      obstacle = reason;
+    }
+    if (state == Channel.State.OPEN) {
+      progressAtLoss = protocol.progress();
+      state = Channel.State.RESUMING;
+      stalls.linkLost(now);
+      stallNotice.scheduleAt(
+          stalls.confirmedAt()); // With no session, no heartbeat looks for a stall.
+      services.events.tell(ChannelEvents.Kind.LINK_LOST, this, reason);
+    }
+    resumesAtLastLook = services.resumes;
+    changed();
+    expiry.scheduleAt(deadline);
+  }
+
+  private void tellStall(long now) {
+    Stall stall = stalls.untold(now);
+    if (stall != null) {
+      services.events.tell(
+          stall.isBackPressure() ? ChannelEvents.Kind.HELD_BACK : ChannelEvents.Kind.STALLED,
+          this,
+          stall.cause());
+    }
+  }
+
+  private void tellEnd() {
+    String reason = Objects.requireNonNullElse(failure, "");
+    if (state != Channel.State.FAILED) {
+      services.events.tell(ChannelEvents.Kind.CLOSED, this, reason);
+      return;
+    }
+    (wasOpen ? Totals.FAILURES : Totals.CONNECT_FAILURES).increment();
+    services.events.tell(
+        wasOpen ? ChannelEvents.Kind.FAILED : ChannelEvents.Kind.NOT_CONNECTED, this, reason);
+    RecentFailures.add(status().get()); // With no link, no driver is asked.
+  }
+
+  private void expire() {
+    if (wasOpen && services.resumes - resumesAtLastLook >= RESUMES_FOR_MORE_TIME) {
+      resumesAtLastLook = services.resumes;
+      expiry.scheduleAfter(MORE_TIME_NANOS);
+      return;
+    }
+    ChannelOptions options = endpoint.options();
+    if (inGrace) {
+      fail("the peer's process ended, or was cut off: " + loss + ", and it did not dial again");
+      return;
+    }
+    fail(
+        (wasOpen ? loss + "; no other way was found" : "it did not work")
+            + " within "
+            + (wasOpen ? options.silenceTimeout() : options.connectTimeout()).toMillis()
+            + " ms: "
+            + obstacle);
+  }
+
+  private @Nullable Session dropSession() {
+    Session old = session;
+    session = null;
+    if (old != null) {
+      old.close();
+    }
+    return old;
+  }
+
+  private void linkStopped() {
+    if (--stoppingLinks == 0) {
+      protocol.linksStopped();
+    }
+  }
+}
