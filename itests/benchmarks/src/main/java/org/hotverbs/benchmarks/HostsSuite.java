@@ -115,10 +115,15 @@ final class HostsSuite {
       client.run("");
     }
 
-    /** The warm-up is a run of its own, so that its CPU time is not counted. */
+    /**
+     * The warm-up has runs of its own, so that its CPU time is not counted. The end of the first
+     * makes the compiler start over.
+     */
     void compare(String name, String test, String warmUp, String timing) throws IOException {
       for (String subject : SUBJECTS) {
-        bench(subject, test, warmUp + " " + timing.replaceFirst("-D \\d", "-n 1"));
+        for (int i = 0; i < 2; i++) {
+          bench(subject, test, warmUp + " " + timing.replaceFirst("-D \\d", "-n 1"));
+        }
         measure(name, subject, test, "--warmup 0 " + timing);
       }
     }

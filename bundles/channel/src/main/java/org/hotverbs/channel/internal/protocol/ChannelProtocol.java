@@ -164,6 +164,7 @@ public final class ChannelProtocol {
     if ((flags & Packet.ANSWER) != 0) {
       receives.oweHeader();
     }
+    receives.setPrompt(twoSided == null || (flags & Packet.PROMPT) != 0);
     if ((flags & Packet.REWIND) != 0) {
       sends.rewind();
     }
@@ -231,7 +232,11 @@ public final class ChannelProtocol {
   /** Completes the header of a packet that has been described, and sends it. */
   void send(Link on, int at, int bodyBytes) {
     ByteBuffer packet = on.packets();
-    receives.stamp(packet, at, sends.wantsAnswer() && !peerPaused ? Packet.ANSWER : 0);
+    receives.stamp(
+        packet,
+        at,
+        (sends.wantsAnswer() && !peerPaused ? Packet.ANSWER : 0)
+            | (sends.awaitsPull() ? Packet.PROMPT : 0));
     packet.putLong(at + Packet.WANTED, twoSided == null ? 0 : twoSided.tellWanted());
     on.send(at, Packet.BODY + bodyBytes);
   }

@@ -15,6 +15,9 @@ public final class ReceiveStream {
   private long pulled;
   private long messageBytes;
   private long consumedAsTold;
+  private long pulledAsTold;
+  private long untoldBytes;
+  private boolean prompt = true;
   private boolean owesHeader;
   private boolean paused;
   private boolean owesRewind;
@@ -45,9 +48,20 @@ public final class ReceiveStream {
   }
 
   /** Notes that a large message has been read, which frees its memory at the peer. */
-  public void pulled() {
+  public void pulled(int messageLength) {
     pulled++;
-    oweHeader();
+    untoldBytes += messageLength;
+    if (prompt
+        || pulled - pulledAsTold >= Packet.MAX_UNTOLD_MESSAGES
+        || untoldBytes >= Packet.MAX_UNTOLD_BYTES) {
+      oweHeader();
+    }
+  }
+
+  /** Says whether the peer is told of each pulled message at once. */
+  void setPrompt(boolean wanted) {
+    prompt = wanted;
+    owesHeader |= wanted && pulled > pulledAsTold;
   }
 
   /** Returns the length of all messages that the application has taken. */
@@ -133,6 +147,8 @@ public final class ReceiveStream {
     packet.putLong(at + Packet.RECEIVED, received);
     packet.putLong(at + Packet.CONSUMED, consumed).putLong(at + Packet.PULLED, pulled);
     consumedAsTold = consumed;
+    pulledAsTold = pulled;
+    untoldBytes = 0;
     owesRewind = false;
     // Only a packet of records tells a new link's peer that it has seen all offers.
     owesHeader &= packet.get(at + Packet.KIND) != Packet.RECORDS;

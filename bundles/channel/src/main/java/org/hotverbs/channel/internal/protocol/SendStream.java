@@ -26,6 +26,7 @@ public final class SendStream {
       };
 
   private final ChannelProtocol protocol;
+  private final Budget budget;
   private final RecordRing records;
   private final Staging staging;
   final LargeMessages large = new LargeMessages();
@@ -36,6 +37,7 @@ public final class SendStream {
   private long transmitted;
   private long consumed;
   private long awaited;
+  private long awaitedLarge;
 
   private long messageBytes;
 
@@ -47,6 +49,7 @@ public final class SendStream {
 
   SendStream(ChannelProtocol protocol, Budget budget) {
     this.protocol = protocol;
+    this.budget = budget;
     records = new RecordRing(budget);
     staging = new Staging(budget, region -> withdrawStaging());
   }
@@ -69,8 +72,15 @@ public final class SendStream {
     } else if (!Packet.isLarge(length)) {
       return true;
     }
-    return staging.makeRoom(length, false)
-        && (stagingOffered || !verified || protocol.register(staging));
+    if (staging.makeRoom(length, false)) {
+      return stagingOffered || !verified || protocol.register(staging);
+    }
+    // With more under way than that, word comes unasked.
+    if (large.sent() - large.pulled() < Packet.MAX_UNTOLD_MESSAGES
+        && large.unpulledBytes() < Packet.MAX_UNTOLD_BYTES) {
+      askForPulls();
+    }
+    return false;
   }
 
   /**
@@ -126,6 +136,7 @@ public final class SendStream {
 
     messageBytes += length;
     addLargeRecord(key, offset, length, outcome);
+    askForPulls();
   }
 
   /** Ends the stream after what has been added. */
@@ -262,7 +273,14 @@ public final class SendStream {
     return records.start() + large.pulled();
   }
 
+  boolean awaitsPull() {
+    return awaitedLarge > large.pulled();
+  }
+
   void yieldIfContended() {
+    if (!staging.isEmpty() && budget.isContended()) {
+      askForPulls();
+    }
     staging.yieldIfContended();
   }
 
@@ -280,7 +298,15 @@ public final class SendStream {
     records.free();
   }
 
+  private void askForPulls() {
+    if (!awaitsPull() && large.sent() > large.pulled() && protocol.twoSided() != null) {
+      protocol.receives.oweHeader();
+    }
+    awaitedLarge = large.sent();
+  }
+
   private void askForAnswer() {
+    askForPulls();
     if (awaited < records.end() && !records.isEmpty()) {
       awaited = records.end();
       protocol.receives.oweHeader();

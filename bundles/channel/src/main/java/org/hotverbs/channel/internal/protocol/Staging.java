@@ -20,6 +20,7 @@ public final class Staging {
   private final Consumer<Region> beforeRelease;
   private @Nullable Region region;
   private int[] offsets = NO_OFFSETS;
+  private int[] lengths = NO_OFFSETS;
 
   private long added;
   private long removed;
@@ -65,7 +66,8 @@ public final class Staging {
       release(true);
     }
     if (offsets.length < placesIn(size)) {
-      offsets = new int[placesIn(size)];
+      lengths = new int[placesIn(size)];
+      offsets = new int[lengths.length];
     }
     if (region == null) {
       region = budget.acquire(size, awaited);
@@ -100,6 +102,7 @@ public final class Staging {
   public int add(int length) {
     int offset = offsetFor(length);
 
+    lengths[(int) (added % offsets.length)] = length;
     offsets[(int) (added++ % offsets.length)] = offset;
     tail = offset + length;
     used = true;
@@ -108,6 +111,11 @@ public final class Staging {
 
   public int firstOffset() {
     return offsets[(int) (removed % offsets.length)];
+  }
+
+  /** Returns the length of the message that is so many places behind the first. */
+  public int lengthOf(int index) {
+    return lengths[(int) ((removed + index) % offsets.length)];
   }
 
   public void removeFirst() {

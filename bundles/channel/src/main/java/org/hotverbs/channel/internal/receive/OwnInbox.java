@@ -181,7 +181,7 @@ public final class OwnInbox implements Inbox, Outcome {
       arrived--;
       if (revocable) {
         revocable = false;
-        protocol.receives.pulled();
+        protocol.receives.pulled(length);
       }
       staging.removeFirst();
       releaseIfUnneeded();
@@ -199,7 +199,7 @@ public final class OwnInbox implements Inbox, Outcome {
     if (failure == null && !ended) {
       arrived++;
       if (!revocable) {
-        protocol.receives.pulled();
+        protocol.receives.pulled(staging.lengthOf(arrived - 1));
       }
     } else if (failure != null && !ended) {
       ended = true; // No later message may take its place.

@@ -83,7 +83,7 @@ final class SharedInbox implements Inbox, Outcome {
   public void ended(@Nullable RdmaException failure) {
     landed(failure == null);
     if (failure == null) {
-      protocol.receives.pulled();
+      protocol.receives.pulled(length + lost);
     } else {
       cut = true;
       context.discard(this);

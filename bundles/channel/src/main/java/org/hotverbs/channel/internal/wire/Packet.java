@@ -70,6 +70,17 @@ public final class Packet {
   /** Flag on a withdrawal: answer with a {@link #CONFIRMATION}. */
   public static final int CONFIRM = 16;
 
+  /** Flag: say at once when a large message has been pulled. */
+  public static final int PROMPT = 32;
+
+  /**
+   * On a link that pushes, word of pulled messages may otherwise wait until there are so many, or
+   * so many bytes.
+   */
+  public static final int MAX_UNTOLD_MESSAGES = 4;
+
+  public static final int MAX_UNTOLD_BYTES = 256 << 10;
+
   /** A record starts with its message's length, and the bytes follow if they are few. */
   public static final int RECORD_BODY = 4;
 
