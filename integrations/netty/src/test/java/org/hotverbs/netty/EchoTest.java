@@ -120,7 +120,11 @@ class EchoTest {
   void goesOnThroughTheLossOfADevice() throws Exception {
     DeviceManager manager = RIG.manager();
     Rig.Pair pair =
-        RIG.pair(RIG.client(LoopKind.NIO).option(RDMA, manager), RIG.server(LoopKind.NIO));
+        RIG.pair(
+            RIG.client(LoopKind.NIO)
+                .option(RDMA, manager)
+                .option(HotverbsChannelOption.FABRIC, Rig.ALWAYS),
+            RIG.server(LoopKind.NIO));
     HotverbsSocketChannel client = (HotverbsSocketChannel) pair.client().channel();
     Rig.addFirst(pair.server().channel(), new Echo());
     String first = client.device().orElseThrow();

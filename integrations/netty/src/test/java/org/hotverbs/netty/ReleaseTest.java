@@ -45,7 +45,9 @@ class ReleaseTest {
     DeviceManager manager = RIG.manager();
     Rig.Pair pair =
         RIG.pair(
-            RIG.client(LoopKind.NIO).option(RDMA, manager),
+            RIG.client(LoopKind.NIO)
+                .option(RDMA, manager)
+                .option(HotverbsChannelOption.FABRIC, Rig.ALWAYS),
             RIG.server(LoopKind.NIO).option(RDMA, manager));
     pair.assertCarries(100_000);
     assertNotEquals(List.of(), manager.resources());

@@ -35,6 +35,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Consumer;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.Settings;
+import org.hotverbs.rdma.FabricOptions;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
@@ -240,4 +241,7 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
     channel.pipeline().addLast(peer);
     return peer;
   }
+
+  static final FabricOptions ALWAYS =
+      FabricOptions.builder().upgrade(FabricOptions.Upgrade.ALWAYS).build();
 }

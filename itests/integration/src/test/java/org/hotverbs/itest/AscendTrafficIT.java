@@ -64,7 +64,9 @@ class AscendTrafficIT {
   @Test
   void aChannelCarriesSmallAndLargeMessagesThroughSwaps() throws Exception {
     try (Endpoint endpoint =
-        Endpoint.open(manager, ChannelOptions.builder().timeout(PATIENCE).build())) {
+        Endpoint.open(
+            manager,
+            ChannelOptions.builder().timeout(PATIENCE).devices(AscendStandIn.DEVICE).build())) {
       Listener listener = endpoint.listen(0);
       Channel client = endpoint.connect(listener.address());
       Channel server = listener.accept(PATIENCE);

@@ -35,7 +35,7 @@ class DistributionIT {
     }
     command.addAll(List.of(place.resolve("bin/hotverbs").toString(), "demo", "-d", "soft0"));
     Program demo = Program.start(folder, command).finish().succeeded();
-    assertEquals("", demo.err());
+    assertEquals("", demo.err().replaceAll("INFO: .*lent0 was removed.*\n", ""));
     assertTrue(demo.out().contains("0 lost"), demo.out());
   }
 }

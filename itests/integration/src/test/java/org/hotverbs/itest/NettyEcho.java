@@ -36,6 +36,10 @@ final class NettyEcho {
 
   /** Returns the command line, whose class path has nothing of the shell or of OSGi. */
   static List<String> command(List<String> jvmOptions, String... arguments) {
+    return command(NettyEcho.class, jvmOptions, arguments);
+  }
+
+  static List<String> command(Class<?> main, List<String> jvmOptions, String... arguments) {
     List<String> jars =
         Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
             .filter(
@@ -47,8 +51,7 @@ final class NettyEcho {
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.add("--enable-native-access=ALL-UNNAMED");
     command.addAll(jvmOptions);
-    command.addAll(
-        List.of("-cp", String.join(File.pathSeparator, jars), NettyEcho.class.getName()));
+    command.addAll(List.of("-cp", String.join(File.pathSeparator, jars), main.getName()));
     command.addAll(List.of(arguments));
     return command;
   }

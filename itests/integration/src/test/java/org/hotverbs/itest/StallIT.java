@@ -50,9 +50,9 @@ class StallIT {
     inside =
         List.of("nsenter", "-t", Processes.pid(namespace), "-U", "-n", "--preserve-credentials");
     List<String> options = List.of("-Dhotverbs.shm=false");
-    Program.Running server = startInside(NettyEcho.command(options));
+    Program.Running server = startInside(NettyEcho.command(UdpEcho.class, options));
     String port = server.expect("port (\\d+)\\.");
-    Program.Running load = startInside(NettyEcho.command(options, port));
+    Program.Running load = startInside(NettyEcho.command(UdpEcho.class, options, port));
     load.expect("(connected)");
     JsonObject healthy = firstChannel(server);
     assertEquals("udp", healthy.get("wire").getAsString());
@@ -89,9 +89,7 @@ class StallIT {
                     "doctor",
                     "127.0.0.1:" + port))
             .finish();
-    assertTrue(
-        way.out().matches("(?s).*ok +secret.*FAILED +(small packets|route) .*UDP.*"),
-        way::toString);
+    assertTrue(way.out().matches("(?s).*ok +secret.*route .*(tcp|TCP).*"), way::toString);
   }
 
   /** Gives the distribution's rules the sample that the process has just shown. */

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import org.hotverbs.conformance.Tier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -40,6 +41,9 @@ class TwoHostsIT {
         until grep -qs listening "$2.log"; do kill -0 $!; sleep 0.1; done
       }
       send() { ip netns exec near "$0" send "$@" file; }
+      doctor() { ip netns exec near "$0" doctor "$@"; }
+      # Runs a command with the software device udp0 at an address.
+      with_udp0() { JAVA_OPTS="$JAVA_OPTS -Dhotverbs.software.devices=udp0=$1:47910" "${@:2}"; }
       """;
 
   @TempDir Path folder;
@@ -47,6 +51,7 @@ class TwoHostsIT {
   @BeforeEach
   void writeFile() throws IOException {
     Lab.require();
+    Tier.requirePrograms("kernel", "nft", "socat");
     Files.writeString(folder.resolve("file"), "across\n".repeat(100_000));
   }
 
@@ -78,24 +83,30 @@ class TwoHostsIT {
 
   @ParameterizedTest
   @ValueSource(strings = {"10.9.0.2", "0.0.0.0"})
-  void aFileArrivesWithNoSettings(String listenAt) throws IOException {
-    String output = run("receive %s:7471 inbox; send 10.9.0.2:7471".formatted(listenAt));
+  void aFileArrivesThroughTheOneTcpPort(String listenAt) throws IOException {
+    String output =
+        run(
+            "block_udp; receive %s:7471 inbox; send 10.9.0.2:7471; doctor 10.9.0.2:7471; ip netns exec far ss -Huan"
+                .formatted(listenAt));
     assertArrivedIn("inbox");
-    assertFalse(output.contains("vanish"), output);
+    assertSays(output, "ok +route +a channel stays on TCP: neither end has an active RDMA NIC");
+    assertFalse(
+        output.lines().anyMatch(line -> line.contains("UNCONN") && !line.contains("127.0.0.1")),
+        output);
   }
 
   @Test
-  void aHostWhoseNicIsOfNoUseBorrowsADeviceAndSaysWhy() throws IOException {
+  void aHostWhoseNicIsOfNoUseStaysOnTcpAndSaysWhy() throws IOException {
     String output =
         run(
             """
             mkdir -p dev sys/class/{infiniband/mlx5_0/ports/1,infiniband_verbs/uverbs0}
             echo mlx5_0 >sys/class/infiniband_verbs/uverbs0/ibdev
             receive 10.9.0.2:7471 inbox
-            JAVA_OPTS="-Dhotverbs.sysfs=$PWD/sys -Dhotverbs.dev=$PWD/dev" send 10.9.0.2:7471
+            JAVA_OPTS="-Dhotverbs.upgrade=always -Dhotverbs.sysfs=$PWD/sys -Dhotverbs.dev=$PWD/dev" send 10.9.0.2:7471
             """);
     assertArrivedIn("inbox");
-    assertSays(output, "lent0 and not on a NIC: mlx5_0 has no driver: .*uverbs0 is missing");
+    assertSays(output, "tcp and not on a NIC: .*mlx5_0 has no driver: .*uverbs0 is missing");
   }
 
   @Test
@@ -119,10 +130,18 @@ class TwoHostsIT {
         // One byte short of a read's response with 1,024 bytes.
         "both route replace 10.9.0.0/24 dev eth0 mtu 1071"
       })
-  void thePathsMtuIsFound(String narrowPath) throws IOException {
-    String output = run(narrowPath + "; receive 10.9.0.2:7471 inbox; send 10.9.0.2:7471");
+  void aPathThatDropsFullPacketsIsNamedWithTheSettingThatMendsIt(String narrowPath)
+      throws IOException {
+    String output =
+        run(
+            narrowPath
+                + """
+        ; with_udp0 10.9.0.2 receive 10.9.0.2:7471 inbox
+        if with_udp0 10.9.0.1 send -d udp0 10.9.0.2:7471; then exit 1; fi
+        with_udp0 10.9.0.1 send -d udp0 --mtu 512 10.9.0.2:7471
+        """);
     assertArrivedIn("inbox");
-    assertSays(output, "large packets vanish from .*10.9.0.1.* to .*10.9.0.2.* MTU 512");
+    assertSays(output, "those that fill the MTU do not.*set hotverbs.fabric.mtu");
   }
 
   @Test
@@ -130,76 +149,74 @@ class TwoHostsIT {
     String output =
         run(
             """
-            block_udp
-            export JAVA_OPTS="$JAVA_OPTS -Dhotverbs.lent.ports=47910-47919"
-            receive 10.9.0.2:7471 inbox
-            if send 10.9.0.2:7471; then exit 1; fi
-            """);
+        block_udp; with_udp0 10.9.0.2 receive 10.9.0.2:7471 inbox
+        if with_udp0 10.9.0.1 send -d udp0 10.9.0.2:7471; then exit 1; fi
+        """);
     assertSays(
         output,
         "10.9.0.1\\) to .*10.9.0.2\\) at MTU 1024: TCP gets through but UDP port 47910 does not");
   }
 
   @Test
-  void adviceIsGivenOnceHoweverManyRoutesFail() {
-    String output =
-        run("block_udp; receive 10.9.0.2:7471 inbox; if send 10.9.0.2:7471; then exit 1; fi");
-    assertSays(output, "TCP gets through.*TCP gets through.*hotverbs.lent.ports");
-    assertEquals(output.indexOf("firewalls"), output.lastIndexOf("firewalls"), output);
-  }
-
-  @Test
-  void anEndWithNoWayOutSaysWhatItLacks() {
+  void anEndThatDemandsRdmaAndHasNoWayOutSaysWhatItLacks() {
     String output =
         run(
             """
-            receive 10.9.0.2:7471 inbox
-            if send -d soft0 10.9.0.2:7471; then exit 1; fi
-            if JAVA_OPTS=-Dhotverbs.fabric.fallback=false send 10.9.0.2:7471; then exit 1; fi
-            """);
-    assertSays(output, "only .soft0. may be used here; a device on loopback reaches no other host");
-    assertSays(output, "here, no NIC was found, and software devices are forbidden");
+        receive 10.9.0.2:7471 inbox
+        if send -d soft0 10.9.0.2:7471; then exit 1; fi
+        if JAVA_OPTS=-Dhotverbs.fabric.fallback=false send 10.9.0.2:7471; then exit 1; fi
+        """);
+    assertSays(output, "a device on loopback reaches no other host");
+    assertSays(output, "here, no NIC was found, and anything but a NIC is forbidden");
   }
 
   @Test
-  void aFirewallThatPassesOnlyRocesPortIsEnough() throws IOException {
-    run(
-        """
-        block_udp; both rule add ipproto udp dport 4791 lookup main
-        receive 10.9.0.2:7471 inbox; send 10.9.0.2:7471
+  void addressTranslationIsNotGoneAround() throws IOException {
+    String output =
+        run(
+            """
+        ip -n near address add 10.9.0.7/24 dev eth0
+        ip netns exec near nft 'add table ip t; add chain ip t out { type nat hook postrouting priority 100; }; add rule ip t out ip daddr 10.9.0.2 snat 10.9.0.7'
+        receive 10.9.0.2:7471 inbox; send 10.9.0.2:7471; doctor 10.9.0.2:7471
         """);
     assertArrivedIn("inbox");
+    assertSays(output, "stays on TCP: a proxy or address translation is on the path");
   }
 
   @Test
-  void aClientThatCannotUseRocesPortLeavesItFree() {
+  void aTunnelIsGoneAroundOnlyIfBothEndsAllowThat() throws IOException {
     String output =
         run(
             """
-            receive 10.9.0.2:7471 inbox
-            if JAVA_OPTS=-Dhotverbs.fabric.fallback=false send 10.9.0.2:7471; then exit 1; fi
-            ip netns exec far ss -Huan
-            """);
-    assertSays(output, "UNCONN.*10.9.0.2:");
-    assertFalse(output.contains("10.9.0.2:4791 "), output);
+        ip netns exec far socat UDP:10.9.0.1:9,sourceport=9 TUN:10.8.0.2/24,tun-name=vpn0,up &
+        ip netns exec near socat UDP:10.9.0.2:9,sourceport=9 TUN:10.8.0.1/24,tun-name=vpn0,up &
+        for host in near far; do until ip -n $host -o address | grep -q 10.8.0; do sleep 0.1; done; done
+        allowing() { JAVA_OPTS="$JAVA_OPTS -Dhotverbs.upgrade.bypass=true" "$@"; }
+        allowing with_udp0 10.9.0.2 receive 10.8.0.2:7471 inbox
+        if with_udp0 10.9.0.1 send -d udp0 10.8.0.2:7471; then exit 1; fi
+        allowing with_udp0 10.9.0.1 send -d udp0 10.8.0.2:7471
+        """);
+    assertArrivedIn("inbox");
+    assertSays(output, "runs through the tunnel vpn0.*hotverbs.upgrade.bypass=true");
   }
 
   @Test
-  void manyJvmsShareARangeOfPortsUntilItIsFull() throws IOException {
+  void aChannelOutlivesTheInterfaceThatItWasDialledThrough() throws IOException {
     String output =
         run(
             """
-            block_udp; both rule add ipproto udp dport 47910-47911 lookup main
-            export JAVA_OPTS="$JAVA_OPTS -Dhotverbs.lent.ports=47910-47911"
-            for n in 1 2 3; do receive 10.9.0.2:747$n inbox$n; done
-            send 10.9.0.2:7471 & first=$!
-            send 10.9.0.2:7472
-            wait $first
-            if send 10.9.0.2:7473; then exit 1; fi
-            """);
-    assertArrivedIn("inbox1");
-    assertArrivedIn("inbox2");
-    assertSays(output, "there, .*10.9.0.2: UDP ports 47910-47911 are all taken");
+        ip -n near link add eth1 up type veth peer name eth1 netns far
+        ip -n near address add 10.9.1.1/24 dev eth1
+        ip -n far address add 10.9.1.2/24 dev eth1
+        ip -n far link set eth1 up
+        # The first interface carries 8 MB and then nothing.
+        ip netns exec far nft 'add table ip t; add chain ip t in { type filter hook input priority 0; }; add rule ip t in iifname eth0 quota over 8 mbytes drop'
+        head -c 32M /dev/urandom >file
+        with_udp0 10.9.1.2 receive 0.0.0.0:7471 inbox
+        send --timeout 6 10.9.0.2:7471
+        """);
+    assertArrivedIn("inbox");
+    assertSays(output, "resumed");
   }
 
   @Test
@@ -207,8 +224,8 @@ class TwoHostsIT {
     run(
         """
         block_udp; both rule add ipproto udp tos 0x10 lookup main
-        JAVA_OPTS=-Dhotverbs.fabric.traffic.class=16 receive 10.9.0.2:7471 inbox
-        JAVA_OPTS=-Dhotverbs.fabric.traffic.class=8 send --traffic-class 0x10 10.9.0.2:7471
+        JAVA_OPTS=-Dhotverbs.fabric.traffic.class=16 with_udp0 10.9.0.2 receive 10.9.0.2:7471 inbox
+        JAVA_OPTS=-Dhotverbs.fabric.traffic.class=8 with_udp0 10.9.0.1 send -d udp0 --traffic-class 0x10 10.9.0.2:7471
         """);
     assertArrivedIn("inbox");
   }

@@ -64,7 +64,7 @@ class DoctorTest {
 
   @Test
   void aHostWithNoDeviceIsToldOfSoftRoce() throws Exception {
-    assertFound("ERROR the kernel has no RDMA device.* \\| .*rdma link add.*");
+    assertFound("NOTE the kernel has no RDMA device.* \\| .*rdma link add.*");
   }
 
   @Test

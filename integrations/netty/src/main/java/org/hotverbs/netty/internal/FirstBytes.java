@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class FirstBytes implements ScatteringByteChannel {
   /** How a listener's greeting starts: its length, its type and the magic number. */
-  private static final byte[] GREETING = {0, 39, 1, 'H', 'V', 'C', 'H'};
+  private static final byte[] GREETING = {0, 40, 1, 'H', 'V', 'C', 'H'};
 
   /** How a client's preamble starts. */
   private static final byte[] PREAMBLE = {-1, -1, -1, -1, 'H', 'V', 'C', 'H'};

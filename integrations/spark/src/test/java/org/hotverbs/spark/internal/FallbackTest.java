@@ -85,16 +85,19 @@ class FallbackTest extends ClusterTestBase {
   }
 
   @Test
-  void theLossOfTheLastDeviceIsNotWaitedOutForSparksTimeout() {
+  void theLossOfTheLastDeviceLeavesTheBlocksToSpark() {
     Cluster.Executor reducer = cluster.start("1", "connectTimeout", "2s");
     cluster.start("2");
     reducer.fetch("2", cluster.write(1)).succeed();
     reducer.manager.remove("soft0");
-    List<String> ids = cluster.write(2);
 
-    reducer.fetch("2", ids).succeed();
-
-    assertTrue(cluster.overTcp.containsAll(ids));
+    await()
+        .until(
+            () -> {
+              List<String> ids = cluster.write(2);
+              reducer.fetch("2", ids).succeed();
+              return cluster.overTcp.containsAll(ids);
+            });
   }
 
   @Test

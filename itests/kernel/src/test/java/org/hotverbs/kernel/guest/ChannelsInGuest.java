@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -18,6 +19,7 @@ import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.channel.Endpoint;
 import org.hotverbs.driver.rxe.RxeDriver;
 import org.hotverbs.driver.soft.SoftDriver;
+import org.hotverbs.driver.verbs.VerbsDriver;
 import org.hotverbs.kernel.Program;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.rdma.FabricOptions;
@@ -42,7 +44,10 @@ class ChannelsInGuest {
 
   private void stream(String... devices) throws InterruptedException {
     spare.plugIn();
-    manager = Managers.with(new RxeDriver(), new SoftDriver());
+    manager = Managers.with(new RxeDriver(), new VerbsDriver(), new SoftDriver());
+    if (devices.length == 0) {
+      List.of("rxe0", "rxe1").forEach(manager::unbind);
+    }
     endpoint =
         Endpoint.open(
             manager,
@@ -55,7 +60,7 @@ class ChannelsInGuest {
     var listener = endpoint.listen(0);
     client = endpoint.connect("127.0.0.1", listener.address().getPort());
     Channel server = listener.accept(PATIENCE);
-    assertEquals("spare", client.device());
+    assertEquals(devices.length == 0 ? "tcp" : "spare", client.device());
     sent =
         threads.submit(
             () -> {
@@ -105,6 +110,35 @@ class ChannelsInGuest {
       manager.close();
       threads.shutdownNow();
     }
+  }
+
+  @Test
+  void aChannelGoesFromTcpToTheOnlyDeviceAndBackAndReturns() throws Exception {
+    stream();
+    awaitTrafficOn("spare");
+    assertEquals("roce", client.status().wire());
+
+    manager.swap("spare", "verbs");
+    awaitTrafficOn("spare");
+
+    spare.unplug();
+    awaitTrafficOn("tcp");
+    assertTrue(client.fallback().orElseThrow().contains("spare"), client.fallback()::toString);
+
+    spare.plugIn();
+    awaitTrafficOn("spare");
+    assertEquals(Optional.empty(), client.fallback());
+  }
+
+  private void awaitTrafficOn(String device) {
+    await()
+        .atMost(PATIENCE)
+        .until(
+            () -> {
+              boolean wasThere = client.device().equals(device);
+              awaitProgress();
+              return wasThere && client.device().equals(device);
+            });
   }
 
   @Test

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -32,15 +33,7 @@ abstract class NicChannels {
   NicChannels(Nic nic) {
     this.nic = nic;
     manager = nic.start();
-    endpoint =
-        Endpoint.open(
-            manager,
-            ChannelOptions.builder()
-                .timeout(PATIENCE)
-                .connectTimeout(PATIENCE)
-                .silenceTimeout(PATIENCE)
-                .devices(nic.device(0), nic.device(1))
-                .build());
+    endpoint = anotherDomain();
     listener = endpoint.listen(0);
   }
 
@@ -63,11 +56,10 @@ abstract class NicChannels {
     assertOnTheNic(link);
   }
 
-  /** One way only: each end pins 2 MiB for each direction, and here they share one limit. */
   @Test
   void aMessageThatTakesSeveralReadsArrives() throws Exception {
     Link link = connect();
-    pass(link.client(), link.server(), 600_000);
+    exchange(link, 600_000);
     assertOnTheNic(link);
   }
 
@@ -116,6 +108,27 @@ abstract class NicChannels {
   }
 
   @Test
+  void aChannelThatDemandsNothingMovesToTheNicAndOutlivesIt() throws Exception {
+    try (Endpoint easy =
+        Endpoint.open(manager, ChannelOptions.builder().timeout(PATIENCE).build())) {
+      Listener own = easy.listen(0);
+      Link link = new Link(easy.connect(own.address()), own.accept(PATIENCE));
+      assertEquals("tcp", link.client().device());
+      await()
+          .atMost(PATIENCE)
+          .pollInterval(Duration.ofMillis(1))
+          .until(
+              () -> {
+                exchange(link, 300_000);
+                return link.client().device().equals(nic.device(0));
+              });
+      Shim.remove();
+      await().atMost(PATIENCE).until(() -> link.client().failovers() > 0);
+      exchange(link, 20_000);
+    }
+  }
+
+  @Test
   void aChannelOutlivesTheRemovalOfItsNic() throws Exception {
     Link link = connect();
     exchange(link, 100);
@@ -123,6 +136,17 @@ abstract class NicChannels {
     Shim.remove();
     await().atMost(PATIENCE).until(() -> link.client().failovers() > 0);
     exchange(link, 20_000);
+  }
+
+  final Endpoint anotherDomain() {
+    return Endpoint.open(
+        manager,
+        ChannelOptions.builder()
+            .timeout(PATIENCE)
+            .connectTimeout(PATIENCE)
+            .silenceTimeout(PATIENCE)
+            .devices(nic.device(0), nic.device(1))
+            .build());
   }
 
   final Link connect() throws InterruptedException {
@@ -155,6 +179,30 @@ abstract class NicChannels {
   static class ConnectXInGuest extends NicChannels {
     ConnectXInGuest() {
       super(Nic.CONNECTX);
+    }
+
+    @Test
+    void thirtyTwoDomainsRunOnTheNic() throws Exception {
+      List<Endpoint> domains = new ArrayList<>();
+      try {
+        List<Link> links = new ArrayList<>();
+        while (domains.size() < 32) {
+          Endpoint near = anotherDomain();
+          Endpoint far = anotherDomain();
+          domains.addAll(List.of(near, far));
+          Listener own = far.listen(0);
+          links.add(new Link(near.connect(own.address()), own.accept(PATIENCE)));
+        }
+        // All their large messages together need more than is left, so idle buffers must make way.
+        for (Link link : links) {
+          exchange(link, 100);
+          exchange(link, 100_000);
+        }
+        links.forEach(this::assertOnTheNic);
+        System.out.println("32 domains pin " + Shim.pinnedBytes() / 1024 + " KiB");
+      } finally {
+        domains.forEach(Endpoint::close);
+      }
     }
 
     @Test
