@@ -556,8 +556,6 @@
                 </packagingSupporteds>
                 <excludes>
                   <exclude>org.hotverbs.channel.internal</exclude>
-                  <!-- Programs read this record; only the library constructs it. -->
-                  <exclude>org.hotverbs.channel.ChannelStatus#ChannelStatus(long,java.lang.String,java.lang.String,org.hotverbs.channel.Channel$State,java.lang.String,java.lang.String,long,long,long,long,long,long,long,org.hotverbs.channel.Stall,long,java.lang.String,java.lang.String)</exclude>
                   <exclude>org.hotverbs.manager.internal</exclude>
                   <exclude>org.hotverbs.metrics.internal</exclude>
                   <exclude>org.hotverbs.transfer.internal</exclude>

@@ -43,4 +43,45 @@ public record ChannelStatus(
     @Nullable String lastError,
     @Nullable String fallback,
     @Nullable TcpCause tcpCause,
-    @Nullable String reason) {}
+    @Nullable String reason) {
+  /** The status of a channel that does not run on TCP. */
+  public ChannelStatus(
+      long id,
+      String peer,
+      @Nullable String local,
+      Channel.State state,
+      @Nullable String device,
+      @Nullable String wire,
+      long ageMillis,
+      long sentBytes,
+      long receivedBytes,
+      long backlogBytes,
+      long unreadBytes,
+      long creditBytes,
+      long failovers,
+      @Nullable Stall stall,
+      long stalledMillis,
+      @Nullable String lastError,
+      @Nullable String fallback) {
+    this(
+        id,
+        peer,
+        local,
+        state,
+        device,
+        wire,
+        ageMillis,
+        sentBytes,
+        receivedBytes,
+        backlogBytes,
+        unreadBytes,
+        creditBytes,
+        failovers,
+        stall,
+        stalledMillis,
+        lastError,
+        fallback,
+        null,
+        null);
+  }
+}

@@ -41,7 +41,6 @@ public final class Dialer implements Connection.SessionFinder, ClientHandshake.O
   private final LocalEndpoint endpoint;
 
   private final UUID id = UUID.randomUUID();
-  private final InetSocketAddress named;
   private final @Nullable InetSocketAddress from;
   private final Result result;
   private final Task dial;
@@ -61,7 +60,6 @@ public final class Dialer implements Connection.SessionFinder, ClientHandshake.O
       @Nullable InetSocketAddress from,
       Result result) {
     this.endpoint = endpoint;
-    this.named = named;
     this.from = from;
     this.result = result;
     DomainServices services = endpoint.services();
