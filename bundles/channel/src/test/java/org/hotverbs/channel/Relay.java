@@ -80,7 +80,7 @@ final class Relay implements AutoCloseable {
 
   private static void deliver(BlockingQueue<Chunk> underWay, Socket to)
       throws IOException, InterruptedException {
-    for (Chunk next; (next = underWay.take()).bytes != null; ) {
+    for (Chunk next = underWay.take(); next.bytes != null; next = underWay.take()) {
       TimeUnit.NANOSECONDS.sleep(next.due - System.nanoTime());
       to.getOutputStream().write(next.bytes);
     }

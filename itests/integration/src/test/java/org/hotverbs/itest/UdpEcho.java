@@ -6,7 +6,7 @@ import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.channel.Endpoint;
 import org.hotverbs.channel.Listener;
-import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.rdma.Rdma;
 
 /**
  * Echoes on a channel that demands soft0; with a port, it is the client. It runs until it is
@@ -18,7 +18,7 @@ final class UdpEcho {
   private UdpEcho() {}
 
   public static void main(String[] arguments) throws InterruptedException {
-    try (DeviceManager manager = DeviceManager.open();
+    try (Rdma manager = Rdma.open();
         Endpoint endpoint =
             Endpoint.open(manager, ChannelOptions.builder().devices("soft0").build())) {
       Channel channel;

@@ -47,6 +47,7 @@ public final class FrameSocket {
   }
 
   /** Made ahead, as it is needed when nothing can be. */
+  @SuppressWarnings("StaticAssignmentOfThrowable")
   static final IOException HEAP_FULL = new IOException("the heap was full; raise -Xmx");
 
   /** How long last words get to leave. */
