@@ -39,6 +39,8 @@
     <module>bundles/bom</module>
     <module>integrations/netty</module>
     <module>integrations/grpc</module>
+    <module>integrations/micrometer</module>
+    <module>itests/frameworks</module>
     <module>integrations/spark</module>
     <module>runtime</module>
     <module>features</module>
@@ -180,6 +182,11 @@
       <dependency>
         <groupId>org.hotverbs</groupId>
         <artifactId>hotverbs-grpc</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-micrometer</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -113,6 +113,11 @@
       </dependency>
       <dependency>
         <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-micrometer</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
         <artifactId>hotverbs-spark</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -98,8 +98,28 @@
           </environmentVariables>
           <systemPropertyVariables>
             <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
+            <hotverbs.upgrade>never</hotverbs.upgrade>
           </systemPropertyVariables>
         </configuration>
+        <executions>
+          <execution>
+            <id>moved</id>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+            <configuration>
+              <excludes>
+                <exclude>**/TcpPeerSuiteIT*</exclude>
+              </excludes>
+              <reportNameSuffix>moved</reportNameSuffix>
+              <summaryFile>${project.build.directory}/failsafe-reports/failsafe-summary-moved.xml</summaryFile>
+              <systemPropertyVariables>
+                <hotverbs.upgrade>always</hotverbs.upgrade>
+              </systemPropertyVariables>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

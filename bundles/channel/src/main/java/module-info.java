@@ -6,4 +6,5 @@ module org.hotverbs.channel {
   requires static osgi.annotation;
 
   exports org.hotverbs.channel;
+  exports org.hotverbs.channel.socket;
 }

@@ -4,8 +4,7 @@ module org.hotverbs.netty {
   requires transitive org.hotverbs.core;
   requires io.netty.buffer;
   requires io.netty.common;
-  requires java.management;
-  requires org.hotverbs.channel;
+  requires transitive org.hotverbs.channel;
   requires static org.jspecify;
   requires static osgi.annotation;
   requires static org.osgi.service.component.annotations;

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class HotverbsCopy extends URLClassLoader {
   private static final String REGISTRY_PACKAGE = "org.hotverbs.manager.internal";
   private static final String DOMAIN = "org.hotverbs.channel.Domain";
+  private static final String SHARED_RDMA = "org.hotverbs.channel.socket.SharedRdma";
   private static final String RDMA = "org.hotverbs.rdma.Rdma";
 
   private final Method attachable;
@@ -37,6 +38,7 @@ final class HotverbsCopy extends URLClassLoader {
 
   static List<HotverbsCopy> findAll(Instrumentation instrumentation, URL[] jars)
       throws ReflectiveOperationException {
+    openSharedManagers(instrumentation);
     Class<?>[] loaded = instrumentation.getAllLoadedClasses();
     List<HotverbsCopy> copies = new ArrayList<>();
     for (Class<?> type : loaded) {
@@ -52,6 +54,18 @@ final class HotverbsCopy extends URLClassLoader {
       }
     }
     return copies;
+  }
+
+  /** A program whose connections are all on TCP has not needed a manager yet. */
+  private static void openSharedManagers(Instrumentation instrumentation)
+      throws ReflectiveOperationException {
+    for (Class<?> type : instrumentation.getAllLoadedClasses()) {
+      // In OSGi the manager is a service, which is there already.
+      if (type.getName().equals(SHARED_RDMA)
+          && find(type.getClassLoader(), REGISTRY_PACKAGE + ".Oversight") != null) {
+        type.getMethod("get").invoke(null);
+      }
+    }
   }
 
   /** In OSGi the channel bundle has another loader than the manager, and shares its core. */

@@ -1,5 +1,6 @@
 package org.hotverbs.channel;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +45,10 @@ public record ChannelStatus(
     @Nullable String fallback,
     @Nullable TcpCause tcpCause,
     @Nullable String reason) {
+  /** The names of all wires. */
+  public static final List<String> WIRES =
+      List.of("tcp", "shm", "udp", "roce", "infiniband", "unified_bus", "ascend");
+
   /** The status of a channel that does not run on TCP. */
   public ChannelStatus(
       long id,

@@ -6,6 +6,7 @@ import java.util.List;
 import org.hotverbs.channel.internal.DomainHandle;
 import org.hotverbs.channel.internal.OpenDomains;
 import org.hotverbs.channel.internal.session.Totals;
+import org.hotverbs.channel.internal.session.Traffic;
 import org.hotverbs.rdma.Rdma;
 import org.osgi.annotation.versioning.ProviderType;
 
@@ -51,6 +52,12 @@ public interface Domain extends AutoCloseable {
    */
   static List<ChannelStatus> channels() {
     return OpenDomains.channels();
+  }
+
+  /** Returns the bytes that this process has carried on each wire, by the wire's name. */
+  static List<WireTraffic> traffic() {
+    OpenDomains.channels(); // Brings the counts of open channels up to date.
+    return Traffic.totals();
   }
 
   Endpoint createEndpoint(ChannelOptions options);

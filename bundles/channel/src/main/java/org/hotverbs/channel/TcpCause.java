@@ -16,5 +16,7 @@ public enum TcpCause {
   /** The two ends have no devices that could reach each other. */
   NO_ROUTE,
   /** They have, and those do not work, or have yet to stay well for the return delay. */
-  FAULT
+  FAULT,
+  /** The peer of a socket is not Hotverbs. */
+  PLAIN_PEER
 }

@@ -5,8 +5,6 @@ import io.grpc.ManagedChannelBuilder;
 import io.grpc.ManagedChannelProvider;
 import io.grpc.NameResolverProvider;
 import io.grpc.NameResolverRegistry;
-import io.grpc.netty.NettyChannelBuilder;
-import io.grpc.netty.NettyChannelProvider;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.Collection;
@@ -37,23 +35,22 @@ public final class HotverbsChannelProvider extends ManagedChannelProvider {
   @Override
   protected ManagedChannelBuilder<?> builderForAddress(String host, int port) {
     boolean bareIpv6 = host.contains(":") && !host.startsWith("[");
-    return Selection.listsTarget((bareIpv6 ? "[" + host + "]" : host) + ":" + port)
-        ? HotverbsGrpc.configure(NettyChannelBuilder.forAddress(host, port))
+    return takes((bareIpv6 ? "[" + host + "]" : host) + ":" + port)
+        ? NettyBuilders.forAddress(host, port)
         : askOthers("builderForAddress", new Class<?>[] {String.class, int.class}, host, port);
   }
 
   @Override
   protected ManagedChannelBuilder<?> builderForTarget(String target) {
-    return Selection.listsTarget(target)
-        ? HotverbsGrpc.configure(NettyChannelBuilder.forTarget(target))
+    return takes(target)
+        ? NettyBuilders.forTarget(target)
         : askOthers("builderForTarget", new Class<?>[] {String.class}, target);
   }
 
   @Override
   protected NewChannelBuilderResult newChannelBuilder(
       String target, ChannelCredentials credentials) {
-    return ifListed(
-        target, () -> new NettyChannelProvider().newChannelBuilder(target, credentials));
+    return ifListed(target, () -> NettyBuilders.forTarget(target, credentials));
   }
 
   @Override
@@ -63,28 +60,31 @@ public final class HotverbsChannelProvider extends ManagedChannelProvider {
       NameResolverRegistry resolvers,
       NameResolverProvider resolver) {
     return ifListed(
-        target,
-        () ->
-            new NettyChannelProvider().newChannelBuilder(target, credentials, resolvers, resolver));
+        target, () -> NettyBuilders.forTarget(target, credentials, resolvers, resolver));
   }
 
   /** After an error, gRPC asks its next provider. */
   private static NewChannelBuilderResult ifListed(
-      String target, Supplier<NewChannelBuilderResult> netty) {
-    if (!Selection.listsTarget(target)) {
+      String target, Supplier<ManagedChannelBuilder<?>> netty) {
+    if (!takes(target)) {
       return NewChannelBuilderResult.error("the target is not in " + Selection.TARGETS);
     }
-    NewChannelBuilderResult result = netty.get();
-    if (!(result.getChannelBuilder() instanceof NettyChannelBuilder builder)) {
+    try {
+      return NewChannelBuilderResult.channelBuilder(netty.get());
+    } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException(
           "cannot move "
               + target
               + " onto Hotverbs; use gRPC's own TlsChannelCredentials, or take it out of "
               + Selection.TARGETS
               + ": "
-              + result.getError());
+              + e.getMessage(),
+          e);
     }
-    return NewChannelBuilderResult.channelBuilder(HotverbsGrpc.configure(builder));
+  }
+
+  private static boolean takes(String target) {
+    return Selection.listsTarget(target) && NettyFit.fits();
   }
 
   private ManagedChannelBuilder<?> askOthers(String method, Class<?>[] types, Object... arguments) {

@@ -3,7 +3,6 @@ package org.hotverbs.grpc;
 import io.grpc.ServerBuilder;
 import io.grpc.ServerCredentials;
 import io.grpc.ServerProvider;
-import io.grpc.netty.NettyServerBuilder;
 
 /** Takes the ports in {@code hotverbs.grpc.ports}, and leaves the rest to gRPC's own providers. */
 public final class HotverbsServerProvider extends ServerProvider {
@@ -21,8 +20,8 @@ public final class HotverbsServerProvider extends ServerProvider {
 
   @Override
   protected ServerBuilder<?> builderForPort(int port) {
-    return Selection.listsPort(port)
-        ? HotverbsGrpc.configure(NettyServerBuilder.forPort(port))
+    return Selection.listsPort(port) && NettyFit.fits()
+        ? NettyBuilders.forPort(port)
         : (ServerBuilder<?>)
             OtherProviders.ask(
                 ServerProvider.class, this, "builderForPort", new Class<?>[] {int.class}, port);
@@ -31,13 +30,12 @@ public final class HotverbsServerProvider extends ServerProvider {
   @Override
   protected NewServerBuilderResult newServerBuilderForPort(
       int port, ServerCredentials credentials) {
-    if (!Selection.listsPort(port)) {
+    if (!Selection.listsPort(port) || !NettyFit.fits()) {
       // After an error, gRPC asks its next provider.
       return NewServerBuilderResult.error("the port is not in " + Selection.PORTS);
     }
     try {
-      return NewServerBuilderResult.serverBuilder(
-          HotverbsGrpc.configure(NettyServerBuilder.forPort(port, credentials)));
+      return NewServerBuilderResult.serverBuilder(NettyBuilders.forPort(port, credentials));
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException(
           "cannot move port "

@@ -27,7 +27,7 @@ class FallbackTest {
 
   @Test
   void aClientGoesOnOverTcpAndIsCounted() throws Exception {
-    rig.set(FALLBACK, "true");
+
     long before = HotverbsTransport.tcpFallbacks();
     Server server = rig.start(Rig.tcpServer(0), EchoService.unary());
     assertArrayEquals(LARGE, echo(rig.open(HotverbsGrpc.configure(Rig.tcpClient(server))), LARGE));
@@ -37,17 +37,18 @@ class FallbackTest {
 
   @Test
   void aServerTakesBothKindsOfClientOnOnePort() throws Exception {
-    rig.set(FALLBACK, "true");
+
     long before = HotverbsTransport.tcpClients();
     Server server = rig.start(HotverbsGrpc.configure(Rig.tcpServer(0)), EchoService.unary());
     assertArrayEquals(LARGE, echo(rig.open(Rig.tcpClient(server)), LARGE));
     assertArrayEquals(LARGE, echo(rig.open(HotverbsGrpc.configure(Rig.tcpClient(server))), LARGE));
-    assertEquals(before + 1, HotverbsTransport.tcpClients());
+    Rig.soon().until(() -> HotverbsTransport.tcpClients() == before + 1);
     Rig.assertConnectionsOnHotverbs(1);
   }
 
   @Test
   void withNoFallbackAClientSaysThatThePeerIsNotHotverbs() throws Exception {
+    rig.set(FALLBACK, "false");
     Server server = rig.start(Rig.tcpServer(0), EchoService.unary());
     StatusRuntimeException failure =
         failure(rig.open(HotverbsGrpc.configure(Rig.tcpClient(server))));
@@ -57,6 +58,7 @@ class FallbackTest {
 
   @Test
   void withNoFallbackAServerTurnsATcpClientAway() throws Exception {
+    rig.set(FALLBACK, "false");
     Server server = rig.start(HotverbsGrpc.configure(Rig.tcpServer(0)), EchoService.unary());
     Status.Code code = failure(rig.open(Rig.tcpClient(server))).getStatus().getCode();
     // gRPC calls it INTERNAL if it has read the greeting before the hang-up.

@@ -20,10 +20,11 @@ import java.util.concurrent.TimeUnit;
 import org.awaitility.core.ConditionFactory;
 import org.hotverbs.channel.Domain;
 import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** A test's servers, clients and settings. Afterwards it checks that no channel is left open. */
-final class Rig implements AfterEachCallback {
+final class Rig implements BeforeEachCallback, AfterEachCallback {
   static final String HOST = "127.0.0.1";
 
   private final List<Server> servers = new ArrayList<>();
@@ -36,7 +37,12 @@ final class Rig implements AfterEachCallback {
 
   /** Both ends are in this process, so a connection counts twice. */
   static void assertConnectionsOnHotverbs(int count) {
-    soon().untilAsserted(() -> assertEquals(2L * count, Domain.totals().open()));
+    soon()
+        .untilAsserted(
+            () ->
+                assertEquals(
+                    2L * count,
+                    Domain.channels().stream().filter(it -> "shm".equals(it.wire())).count()));
   }
 
   /** Returns the messages of a failure and all its causes. */
@@ -76,6 +82,11 @@ final class Rig implements AfterEachCallback {
   }
 
   @Override
+  public void beforeEach(ExtensionContext context) {
+    set("hotverbs.upgrade", "always");
+  }
+
+  @Override
   public void afterEach(ExtensionContext context) throws InterruptedException {
     settings.forEach(System::clearProperty);
     for (ManagedChannel client : clients) {
@@ -84,6 +95,6 @@ final class Rig implements AfterEachCallback {
     for (Server server : servers) {
       assertTrue(server.shutdownNow().awaitTermination(30, TimeUnit.SECONDS));
     }
-    assertConnectionsOnHotverbs(0);
+    soon().until(() -> Domain.totals().open() == 0);
   }
 }

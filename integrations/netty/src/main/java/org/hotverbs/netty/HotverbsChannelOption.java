@@ -12,33 +12,36 @@ import org.hotverbs.rdma.Rdma;
  */
 public final class HotverbsChannelOption {
   /**
-   * Whether a client goes on over TCP when Hotverbs cannot reach the server, and whether a server
-   * also takes plain TCP clients. The default is the system property {@code
-   * hotverbs.netty.tcp.fallback}, or false.
+   * Whether the peer may be a plain TCP program. With false, it must show that it is Hotverbs
+   * before any byte is delivered. The default is the system property {@code
+   * hotverbs.netty.tcp.fallback}, or true.
    */
   public static final ChannelOption<Boolean> TCP_FALLBACK = named("TCP_FALLBACK");
 
   /**
-   * How long a client waits for a silent server to show that it is Hotverbs. The default is the
-   * system property {@code hotverbs.netty.greeting.millis}, or 2,000.
+   * How long a peer that is asked has to show that it is Hotverbs. The default is the system
+   * property {@code hotverbs.netty.greeting.millis}, or 2,000.
    */
   public static final ChannelOption<Integer> GREETING_TIMEOUT_MILLIS =
       named("GREETING_TIMEOUT_MILLIS");
 
   /**
-   * How long the peer may be paused or out of reach before the connection fails. The default is the
-   * system property {@code hotverbs.netty.silence.millis}, or 30,000.
+   * How long the peer may be paused or out of reach before the connection goes back to TCP. The
+   * default is the system property {@code hotverbs.netty.silence.millis}, or 30,000.
    */
   public static final ChannelOption<Integer> SILENCE_TIMEOUT_MILLIS =
       named("SILENCE_TIMEOUT_MILLIS");
 
-  /** How far the peer may write ahead of this end's reads; 256 KiB unless set. */
+  /** How far the peer may write ahead of this end's reads after a move; 256 KiB unless set. */
   public static final ChannelOption<Integer> CREDIT_BYTES = named("CREDIT_BYTES");
 
   /** Text that both ends must know. It cannot be combined with {@link #TCP_FALLBACK}. */
   public static final ChannelOption<String> SECRET = named("SECRET");
 
-  /** The names of the devices to use, best first; all unless set. */
+  /**
+   * The names of the devices to use, best first. A client that names any connects only if it can
+   * move.
+   */
   public static final ChannelOption<List<String>> DEVICES = named("DEVICES");
 
   /** The traffic class, MTU and the like; the operator's settings unless set. */

@@ -1,50 +1,49 @@
 package org.hotverbs.netty;
 
 import io.netty.channel.AbstractServerChannel;
-import io.netty.channel.ChannelPromise;
+import io.netty.channel.ChannelException;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.EventLoop;
 import io.netty.channel.RecvByteBufAllocator;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.ServerSocketChannelConfig;
-import java.net.BindException;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
-import java.nio.channels.AlreadyBoundException;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import org.hotverbs.channel.Listener;
-import org.hotverbs.netty.internal.Arrival;
-import org.hotverbs.netty.internal.Connector;
-import org.hotverbs.netty.internal.EndpointLease;
-import org.hotverbs.netty.internal.Housekeeping;
-import org.hotverbs.netty.internal.LoopChannels;
-import org.hotverbs.netty.internal.LoopDomain;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.hotverbs.channel.socket.SocketStream;
+import org.hotverbs.netty.internal.AcceptReadiness;
+import org.hotverbs.netty.internal.LoopState;
 import org.hotverbs.netty.internal.Loops;
-import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A server for {@link HotverbsSocketChannel}s, for {@code ServerBootstrap.channel}. It works on any
- * event loop, and listens on the TCP address that it is bound to, where clients set their links up.
+ * A TCP server whose connections can move to RDMA, for {@code ServerBootstrap.channel}. It works on
+ * any event loop, takes any client, and needs no port but its own.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
 public final class HotverbsServerSocketChannel extends AbstractServerChannel
     implements ServerSocketChannel {
-  private final ServerConfig config = new ServerConfig(this, this::stopAccepting);
+  private static final long PORT_RELEASE_MILLIS = 1000;
 
-  /** Children that the pipeline has not asked for. */
-  private final Queue<HotverbsSocketChannel> backlog = new ArrayDeque<>();
+  private final OptionValues values = new OptionValues();
+  private final java.nio.channels.ServerSocketChannel socket = newSocket();
+  private final AcceptReadiness readiness = new AcceptReadiness(socket, this::acceptable);
+  private final ServerConfig config =
+      new ServerConfig(this, socket.socket(), readiness.config(), values);
 
-  @SuppressWarnings("NullAway.Init") // The superclass's constructor has newUnsafe() set it.
-  private Unsafe outerUnsafe;
+  /** Those that had to greet first, and have yet to be asked for. */
+  private final Queue<HotverbsSocketChannel> greeted = new ArrayDeque<>();
 
   private volatile boolean open = true;
-  private volatile @Nullable EndpointLease lease;
-  private volatile @Nullable Listener listener;
+  private @Nullable LoopState state;
+  private boolean attached;
   private boolean wanted;
-  private boolean closing;
 
   public HotverbsServerSocketChannel() {}
 
@@ -54,14 +53,8 @@ public final class HotverbsServerSocketChannel extends AbstractServerChannel
   }
 
   @Override
-  public Unsafe unsafe() {
-    return outerUnsafe;
-  }
-
-  @Override
   public @Nullable InetSocketAddress localAddress() {
-    Listener bound = listener;
-    return bound == null ? null : bound.address();
+    return (InetSocketAddress) super.localAddress();
   }
 
   @Override
@@ -76,25 +69,7 @@ public final class HotverbsServerSocketChannel extends AbstractServerChannel
 
   @Override
   public boolean isActive() {
-    return open && listener != null;
-  }
-
-  @Override
-  protected AbstractUnsafe newUnsafe() {
-    ServerUnsafe own = new ServerUnsafe();
-    outerUnsafe =
-        new ForwardingUnsafe(own) {
-          @Override
-          public void bind(SocketAddress address, ChannelPromise promise) {
-            own.bindOnceStarted(address, promise);
-          }
-
-          @Override
-          public void close(ChannelPromise promise) {
-            own.closeOncePortIsFree(promise);
-          }
-        };
-    return own;
+    return open && socket.socket().isBound();
   }
 
   @Override
@@ -104,152 +79,150 @@ public final class HotverbsServerSocketChannel extends AbstractServerChannel
 
   @Override
   protected @Nullable SocketAddress localAddress0() {
-    return localAddress();
+    return socket.socket().getLocalSocketAddress();
   }
 
   @Override
   protected void doRegister() {
-    LoopChannels.add(this);
+    state = LoopState.add(this);
+    if (!attached) {
+      attached = true;
+      readiness.registerBeside(eventLoop());
+      readiness
+          .closeFuture()
+          .addListener(closed -> Loops.run(eventLoop(), () -> unsafe().close(voidPromise())));
+    }
   }
 
   @Override
   protected void doDeregister() {
-    LoopChannels.remove(this);
+    Objects.requireNonNull(state).remove(this);
   }
 
   @Override
-  protected void doBind(SocketAddress address) throws BindException {
-    if (listener != null) {
-      throw new AlreadyBoundException();
-    }
-    EndpointLease own = Objects.requireNonNull(lease);
-    try {
-      listener =
-          own.endpoint()
-              .listen(
-                  Connector.inet(address),
-                  request -> arrived(Arrival.of(request, own)),
-                  config.values.allowsTcp()
-                      ? (socket, firstBytes) -> arrived(Arrival.ofTcp(socket, firstBytes))
-                      : null);
-    } catch (RdmaException e) {
-      throw cannotBind(e);
-    }
+  protected void doBind(SocketAddress address) throws IOException {
+    values.stream(0); // Fails for options that do not go together.
+    socket.bind(address, config.getBacklog());
   }
 
   @Override
   protected void doBeginRead() {
     wanted = true;
-    if (!backlog.isEmpty()) {
-      eventLoop().execute(this::deliver);
+    if (greeted.isEmpty()) {
+      readiness.read();
+    } else {
+      eventLoop().execute(this::accept);
     }
   }
 
   @Override
-  protected void doClose() {
-    boolean wasOpen = open;
+  protected void doClose() throws IOException {
     open = false;
-    Listener bound = listener;
-    EndpointLease own = lease;
-    if (wasOpen && bound != null) {
-      bound.close();
+    greeted.forEach(child -> child.unsafe().closeForcibly());
+    greeted.clear();
+    if (!attached) {
+      socket.close();
+      return;
     }
-    if (wasOpen && own != null) {
-      own.release();
+    ChannelFuture closed = readiness.close();
+    // The port is free once the selector has let go of the socket, which another loop's does
+    // unseen.
+    EventLoop selecting = closed.channel().eventLoop();
+    long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(PORT_RELEASE_MILLIS);
+    while (!selecting.inEventLoop()
+        && (socket.isOpen() || socket.isRegistered())
+        && deadline - System.nanoTime() > 0) {
+      LockSupport.parkNanos(100_000);
     }
-    dropBacklog();
   }
 
-  private void stopAccepting() {
+  void cancelRead() {
     wanted = false;
   }
 
-  private void arrived(Arrival arrival) {
-    Loops.executor(eventLoop()).execute(() -> enqueue(arrival));
+  private static java.nio.channels.ServerSocketChannel newSocket() {
+    try {
+      return java.nio.channels.ServerSocketChannel.open();
+    } catch (IOException e) {
+      throw new ChannelException("cannot open a socket", e);
+    }
   }
 
-  private void enqueue(Arrival arrival) {
-    if (!eventLoop().inEventLoop() || !open || closing) {
-      arrival.reject("the server was closed");
-      return;
-    } else if (backlog.size() >= Math.max(1, config.getBacklog())) {
-      arrival.reject("the server's backlog is full; raise SO_BACKLOG there, or accept sooner");
-      return;
-    }
-    HotverbsSocketChannel child =
-        new HotverbsSocketChannel(this, new OptionValues(config.values), arrival);
-    backlog.add(child);
-    if (wanted) {
-      deliver();
-    } else {
-      // A client of TCP is connected while it waits, too. The child's own loop is not known yet.
-      child.link(eventLoop());
-    }
+  private void acceptable() {
+    Loops.run(eventLoop(), this::accept);
   }
 
   @SuppressWarnings("deprecation") // Netty hands out only the old Handle.
-  private void deliver() {
-    if (!wanted || !open || closing || !isRegistered() || backlog.isEmpty()) {
+  private void accept() {
+    if (!wanted || !isActive() || !isRegistered()) {
       return;
     }
     RecvByteBufAllocator.Handle limit = unsafe().recvBufAllocHandle();
     limit.reset(config);
-    for (HotverbsSocketChannel child = backlog.poll();
-        child != null;
-        child = limit.continueReading() ? backlog.poll() : null) {
-      wanted = false;
-      limit.incMessagesRead(1);
-      pipeline().fireChannelRead(child);
+    Exception failure = null;
+    try {
+      for (HotverbsSocketChannel child = next();
+          child != null;
+          child = open && limit.continueReading() ? next() : null) {
+        wanted = false;
+        limit.incMessagesRead(1);
+        pipeline().fireChannelRead(child);
+      }
+    } catch (IOException | RuntimeException e) {
+      failure = e;
     }
     limit.readComplete();
     pipeline().fireChannelReadComplete();
-  }
-
-  private void dropBacklog() {
-    for (HotverbsSocketChannel child = backlog.poll(); child != null; child = backlog.poll()) {
-      child.unsafe().closeForcibly();
+    if (failure != null) {
+      pipeline().fireExceptionCaught(failure);
+    }
+    if (wanted && open) {
+      doBeginRead();
     }
   }
 
-  private static BindException cannotBind(Throwable cause) {
-    BindException failure = new BindException(cause.getMessage());
-    failure.initCause(cause);
-    return failure;
+  /** Returns the next child, or null if there is none yet. */
+  private @Nullable HotverbsSocketChannel next() throws IOException {
+    java.nio.channels.SocketChannel accepted = greeted.isEmpty() ? socket.accept() : null;
+    if (accepted == null) {
+      return greeted.poll();
+    }
+    CompletableFuture<@Nullable SocketStream> taken;
+    try {
+      accepted.configureBlocking(false);
+      taken = SocketStream.accepted(accepted, values.stream(0));
+    } catch (IOException | RuntimeException e) {
+      accepted.close();
+      throw e;
+    }
+    if (taken.isDone()) {
+      SocketStream stream = taken.join();
+      return stream == null ? null : child(accepted, stream);
+    }
+    taken.thenAccept(stream -> admitted(accepted, stream));
+    return null;
   }
 
-  private final class ServerUnsafe extends AbstractUnsafe {
-    @Override
-    public void connect(SocketAddress remote, SocketAddress local, ChannelPromise promise) {
-      promise.tryFailure(new UnsupportedOperationException("a server channel cannot connect"));
+  private void admitted(java.nio.channels.SocketChannel accepted, @Nullable SocketStream stream) {
+    if (stream == null) {
+      return;
     }
+    Runnable deliver =
+        () -> {
+          if (open) {
+            greeted.add(child(accepted, stream));
+            eventLoop().execute(this::accept);
+          } else {
+            stream.close();
+          }
+        };
+    if (!Loops.run(eventLoop(), deliver)) {
+      stream.close();
+    }
+  }
 
-    /** Closing a listener waits until its port is free, so another thread does that part first. */
-    void closeOncePortIsFree(ChannelPromise promise) {
-      Listener bound = listener;
-      if (bound == null || !open || eventLoop().isShuttingDown()) {
-        close(promise);
-      } else if (promise.setUncancellable()) {
-        closing = true;
-        CompletableFuture.runAsync(bound::close, Housekeeping::execute)
-            .whenCompleteAsync((done, failure) -> close(promise), Loops.executor(eventLoop()));
-      }
-    }
-
-    void bindOnceStarted(SocketAddress address, ChannelPromise promise) {
-      LoopDomain.lease(eventLoop(), config.values.endpoint(Arrival.SETUP_MILLIS))
-          .whenCompleteAsync(
-              (given, failure) -> {
-                if (failure != null) {
-                  promise.tryFailure(cannotBind(Loops.cause(failure)));
-                  return;
-                } else if (open && lease == null) {
-                  lease = given;
-                } else {
-                  given.release();
-                }
-                bind(address, promise);
-              },
-              Loops.executor(eventLoop()));
-    }
+  private HotverbsSocketChannel child(
+      java.nio.channels.SocketChannel accepted, SocketStream stream) {
+    return new HotverbsSocketChannel(this, new OptionValues(values), accepted, stream);
   }
 }

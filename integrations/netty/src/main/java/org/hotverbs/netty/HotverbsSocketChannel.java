@@ -2,6 +2,7 @@ package org.hotverbs.netty;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.AbstractChannel;
+import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelMetadata;
 import io.netty.channel.ChannelOutboundBuffer;
@@ -11,10 +12,10 @@ import io.netty.channel.FileRegion;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.SocketChannelConfig;
+import io.netty.util.concurrent.Future;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
-import java.nio.channels.AlreadyBoundException;
 import java.nio.channels.AlreadyConnectedException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ConnectionPendingException;
@@ -23,68 +24,68 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import org.hotverbs.netty.internal.Arrival;
-import org.hotverbs.netty.internal.Connection;
-import org.hotverbs.netty.internal.Connector;
-import org.hotverbs.netty.internal.LoopChannels;
+import org.hotverbs.channel.ChannelStatus;
+import org.hotverbs.channel.socket.SocketStream;
+import org.hotverbs.channel.socket.StreamOptions;
+import org.hotverbs.netty.internal.LoopState;
 import org.hotverbs.netty.internal.Loops;
+import org.hotverbs.netty.internal.TcpReadiness;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection over Hotverbs, for {@code Bootstrap.channel}. It works on any event loop, and its
- * peer is a {@link HotverbsServerSocketChannel}. It copies all bytes, so no buffer is ever
- * registered.
+ * A TCP connection that moves to RDMA while it is busy, for {@code Bootstrap.channel}. It works on
+ * any event loop, and with any peer. It copies all bytes, so no buffer is ever registered.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Setting a promise returns that promise.
 public final class HotverbsSocketChannel extends AbstractChannel implements SocketChannel {
   private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);
 
+  private final java.nio.channels.SocketChannel socket;
   private final InboundBytes inbound = new InboundBytes(this);
   private final SocketConfig config;
-  private final @Nullable Arrival arrival;
-
-  // The superclass's constructor has newUnsafe() set these.
-  @SuppressWarnings("NullAway.Init")
-  private SocketUnsafe socketUnsafe;
-
-  @SuppressWarnings("NullAway.Init")
-  private Unsafe outerUnsafe;
 
   private volatile boolean open = true;
   private volatile boolean outputShutDown;
-  private volatile @Nullable Connection connection;
-  private volatile @Nullable InetSocketAddress local;
-  private volatile @Nullable InetSocketAddress remote;
+  private volatile boolean hasMoved;
+  private volatile @Nullable SocketStream stream;
 
-  /** The loop of an accepted channel whose link is still being set up. */
-  private volatile @Nullable EventLoop futureLoop;
+  /** A new one serves each registration, once the last has let go of the socket. */
+  private TcpReadiness readiness;
 
+  private @Nullable StreamEvents events;
+  private @Nullable Future<?> detached;
   private @Nullable ChannelPromise connectPromise;
-  private @Nullable Connector connector;
+  private @Nullable CompletableFuture<SocketStream> pending;
   private boolean awaitsRoom;
 
-  /** A write has failed, and will again once what the peer sent before has been read. */
-  private @Nullable FailedWrite failedWrite;
-
-  private record FailedWrite(ChannelOutboundBuffer flushed, IOException cause) {}
-
   public HotverbsSocketChannel() {
-    super(null);
-    config = new SocketConfig(this, new OptionValues(), inbound::cancelRequest);
-    arrival = null;
+    this(null, new OptionValues(), newSocket(), null);
   }
 
-  HotverbsSocketChannel(HotverbsServerSocketChannel parent, OptionValues values, Arrival arrival) {
+  HotverbsSocketChannel(
+      @Nullable HotverbsServerSocketChannel parent,
+      OptionValues values,
+      java.nio.channels.SocketChannel socket,
+      @Nullable SocketStream accepted) {
     super(parent);
-    this.arrival = arrival;
-    config = new SocketConfig(this, values, inbound::cancelRequest);
-    local = arrival.localAddress();
-    remote = arrival.remoteAddress();
+    this.socket = socket;
+    readiness = new TcpReadiness(socket);
+    config = new SocketConfig(this, socket.socket(), readiness.config(), values);
+    if (accepted != null) {
+      stream = accepted;
+      readiness.closeThrough(accepted);
+      HotverbsTransport.ACCEPTED.increment();
+    }
   }
 
   /** Returns the device that carries the connection. It is empty before connecting, and on TCP. */
   public Optional<String> device() {
-    return Optional.ofNullable(connection).flatMap(Connection::device);
+    return Optional.ofNullable(stream).flatMap(SocketStream::device);
+  }
+
+  /** Describes the connection, with the reason why it is on TCP. It is empty before connecting. */
+  public Optional<ChannelStatus> status() {
+    return Optional.ofNullable(stream).map(SocketStream::status);
   }
 
   @Override
@@ -103,24 +104,13 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
   }
 
   @Override
-  public Unsafe unsafe() {
-    return outerUnsafe;
-  }
-
-  @Override
-  public EventLoop eventLoop() {
-    EventLoop chosen = futureLoop;
-    return chosen != null ? chosen : super.eventLoop();
-  }
-
-  @Override
   public @Nullable InetSocketAddress localAddress() {
-    return local;
+    return (InetSocketAddress) super.localAddress();
   }
 
   @Override
   public @Nullable InetSocketAddress remoteAddress() {
-    return remote;
+    return (InetSocketAddress) super.remoteAddress();
   }
 
   @Override
@@ -130,7 +120,7 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
 
   @Override
   public boolean isActive() {
-    return open && (connection != null || arrival != null);
+    return open && stream != null;
   }
 
   @Override
@@ -155,7 +145,12 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
 
   @Override
   public ChannelFuture shutdownInput(ChannelPromise promise) {
-    return whenConnected(promise, this::endInput);
+    return whenConnected(
+        promise,
+        done -> {
+          inbound.shutDown();
+          done.trySuccess();
+        });
   }
 
   @Override
@@ -165,7 +160,7 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
 
   @Override
   public ChannelFuture shutdownOutput(ChannelPromise promise) {
-    return whenConnected(promise, socketUnsafe::shutdownOutput);
+    return whenConnected(promise, socketUnsafe()::shutdownOutput);
   }
 
   @Override
@@ -182,26 +177,14 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
           if (outputShutDown) {
             both.trySuccess();
           } else {
-            socketUnsafe.shutdownOutput(both);
+            socketUnsafe().shutdownOutput(both);
           }
         });
   }
 
   @Override
   protected AbstractUnsafe newUnsafe() {
-    socketUnsafe = new SocketUnsafe();
-    outerUnsafe =
-        new ForwardingUnsafe(socketUnsafe) {
-          @Override
-          public void register(EventLoop loop, ChannelPromise promise) {
-            if (arrival != null && connection == null && open) {
-              registerOnceLinked(loop, promise);
-            } else {
-              super.register(loop, promise);
-            }
-          }
-        };
-    return socketUnsafe;
+    return new SocketUnsafe();
   }
 
   @Override
@@ -211,34 +194,48 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
 
   @Override
   protected @Nullable SocketAddress localAddress0() {
-    return local;
+    return socket.socket().getLocalSocketAddress();
   }
 
   @Override
   protected @Nullable SocketAddress remoteAddress0() {
-    return remote;
+    return socket.socket().getRemoteSocketAddress();
   }
 
   @Override
   protected void doRegister() {
-    LoopChannels.add(this);
-    if (connection != null) {
-      eventLoop().execute(this::resume);
+    Future<?> last = detached;
+    if (last != null) {
+      readiness = new TcpReadiness(socket);
+    }
+    StreamEvents next = new StreamEvents(this, LoopState.add(this), readiness);
+    events = next;
+    SocketStream current = stream;
+    if (current != null) {
+      readiness.closeThrough(current);
+      current.setOptions(config.values.stream(0));
+      current.setOwner(next);
+    }
+    if (last == null) {
+      next.attach();
+    } else {
+      last.addListener(left -> next.state.loop.execute(() -> reattach(next)));
     }
   }
 
   @Override
   protected void doDeregister() {
-    LoopChannels.remove(this);
+    StreamEvents last = Objects.requireNonNull(events);
+    events = null;
+    last.state.remove(this);
+    if (open) {
+      detached = last.detach();
+    }
   }
 
-  /** Only notes the address, which is bound when the channel connects. */
   @Override
-  protected void doBind(SocketAddress address) {
-    if (local != null) {
-      throw new AlreadyBoundException();
-    }
-    local = Connector.inet(address);
+  protected void doBind(SocketAddress address) throws IOException {
+    socket.bind(address);
   }
 
   @Override
@@ -248,7 +245,11 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
 
   @Override
   protected Object filterOutboundMessage(Object message) {
-    if (message instanceof ByteBuf || message instanceof FileRegion) {
+    if (message instanceof ByteBuf bytes) {
+      return bytes.isDirect() || !bytes.isReadable() || !alloc().isDirectBufferPooled()
+          ? bytes
+          : direct(bytes);
+    } else if (message instanceof FileRegion) {
       return message;
     }
     throw new UnsupportedOperationException(
@@ -259,112 +260,132 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
 
   @Override
   protected void doWrite(ChannelOutboundBuffer flushed) throws IOException {
-    Connection current = connection;
-    if (current == null || awaitsRoom) {
+    SocketStream current = stream;
+    StreamEvents own = events;
+    if (current == null || own == null || !own.isAttached() || awaitsRoom) {
       return;
     }
-    try {
-      if (!OutboundBytes.write(flushed, current, config.getWriteSpinCount()) && open) {
-        awaitsRoom = true;
-        current.watchWrites();
-      }
-    } catch (IOException e) {
-      // TCP takes one more write after the peer has closed, and so lets its last words be read.
-      failedWrite = null;
-      if (!current.hasEnded() || !config.isAutoClose() || !inbound.readsToTheEnd()) {
-        throw e;
-      }
-      failedWrite = new FailedWrite(flushed, e);
-      inbound.request();
+    boolean hasRoom = OutboundBytes.write(flushed, current, config.getWriteSpinCount());
+    own.wrote(current);
+    if (!hasRoom && open) {
+      awaitsRoom = true;
+      own.watchWrites(current);
+    } else if (!flushed.isEmpty()) {
+      awaitsRoom = true;
+      eventLoop().execute(own::writable);
     }
   }
 
   @Override
   protected void doShutdownOutput() throws IOException {
     outputShutDown = true;
-    Objects.requireNonNull(connection).shutdownOutput();
+    Objects.requireNonNull(stream).shutdownOutput();
   }
 
   @Override
-  protected void doDisconnect() {
+  protected void doDisconnect() throws IOException {
     doClose();
   }
 
   @Override
-  protected void doClose() {
-    if (!open) {
-      return;
-    }
+  protected void doClose() throws IOException {
     open = false;
-    Connection current = connection;
-    if (current != null) {
-      current.close(config.getSoLinger() == 0);
-      // Netty would only say that the channel is closed, which gRPC does not retry.
-      FailedWrite failed = failedWrite;
-      while (failed != null && !failed.flushed.isEmpty()) {
-        failed.flushed.remove(failed.cause);
-      }
-    } else if (arrival != null) {
-      arrival.reject("the server closed the connection");
-    } else if (connector != null && connectPromise != null) {
-      connector.cancel();
+    SocketStream current = stream;
+    StreamEvents own = events;
+    boolean attached = own != null && own.isAttached();
+    // With a linger a close waits, so NIO does that on another thread.
+    if (current != null && attached && config.getSoLinger() > 0) {
+      current.stayOnTcp();
+    } else if (current != null) {
+      current.close();
+    }
+    if (attached) {
+      readiness.close();
+    } else if (current == null) {
+      socket.close();
+    }
+    if (connectPromise != null) {
       connectPromise.tryFailure(new ClosedChannelException());
     }
-  }
-
-  /** Starts setting up the link of an accepted channel, unless that has been done. */
-  CompletableFuture<Connection> link(EventLoop loop) {
-    return Objects.requireNonNull(arrival)
-        .accept(loop, config.values.endpoint(Arrival.SETUP_MILLIS), config.values.tcp());
-  }
-
-  /** Returns the connection while its events may reach the pipeline. */
-  @Nullable Connection usableConnection() {
-    return open && isRegistered() ? connection : null;
-  }
-
-  /** The link is made in the domain of the channel's own loop, which is known only now. */
-  private void registerOnceLinked(EventLoop loop, ChannelPromise promise) {
-    futureLoop = loop;
-    link(loop)
-        .whenCompleteAsync(
-            (linked, failure) -> {
-              if (failure == null && !loop.isShuttingDown()) {
-                attach(linked);
-                socketUnsafe.register(loop, promise);
-                futureLoop = null;
-              } else {
-                // A handler of the server may be counting its children by their close futures.
-                socketUnsafe.close(socketUnsafe.voidPromise());
-                promise.tryFailure(
-                    failure != null ? Loops.cause(failure) : new ClosedChannelException());
-              }
-            },
-            Loops.executor(loop));
-  }
-
-  private void attach(Connection made) {
-    connection = made;
-    local = made.localAddress();
-    remote = made.remoteAddress();
-    if (open) {
-      made.start(new Events());
-      config.values.watchTcp(made::setTcpOptions);
-    } else {
-      made.close(true);
+    if (pending != null) {
+      pending.cancel(false);
     }
   }
 
-  /** Goes on with what was asked for while the channel had no loop or no link. */
-  private void resume() {
-    inbound.resume();
-    awaitsRoom = false;
-    socketUnsafe.flush0();
+  @Nullable SocketStream stream() {
+    return stream;
   }
 
-  private void endInput(ChannelPromise promise) {
-    inbound.shutDown();
-    promise.trySuccess();
+  void cancelRead() {
+    inbound.cancelRequest();
+  }
+
+  void watchReads() {
+    SocketStream current = stream;
+    if (open && current != null && events != null && events.isAttached()) {
+      events.watchReads(current);
+    }
+  }
+
+  void readable() {
+    SocketStream current = stream;
+    if (open && current != null) {
+      inbound.read(current);
+    }
+  }
+
+  void writable() {
+    if (awaitsRoom) {
+      awaitsRoom = false;
+      socketUnsafe().flushAgain();
+    }
+  }
+
+  /**
+   * Something else has closed the socket. A connect that fails does so too, and says why itself.
+   */
+  void socketClosed() {
+    if (stream != null) {
+      unsafe().close(unsafe().voidPromise());
+    }
+  }
+
+  void noteMove() {
+    if (!hasMoved) {
+      hasMoved = true;
+      (parent() == null ? HotverbsTransport.DIALLED : HotverbsTransport.ACCEPTED).decrement();
+    }
+  }
+
+  private static java.nio.channels.SocketChannel newSocket() {
+    try {
+      return java.nio.channels.SocketChannel.open();
+    } catch (IOException e) {
+      throw new ChannelException("cannot open a socket", e);
+    }
+  }
+
+  private SocketUnsafe socketUnsafe() {
+    return (SocketUnsafe) unsafe();
+  }
+
+  /** The JDK would copy a heap buffer too, and again at each write that is cut short. */
+  private ByteBuf direct(ByteBuf bytes) {
+    ByteBuf copy =
+        alloc()
+            .directBuffer(bytes.readableBytes())
+            .writeBytes(bytes, bytes.readerIndex(), bytes.readableBytes());
+    bytes.release();
+    return copy;
+  }
+
+  private void reattach(StreamEvents next) {
+    if (open && next.equals(events)) {
+      next.attach();
+      inbound.resume();
+      awaitsRoom = true;
+      writable();
+    }
   }
 
   private ChannelFuture whenConnected(ChannelPromise promise, Consumer<ChannelPromise> action) {
@@ -372,7 +393,7 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
       eventLoop().execute(() -> whenConnected(promise, action));
     } else if (!open) {
       promise.tryFailure(new ClosedChannelException());
-    } else if (connection == null) {
+    } else if (stream == null) {
       promise.tryFailure(new NotYetConnectedException());
     } else {
       action.accept(promise);
@@ -380,81 +401,67 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
     return promise;
   }
 
-  private final class Events implements Connection.Events {
-    @Override
-    public EventLoop loop() {
-      return eventLoop();
-    }
-
-    @Override
-    public void readable() {
-      Connection current = usableConnection();
-      if (current != null) {
-        inbound.read(current);
-        if (failedWrite != null) {
-          socketUnsafe.flush0();
-        }
-      }
-    }
-
-    @Override
-    public void writable() {
-      awaitsRoom = false;
-      if (usableConnection() != null) {
-        socketUnsafe.flush0();
-      }
-    }
-
-    @Override
-    public void closed() {
-      socketUnsafe.close(socketUnsafe.voidPromise());
-    }
-  }
-
   private final class SocketUnsafe extends AbstractUnsafe {
     @Override
     public void connect(SocketAddress to, @Nullable SocketAddress from, ChannelPromise promise) {
       if (promise.isDone() || !ensureOpen(promise)) {
         return;
-      } else if (isActive() || connector != null) {
+      } else if (isActive() || connectPromise != null) {
         promise.tryFailure(
             isActive() ? new AlreadyConnectedException() : new ConnectionPendingException());
         return;
       }
+      connectPromise = promise;
+      StreamOptions options;
       try {
-        connector =
-            new Connector(
-                eventLoop(),
-                Connector.inet(to),
-                from == null ? local : Connector.inet(from),
-                config.getConnectTimeoutMillis(),
-                config.values.allowsTcp() ? config.values.tcp() : null,
-                this::connected,
-                this::failedToConnect);
-        connectPromise = promise;
-        connector.start(config.values::endpoint);
-      } catch (RuntimeException e) {
-        promise.tryFailure(e);
-        close(voidPromise());
+        options = config.values.stream(config.getConnectTimeoutMillis());
+      } catch (IllegalArgumentException e) {
+        failedToConnect(e);
         return;
       }
-      if (!promise.isVoid()) {
-        promise.addListener(
-            done -> {
-              if (done.isCancelled()) {
-                close(voidPromise());
-              }
-            });
+      promise.addListener(
+          attempt -> {
+            if (attempt.isCancelled()) {
+              close(voidPromise());
+            }
+          });
+      StreamEvents own = Objects.requireNonNull(events);
+      readiness.config().setConnectTimeoutMillis(config.getConnectTimeoutMillis());
+      readiness
+          .connect(to, from)
+          .addListener(tcp -> Loops.run(own.state.loop, () -> dialled(tcp, options, own)));
+    }
+
+    void flushAgain() {
+      flush0();
+    }
+
+    private void dialled(Future<?> tcp, StreamOptions options, StreamEvents own) {
+      if (!tcp.isSuccess() || !open) {
+        failedToConnect(tcp.isSuccess() ? new ClosedChannelException() : tcp.cause());
+        return;
       }
+      HotverbsTransport.DIALLED.increment();
+      pending = SocketStream.connected(socket, options, own);
+      pending.whenComplete(
+          (made, failure) -> {
+            if (!Loops.run(own.state.loop, () -> connected(made, failure))) {
+              discard(made);
+            }
+          });
     }
 
-    @Override
-    protected void flush0() {
-      super.flush0();
-    }
-
-    private void connected(Connection made) {
-      attach(made);
+    private void connected(@Nullable SocketStream made, @Nullable Throwable failure) {
+      if (made == null || !open) {
+        discard(made);
+        failedToConnect(failure == null ? new ClosedChannelException() : Loops.cause(failure));
+        return;
+      }
+      stream = made;
+      readiness.closeThrough(made);
+      if (config.getSoLinger() >= 0) {
+        config.setSoLinger(config.getSoLinger());
+      }
       Objects.requireNonNull(connectPromise).trySuccess();
       // Also if a listener of the promise has closed it, so that channelInactive has its partner.
       pipeline().fireChannelActive();
@@ -464,6 +471,12 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
     private void failedToConnect(Throwable cause) {
       Objects.requireNonNull(connectPromise).tryFailure(cause);
       close(voidPromise());
+    }
+
+    private static void discard(@Nullable SocketStream unwanted) {
+      if (unwanted != null) {
+        unwanted.close();
+      }
     }
   }
 }

@@ -1,18 +1,21 @@
 package org.hotverbs.netty;
 
-import org.hotverbs.netty.internal.TcpFallbacks;
+import java.util.concurrent.atomic.LongAdder;
 
-/** Counts the connections of this process that use TCP although Hotverbs was asked for. */
+/** Counts the connections of this process, open or closed, that have been on TCP all along. */
 public final class HotverbsTransport {
+  static final LongAdder DIALLED = new LongAdder();
+  static final LongAdder ACCEPTED = new LongAdder();
+
   private HotverbsTransport() {}
 
-  /** Returns how many connections of clients have fallen back to TCP. */
+  /** Returns how many of its clients' connections have never moved. */
   public static long tcpFallbacks() {
-    return TcpFallbacks.dialled();
+    return DIALLED.sum();
   }
 
-  /** Returns how many plain TCP connections the servers have taken. */
+  /** Returns how many of its servers' connections have never moved. */
   public static long tcpClients() {
-    return TcpFallbacks.accepted();
+    return ACCEPTED.sum();
   }
 }

@@ -6,11 +6,9 @@ import io.netty.channel.RecvByteBufAllocator;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.ChannelInputShutdownReadComplete;
 import java.io.IOException;
-import org.hotverbs.netty.internal.Connection;
+import org.hotverbs.channel.socket.SocketStream;
 
-/**
- * Moves a connection's bytes into the pipeline, while that asks for them. Runs on the event loop.
- */
+/** Moves a stream's bytes into the pipeline, while that asks for them. Runs on the event loop. */
 @SuppressWarnings({
   "deprecation",
   "FutureReturnValueIgnored"
@@ -30,11 +28,6 @@ final class InboundBytes {
     return shutDown;
   }
 
-  /** Returns whether it will go on reading until the end, unless the program stops it. */
-  boolean readsToTheEnd() {
-    return !shutDown && channel.config().isAutoRead();
-  }
-
   void request() {
     wanted = true;
     resume();
@@ -46,9 +39,8 @@ final class InboundBytes {
 
   /** Goes on with a request, if the channel is ready for that. */
   void resume() {
-    Connection connection = channel.usableConnection();
-    if (wanted && !reading && !shutDown && connection != null) {
-      connection.watchReads();
+    if (wanted && !reading && !shutDown) {
+      channel.watchReads();
     }
   }
 
@@ -61,7 +53,7 @@ final class InboundBytes {
     }
   }
 
-  void read(Connection connection) {
+  void read(SocketStream stream) {
     if (!wanted || reading || shutDown) {
       return;
     }
@@ -73,7 +65,7 @@ final class InboundBytes {
     reading = true;
     try {
       do {
-        bytes = readBuffer(connection, sizes);
+        bytes = readBuffer(stream, sizes);
       } while (bytes > 0 && sizes.continueReading() && !shutDown && channel.isOpen());
     } catch (Throwable e) {
       failure = e;
@@ -91,13 +83,13 @@ final class InboundBytes {
     }
   }
 
-  private int readBuffer(Connection connection, RecvByteBufAllocator.Handle sizes)
+  private int readBuffer(SocketStream stream, RecvByteBufAllocator.Handle sizes)
       throws IOException {
     ByteBuf buffer = sizes.allocate(channel.alloc());
     int bytes;
     try {
       sizes.attemptedBytesRead(buffer.writableBytes());
-      bytes = buffer.writeBytes(connection.input(), buffer.writableBytes());
+      bytes = buffer.writeBytes(stream, buffer.writableBytes());
       sizes.lastBytesRead(bytes);
     } catch (Throwable e) {
       buffer.release();

@@ -10,21 +10,20 @@ import static org.hotverbs.netty.HotverbsChannelOption.SILENCE_TIMEOUT_MILLIS;
 import static org.hotverbs.netty.HotverbsChannelOption.TCP_FALLBACK;
 
 import io.netty.channel.ChannelOption;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.hotverbs.channel.ChannelOptions;
-import org.hotverbs.netty.internal.EndpointSettings;
+import org.hotverbs.channel.socket.StreamOptions;
 import org.hotverbs.netty.internal.SystemSettings;
 import org.hotverbs.rdma.FabricOptions;
+import org.hotverbs.rdma.Rdma;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A channel's values for our options, and for those of TCP, which matter only on a TCP connection.
- */
+/** A channel's values for the options of {@link HotverbsChannelOption}. */
 final class OptionValues {
   private static final Set<ChannelOption<?>> OWN =
       Set.of(
@@ -40,71 +39,54 @@ final class OptionValues {
   /** These have done their work by the time that an accepted channel exists. */
   private static final Set<ChannelOption<?>> LISTENERS = Set.of(SECRET, TCP_FALLBACK);
 
-  private static final int CREDIT = ChannelOptions.builder().build().creditBytes();
-
-  private static final Map<ChannelOption<?>, Object> TCP_DEFAULTS =
-      Map.of(
-          ChannelOption.TCP_NODELAY,
-          true,
-          ChannelOption.SO_KEEPALIVE,
-          false,
-          ChannelOption.SO_REUSEADDR,
-          true,
-          ChannelOption.SO_LINGER,
-          -1,
-          ChannelOption.SO_SNDBUF,
-          CREDIT,
-          ChannelOption.SO_RCVBUF,
-          CREDIT,
-          ChannelOption.IP_TOS,
-          0,
-          ChannelOption.SO_BACKLOG,
-          1024,
-          ChannelOption.ALLOW_HALF_CLOSURE,
-          false);
-
-  /** Replaced at each change, so that the data path reads it without a lock. */
-  private volatile Map<ChannelOption<?>, Object> values;
+  private static final StreamOptions DEFAULTS = StreamOptions.of(FabricOptions.UNSET);
 
   private final boolean accepted;
-  private Consumer<Map<ChannelOption<?>, Object>> tcpWatcher = changed -> {};
+  private final FabricOptions operators;
+
+  /** Replaced at each change, so that a server's children can share it. */
+  private volatile Map<ChannelOption<?>, Object> values;
 
   /** Starts with the defaults. */
   OptionValues() {
     accepted = false;
-    // Left to the loop, a bad value would look like a failure to connect, and cause a fallback.
-    SystemSettings.spinMicros();
-    values =
-        Map.of(
-            TCP_FALLBACK, SystemSettings.flag("hotverbs.netty.tcp.fallback"),
-            GREETING_TIMEOUT_MILLIS,
-                SystemSettings.number("hotverbs.netty.greeting.millis", 2_000, 1),
-            SILENCE_TIMEOUT_MILLIS,
-                SystemSettings.number("hotverbs.netty.silence.millis", 30_000, 1_000),
-            CREDIT_BYTES, CREDIT,
-            DEVICES, List.of(),
-            FABRIC, FabricOptions.UNSET);
+    operators = SystemSettings.fabric();
+    SystemSettings.spinMicros(); // Left to the first move, a bad value would go unnoticed.
+    Map<ChannelOption<?>, Object> first = new HashMap<>();
+    Boolean fallback = SystemSettings.flag("hotverbs.netty.tcp.fallback");
+    if (fallback != null) {
+      first.put(TCP_FALLBACK, fallback);
+    }
+    first.put(
+        GREETING_TIMEOUT_MILLIS,
+        SystemSettings.number("hotverbs.netty.greeting.millis", DEFAULTS.greetingMillis(), 1));
+    first.put(
+        SILENCE_TIMEOUT_MILLIS,
+        SystemSettings.number("hotverbs.netty.silence.millis", DEFAULTS.silenceMillis(), 1_000));
+    first.put(CREDIT_BYTES, DEFAULTS.creditBytes());
+    first.put(DEVICES, List.of());
+    first.put(FABRIC, FabricOptions.UNSET);
+    values = first;
   }
 
-  /** Starts with a server's values for our options. */
+  /** Starts with a server's values. */
   OptionValues(OptionValues server) {
-    Map<ChannelOption<?>, Object> own = new HashMap<>(server.values);
-    own.keySet().retainAll(OWN);
-    values = own;
     accepted = true;
+    operators = server.operators;
+    values = server.values;
   }
 
   static boolean knows(ChannelOption<?> option) {
-    return OWN.contains(option) || TCP_DEFAULTS.containsKey(option);
+    return OWN.contains(option);
   }
 
   @SuppressWarnings("unchecked") // Only set() puts values in.
   <T> @Nullable T find(ChannelOption<T> option) {
-    return (T) values.getOrDefault(option, TCP_DEFAULTS.get(option));
-  }
-
-  <T> T get(ChannelOption<T> option) {
-    return Objects.requireNonNull(find(option));
+    Object value = values.get(option);
+    return (T)
+        (value == null && option.equals(TCP_FALLBACK)
+            ? (Object) !values.containsKey(SECRET)
+            : value);
   }
 
   /**
@@ -112,82 +94,62 @@ final class OptionValues {
    * connect, since a bootstrap may only log this failure, and go on unguarded.
    */
   synchronized <T> void set(ChannelOption<T> option, T value) {
+    Objects.requireNonNull(value, "value");
     if (accepted && LISTENERS.contains(option) && !value.equals(find(option))) {
       throw new IllegalArgumentException(
           option + " decides who may connect: set it with option(), not childOption()");
+    } else if (option.equals(GREETING_TIMEOUT_MILLIS)) {
+      ChannelOptions.builder().greetingTimeout(Duration.ofMillis((Integer) value));
+    } else if (option.equals(SILENCE_TIMEOUT_MILLIS)) {
+      ChannelOptions.builder().silenceTimeout(Duration.ofMillis((Integer) value));
+    } else if (option.equals(CREDIT_BYTES)) {
+      ChannelOptions.builder().creditBytes((Integer) value);
     }
-    Map<ChannelOption<?>, Object> old = values;
-    Map<ChannelOption<?>, Object> changed = new HashMap<>(old);
-    changed.put(option, Objects.requireNonNull(value, "value"));
+    Map<ChannelOption<?>, Object> changed = new HashMap<>(values);
+    changed.put(option, value);
     values = changed;
-    try {
-      if (option.equals(ChannelOption.SO_SNDBUF) || option.equals(ChannelOption.SO_RCVBUF)) {
-        requireWithin(option, (Integer) value, 1, Integer.MAX_VALUE);
-      } else if (option.equals(ChannelOption.IP_TOS)) {
-        requireWithin(option, (Integer) value, 0, 255);
-      }
-      if (OWN.contains(option)) {
-        endpoint(1).options().build();
-      } else if (!option.equals(ChannelOption.SO_BACKLOG)) {
-        tcpWatcher.accept(Map.of(option, value));
-      }
-    } catch (RuntimeException e) {
-      values = option.equals(SECRET) ? changed : old;
-      throw e;
+    if (option.equals(SECRET)) {
+      ChannelOptions.builder().secret((String) value);
     }
-  }
-
-  /** Tells a watcher of the TCP options that are set now, and of each later change. */
-  synchronized void watchTcp(Consumer<Map<ChannelOption<?>, Object>> watcher) {
-    tcpWatcher = watcher;
-    watcher.accept(tcp());
   }
 
   /** Adds all values to a map, but for the secret: monitoring pages print such maps. */
   Map<ChannelOption<?>, Object> addTo(Map<ChannelOption<?>, Object> all) {
-    all.putAll(TCP_DEFAULTS);
     all.putAll(values);
+    all.put(TCP_FALLBACK, get(TCP_FALLBACK));
     all.remove(SECRET);
     return all;
   }
 
-  /** Returns the options of a TCP socket that the program has set. */
-  Map<ChannelOption<?>, Object> tcp() {
-    Map<ChannelOption<?>, Object> set = new HashMap<>(values);
-    set.keySet().removeAll(OWN);
-    set.remove(ChannelOption.SO_BACKLOG);
-    return set;
-  }
-
   /**
-   * Returns whether TCP may be used.
+   * Returns the options of a stream, whose peer may be silent for so long at first; with 0, for the
+   * silence timeout.
    *
-   * @throws IllegalArgumentException if that would get round a secret
+   * @throws IllegalArgumentException if they would get round a secret
    */
-  boolean allowsTcp() {
-    if (get(TCP_FALLBACK) && find(SECRET) != null) {
+  StreamOptions stream(int connectMillis) {
+    String secret = find(SECRET);
+    boolean invitesTcp = Boolean.TRUE.equals(values.get(TCP_FALLBACK));
+    if (invitesTcp && secret != null) {
       throw new IllegalArgumentException(
           "a secret does not guard TCP connections: turn TCP_FALLBACK off, or use TLS instead of SECRET");
     }
-    return get(TCP_FALLBACK);
-  }
-
-  EndpointSettings endpoint(int connectMillis) {
-    return new EndpointSettings(
-        find(RDMA),
-        connectMillis,
+    Rdma rdma = find(RDMA);
+    FabricOptions fabric = get(FABRIC).orElse(rdma == null ? operators : rdma.fabric());
+    List<String> devices = get(DEVICES);
+    return new StreamOptions(
+        fabric,
+        devices,
+        !get(TCP_FALLBACK),
+        !invitesTcp && (!devices.isEmpty() || !fabric.fallback()),
+        secret,
+        connectMillis > 0 ? connectMillis : get(SILENCE_TIMEOUT_MILLIS),
         get(GREETING_TIMEOUT_MILLIS),
         get(SILENCE_TIMEOUT_MILLIS),
-        get(CREDIT_BYTES),
-        find(SECRET),
-        List.copyOf(get(DEVICES)),
-        get(FABRIC));
+        get(CREDIT_BYTES));
   }
 
-  private static void requireWithin(ChannelOption<?> option, int value, int min, int max) {
-    if (value < min || value > max) {
-      throw new IllegalArgumentException(
-          option + " must be from " + min + " to " + max + ", not: " + value);
-    }
+  private <T> T get(ChannelOption<T> option) {
+    return Objects.requireNonNull(find(option));
   }
 }

@@ -1,116 +1,60 @@
 package org.hotverbs.netty;
 
-import io.netty.buffer.ByteBufAllocator;
-import io.netty.channel.Channel;
+import io.netty.channel.ChannelConfig;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.MessageSizeEstimator;
-import io.netty.channel.RecvByteBufAllocator;
-import io.netty.channel.ServerChannelRecvByteBufAllocator;
-import io.netty.channel.WriteBufferWaterMark;
-import io.netty.channel.socket.ServerSocketChannelConfig;
+import io.netty.channel.socket.DefaultServerSocketChannelConfig;
+import io.netty.channel.socket.nio.NioChannelOption;
+import java.net.ServerSocket;
+import java.util.Map;
+import org.hotverbs.netty.internal.Loops;
+import org.jspecify.annotations.Nullable;
 
-/** The configuration of a server. Most of it only narrows return types, as Netty requires. */
-final class ServerConfig extends BaseConfig implements ServerSocketChannelConfig {
-  ServerConfig(Channel channel, Runnable stopReading) {
-    super(channel, new ServerChannelRecvByteBufAllocator(), new OptionValues(), stopReading);
+/** A server's options: those of its socket, and ours. */
+final class ServerConfig extends DefaultServerSocketChannelConfig {
+  final OptionValues values;
+
+  private final HotverbsServerSocketChannel owner;
+  private final ChannelConfig nio;
+
+  ServerConfig(
+      HotverbsServerSocketChannel owner,
+      ServerSocket socket,
+      ChannelConfig nio,
+      OptionValues values) {
+    super(owner, socket);
+    this.owner = owner;
+    this.nio = nio;
+    this.values = values;
   }
 
   @Override
-  public int getBacklog() {
-    return values.get(ChannelOption.SO_BACKLOG);
+  public Map<ChannelOption<?>, Object> getOptions() {
+    return values.addTo(super.getOptions());
   }
 
   @Override
-  public ServerConfig setBacklog(int value) {
-    values.set(ChannelOption.SO_BACKLOG, value);
-    return this;
+  public <T> @Nullable T getOption(ChannelOption<T> option) {
+    if (option instanceof NioChannelOption) {
+      return nio.getOption(option);
+    }
+    return OptionValues.knows(option) ? values.find(option) : super.getOption(option);
   }
 
   @Override
-  public int getReceiveBufferSize() {
-    return values.get(ChannelOption.SO_RCVBUF);
+  public <T> boolean setOption(ChannelOption<T> option, T value) {
+    if (!OptionValues.knows(option)) {
+      return option instanceof NioChannelOption
+          ? nio.setOption(option, value)
+          : super.setOption(option, value);
+    }
+    values.set(option, value);
+    return true;
   }
 
   @Override
-  public ServerConfig setReceiveBufferSize(int value) {
-    values.set(ChannelOption.SO_RCVBUF, value);
-    return this;
-  }
-
-  @Override
-  public boolean isReuseAddress() {
-    return values.get(ChannelOption.SO_REUSEADDR);
-  }
-
-  @Override
-  public ServerConfig setReuseAddress(boolean value) {
-    values.set(ChannelOption.SO_REUSEADDR, value);
-    return this;
-  }
-
-  @Override
-  public ServerConfig setPerformancePreferences(int connectionTime, int latency, int bandwidth) {
-    return this; // The JDK's sockets ignore these too.
-  }
-
-  @Override
-  public ServerConfig setConnectTimeoutMillis(int value) {
-    super.setConnectTimeoutMillis(value);
-    return this;
-  }
-
-  @Override
-  @Deprecated
-  public ServerConfig setMaxMessagesPerRead(int value) {
-    super.setMaxMessagesPerRead(value);
-    return this;
-  }
-
-  @Override
-  public ServerConfig setWriteSpinCount(int value) {
-    super.setWriteSpinCount(value);
-    return this;
-  }
-
-  @Override
-  public ServerConfig setAllocator(ByteBufAllocator value) {
-    super.setAllocator(value);
-    return this;
-  }
-
-  @Override
-  public ServerConfig setRecvByteBufAllocator(RecvByteBufAllocator value) {
-    super.setRecvByteBufAllocator(value);
-    return this;
-  }
-
-  @Override
-  public ServerConfig setAutoRead(boolean value) {
-    super.setAutoRead(value);
-    return this;
-  }
-
-  @Override
-  public ServerConfig setMessageSizeEstimator(MessageSizeEstimator value) {
-    super.setMessageSizeEstimator(value);
-    return this;
-  }
-
-  @Override
-  public ServerConfig setWriteBufferWaterMark(WriteBufferWaterMark value) {
-    super.setWriteBufferWaterMark(value);
-    return this;
-  }
-
-  @Override
-  public ServerConfig setWriteBufferHighWaterMark(int value) {
-    super.setWriteBufferHighWaterMark(value);
-    return this;
-  }
-
-  @Override
-  public ServerConfig setWriteBufferLowWaterMark(int value) {
-    super.setWriteBufferLowWaterMark(value);
-    return this;
+  protected void autoReadCleared() {
+    if (channel.isRegistered()) {
+      Loops.run(channel.eventLoop(), owner::cancelRead);
+    }
   }
 }

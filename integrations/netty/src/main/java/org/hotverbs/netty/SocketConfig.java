@@ -1,165 +1,83 @@
 package org.hotverbs.netty;
 
-import io.netty.buffer.ByteBufAllocator;
-import io.netty.channel.AdaptiveRecvByteBufAllocator;
-import io.netty.channel.Channel;
+import io.netty.channel.ChannelConfig;
+import io.netty.channel.ChannelException;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.MessageSizeEstimator;
-import io.netty.channel.RecvByteBufAllocator;
-import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.socket.DefaultSocketChannelConfig;
 import io.netty.channel.socket.SocketChannelConfig;
+import io.netty.channel.socket.nio.NioChannelOption;
+import java.io.IOException;
+import java.net.Socket;
+import java.util.Map;
+import org.hotverbs.channel.socket.SocketStream;
+import org.hotverbs.netty.internal.Loops;
+import org.jspecify.annotations.Nullable;
 
-/** The configuration of a connection. Most of it only narrows return types, as Netty requires. */
-final class SocketConfig extends BaseConfig implements SocketChannelConfig {
-  SocketConfig(Channel channel, OptionValues values, Runnable stopReading) {
-    super(channel, new AdaptiveRecvByteBufAllocator(), values, stopReading);
+/** A connection's options: those of its socket, and ours. */
+final class SocketConfig extends DefaultSocketChannelConfig {
+  final OptionValues values;
+
+  private final HotverbsSocketChannel owner;
+  private final ChannelConfig nio;
+  private volatile int linger = -1;
+
+  SocketConfig(HotverbsSocketChannel owner, Socket socket, ChannelConfig nio, OptionValues values) {
+    super(owner, socket);
+    this.owner = owner;
+    this.nio = nio;
+    this.values = values;
   }
 
   @Override
-  public boolean isTcpNoDelay() {
-    return values.get(ChannelOption.TCP_NODELAY);
+  public Map<ChannelOption<?>, Object> getOptions() {
+    return values.addTo(super.getOptions());
   }
 
   @Override
-  public SocketConfig setTcpNoDelay(boolean value) {
-    values.set(ChannelOption.TCP_NODELAY, value);
-    return this;
+  public <T> @Nullable T getOption(ChannelOption<T> option) {
+    if (option instanceof NioChannelOption) {
+      return nio.getOption(option);
+    }
+    return OptionValues.knows(option) ? values.find(option) : super.getOption(option);
+  }
+
+  @Override
+  public <T> boolean setOption(ChannelOption<T> option, T value) {
+    if (!OptionValues.knows(option)) {
+      return option instanceof NioChannelOption
+          ? nio.setOption(option, value)
+          : super.setOption(option, value);
+    }
+    values.set(option, value);
+    return true;
   }
 
   @Override
   public int getSoLinger() {
-    return values.get(ChannelOption.SO_LINGER);
+    return linger;
   }
 
+  /** A stream that has moved sets the socket's own value, and must know what to put back. */
   @Override
-  public SocketConfig setSoLinger(int value) {
-    values.set(ChannelOption.SO_LINGER, value);
+  public SocketChannelConfig setSoLinger(int seconds) {
+    SocketStream stream = owner.stream();
+    try {
+      if (stream == null) {
+        super.setSoLinger(seconds);
+      } else {
+        stream.setLinger(seconds);
+      }
+    } catch (IOException e) {
+      throw new ChannelException(e);
+    }
+    linger = Math.max(-1, seconds);
     return this;
   }
 
   @Override
-  public int getSendBufferSize() {
-    return values.get(ChannelOption.SO_SNDBUF);
-  }
-
-  @Override
-  public SocketConfig setSendBufferSize(int value) {
-    values.set(ChannelOption.SO_SNDBUF, value);
-    return this;
-  }
-
-  @Override
-  public int getReceiveBufferSize() {
-    return values.get(ChannelOption.SO_RCVBUF);
-  }
-
-  @Override
-  public SocketConfig setReceiveBufferSize(int value) {
-    values.set(ChannelOption.SO_RCVBUF, value);
-    return this;
-  }
-
-  @Override
-  public boolean isKeepAlive() {
-    return values.get(ChannelOption.SO_KEEPALIVE);
-  }
-
-  @Override
-  public SocketConfig setKeepAlive(boolean value) {
-    values.set(ChannelOption.SO_KEEPALIVE, value);
-    return this;
-  }
-
-  @Override
-  public int getTrafficClass() {
-    return values.get(ChannelOption.IP_TOS);
-  }
-
-  @Override
-  public SocketConfig setTrafficClass(int value) {
-    values.set(ChannelOption.IP_TOS, value);
-    return this;
-  }
-
-  @Override
-  public boolean isReuseAddress() {
-    return values.get(ChannelOption.SO_REUSEADDR);
-  }
-
-  @Override
-  public SocketConfig setReuseAddress(boolean value) {
-    values.set(ChannelOption.SO_REUSEADDR, value);
-    return this;
-  }
-
-  @Override
-  public boolean isAllowHalfClosure() {
-    return values.get(ChannelOption.ALLOW_HALF_CLOSURE);
-  }
-
-  @Override
-  public SocketConfig setAllowHalfClosure(boolean value) {
-    values.set(ChannelOption.ALLOW_HALF_CLOSURE, value);
-    return this;
-  }
-
-  @Override
-  public SocketConfig setPerformancePreferences(int connectionTime, int latency, int bandwidth) {
-    return this; // The JDK's sockets ignore these too.
-  }
-
-  @Override
-  public SocketConfig setConnectTimeoutMillis(int value) {
-    super.setConnectTimeoutMillis(value);
-    return this;
-  }
-
-  @Override
-  @Deprecated
-  public SocketConfig setMaxMessagesPerRead(int value) {
-    super.setMaxMessagesPerRead(value);
-    return this;
-  }
-
-  @Override
-  public SocketConfig setWriteSpinCount(int value) {
-    super.setWriteSpinCount(value);
-    return this;
-  }
-
-  @Override
-  public SocketConfig setAllocator(ByteBufAllocator value) {
-    super.setAllocator(value);
-    return this;
-  }
-
-  @Override
-  public SocketConfig setRecvByteBufAllocator(RecvByteBufAllocator value) {
-    super.setRecvByteBufAllocator(value);
-    return this;
-  }
-
-  @Override
-  public SocketConfig setAutoRead(boolean value) {
-    super.setAutoRead(value);
-    return this;
-  }
-
-  @Override
-  public SocketConfig setMessageSizeEstimator(MessageSizeEstimator value) {
-    super.setMessageSizeEstimator(value);
-    return this;
-  }
-
-  @Override
-  public SocketConfig setWriteBufferWaterMark(WriteBufferWaterMark value) {
-    super.setWriteBufferWaterMark(value);
-    return this;
-  }
-
-  @Override
-  public SocketConfig setAutoClose(boolean value) {
-    super.setAutoClose(value);
-    return this;
+  protected void autoReadCleared() {
+    if (channel.isRegistered()) {
+      Loops.run(channel.eventLoop(), owner::cancelRead);
+    }
   }
 }

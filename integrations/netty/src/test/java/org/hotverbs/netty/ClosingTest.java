@@ -34,11 +34,8 @@ import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.hotverbs.channel.Channel.State;
-import org.hotverbs.channel.ChannelStatus;
 import org.hotverbs.channel.Domain;
 import org.hotverbs.manager.DeviceManager;
-import org.hotverbs.rdma.RdmaException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -62,6 +59,30 @@ class ClosingTest {
     pair.server().awaitClosed();
     assertArrayEquals(bytes(50_000), pair.server().take(50_000));
     assertEquals(List.of(), pair.server().failures);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"HOTVERBS_ON_NIO", "HOTVERBS_ON_EPOLL"})
+  void aReaderThatAcknowledgesEachBufferGetsAllThatCameBeforeTheClose(Carrier carrier)
+      throws Exception {
+    Rig.Pair pair = RIG.pair(carrier);
+    Peer client = pair.client();
+    client.stopReading();
+    done(pair.server().send(bytes(100_000)));
+    done(pair.server().channel().close());
+    Rig.addFirst(
+        client.channel(),
+        new ChannelInboundHandlerAdapter() {
+          @Override
+          public void channelRead(ChannelHandlerContext context, Object message) {
+            client.send(bytes(9));
+            context.fireChannelRead(message);
+          }
+        });
+
+    client.channel().config().setAutoRead(true);
+
+    assertArrayEquals(bytes(100_000), client.take(100_000));
   }
 
   @ParameterizedTest
@@ -109,7 +130,6 @@ class ClosingTest {
     pair.server().awaitClosed();
     Throwable failure = assertInstanceOf(IOException.class, pair.server().failures.get(0));
     assertMentions("onnection reset", failure);
-    assertEquals(carrier.isHotverbs, failure.getCause() instanceof RdmaException);
   }
 
   @ParameterizedTest
@@ -118,48 +138,13 @@ class ClosingTest {
     Rig.Pair pair = RIG.pair(carrier);
     pair.server().stopReading();
     pair.client().stopReading();
-    ChannelFuture written = pair.client().send(bytes(8 << 20));
+    ChannelFuture written = pair.client().send(bytes(16 << 20));
     settle(pair.client().channel());
     done(pair.server().channel().close());
-    Throwable failure = assertInstanceOf(IOException.class, failure(written));
-    assertEquals(carrier.isHotverbs, failure.getCause() instanceof RdmaException);
+    // Frameworks know a lost peer by the kernel's words.
+    String words = assertInstanceOf(IOException.class, failure(written)).getMessage();
+    assertTrue(words.matches(".*(Broken pipe|Connection reset).*"), words);
     pair.client().awaitClosed();
-  }
-
-  @Test
-  void aWriteAfterThePeersCloseKeepsItsCauseIfTheLastWordsMakeAHandlerClose() throws Exception {
-    Rig.Pair pair = RIG.pair(Carrier.HOTVERBS_ON_NIO);
-    Peer client = pair.client();
-    client.stopReading();
-    done(pair.server().send(bytes(1)));
-    done(pair.server().channel().close());
-    until(() -> Domain.channels().stream().noneMatch(it -> isOpenAt(it, client)));
-
-    ChannelInboundHandlerAdapter closer =
-        new ChannelInboundHandlerAdapter() {
-          @Override
-          public void channelRead(ChannelHandlerContext context, Object message) {
-            context.fireChannelRead(message).close();
-          }
-        };
-    ChannelFuture write =
-        client
-            .channel()
-            .eventLoop()
-            .submit(
-                () -> {
-                  client.channel().pipeline().addFirst(closer);
-                  client.channel().config().setAutoRead(true);
-                  return client.send(bytes(1));
-                })
-            .get();
-    assertInstanceOf(RdmaException.class, failure(write).getCause());
-    assertArrayEquals(bytes(1), client.take(1));
-  }
-
-  private static boolean isOpenAt(ChannelStatus status, Peer peer) {
-    return status.state() == State.OPEN
-        && status.local().endsWith(":" + peer.channel().localAddress().getPort());
   }
 
   @Test
@@ -181,7 +166,7 @@ class ClosingTest {
     both.forEach(end -> end.channel().close());
     writes.forEach(write -> until(write::isDone));
     server.close();
-    until(() -> manager.resources().isEmpty());
+    until(() -> Domain.channels().isEmpty());
   }
 
   @Test
@@ -221,21 +206,21 @@ class ClosingTest {
       assertArrayEquals(bytes(10), client.take(10));
     }
     client.awaitClosed();
-    assertInstanceOf(IOException.class, client.failures.get(0));
-    assertInstanceOf(RdmaException.class, client.failures.get(0).getCause());
+    assertMentions("Connection reset", assertInstanceOf(IOException.class, client.failures.get(0)));
   }
 
   @Test
-  void closingTheManagerFailsItsChannelsWithTheCause() throws Exception {
+  void closingTheManagerLeavesItsConnectionsOnTcp() throws Exception {
     DeviceManager manager = RIG.manager();
     Rig.Pair pair =
         RIG.pair(RIG.client(LoopKind.NIO).option(RDMA, manager), RIG.server(LoopKind.NIO));
+    pair.server().stopReading();
+    done(pair.client().send(bytes(100_000)));
     manager.close();
-    for (Peer end : List.of(pair.client(), pair.server())) {
-      end.awaitClosed();
-      assertInstanceOf(IOException.class, end.failures.get(0));
-      assertInstanceOf(RdmaException.class, end.failures.get(0).getCause());
-    }
+    pair.server().channel().config().setAutoRead(true);
+    assertArrayEquals(bytes(100_000), pair.server().take(100_000));
+    pair.assertCarries(100_000);
+    assertFalse(pair.client().usesHotverbs());
   }
 
   @ParameterizedTest
@@ -289,6 +274,8 @@ class ClosingTest {
     for (int i = 0; i < 3; i++) {
       pairs.add(RIG.pair(client, address));
       done(server.close());
+      // As on NIO, the port is free once the loop has been to its selector.
+      settle(server);
       assertInstanceOf(ConnectException.class, failure(client.connect(address)));
       server = done(bootstrap.bind(address)).channel();
     }

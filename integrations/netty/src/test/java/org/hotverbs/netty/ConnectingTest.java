@@ -1,8 +1,8 @@
 package org.hotverbs.netty;
 
-import static org.hotverbs.netty.HotverbsChannelOption.GREETING_TIMEOUT_MILLIS;
 import static org.hotverbs.netty.HotverbsChannelOption.RDMA;
 import static org.hotverbs.netty.HotverbsChannelOption.TCP_FALLBACK;
+import static org.hotverbs.netty.Rig.assertMentions;
 import static org.hotverbs.netty.Rig.bind;
 import static org.hotverbs.netty.Rig.bytes;
 import static org.hotverbs.netty.Rig.connect;
@@ -13,6 +13,7 @@ import static org.hotverbs.netty.Rig.until;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -31,15 +32,14 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.net.SocketAddress;
 import java.nio.channels.AlreadyConnectedException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.NotYetConnectedException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import org.hotverbs.channel.Domain;
 import org.hotverbs.manager.DeviceManager;
-import org.hotverbs.rdma.RdmaException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -69,21 +69,21 @@ class ConnectingTest {
         RIG.client(LoopKind.NIO).option(TCP_FALLBACK, fallback).connect(gone.localAddress());
     Throwable failure = assertInstanceOf(ConnectException.class, failure(attempt));
     assertFalse(failure instanceof ConnectTimeoutException);
-    assertEquals(!fallback, failure.getCause() instanceof RdmaException);
+
     done(attempt.channel().closeFuture());
     assertEquals(fallbacks, HotverbsTransport.tcpFallbacks());
   }
 
   @ParameterizedTest
   @EnumSource
-  void anAttemptTimesOut(LoopKind kind) throws Exception {
+  void anAttemptThatDemandsHotverbsTimesOut(LoopKind kind) throws Exception {
     try (ServerSocket silent = silentServer()) {
       ChannelFuture attempt =
           RIG.client(kind)
               .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 100)
-              .option(GREETING_TIMEOUT_MILLIS, 100_000)
+              .option(TCP_FALLBACK, false)
               .connect(silent.getLocalSocketAddress());
-      assertInstanceOf(ConnectTimeoutException.class, failure(attempt));
+      assertMentions("no greeting", assertInstanceOf(ConnectException.class, failure(attempt)));
       done(attempt.channel().closeFuture());
     }
   }
@@ -95,7 +95,7 @@ class ConnectingTest {
       ChannelFuture attempt =
           RIG.client(LoopKind.NIO)
               .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 0)
-              .option(GREETING_TIMEOUT_MILLIS, 100_000)
+              .option(TCP_FALLBACK, false)
               .connect(silent.getLocalSocketAddress());
       try (Socket dialled = silent.accept()) {
         // The loop is free while the attempt waits.
@@ -139,7 +139,7 @@ class ConnectingTest {
     }
     until(() -> children.stream().allMatch(child -> child.closeFuture().isDone()));
     server.close();
-    until(() -> manager.resources().isEmpty());
+    until(() -> Domain.channels().isEmpty());
   }
 
   @Test
@@ -159,7 +159,6 @@ class ConnectingTest {
     ServerBootstrap server = RIG.server(LoopKind.NIO);
     Throwable failure = failure(server.bind(bind(server).localAddress()));
     assertInstanceOf(BindException.class, failure);
-    assertInstanceOf(RdmaException.class, failure.getCause());
   }
 
   @Test
@@ -179,12 +178,18 @@ class ConnectingTest {
   }
 
   @Test
-  void aClientWhoseManagerIsClosedSaysSo() {
+  void aClientWhoseManagerIsClosedStaysOnTcpAndSaysWhy() throws Exception {
     DeviceManager closed = RIG.manager();
     closed.close();
-    SocketAddress server = bind(RIG.server(LoopKind.NIO)).localAddress();
-    Throwable failure = failure(RIG.client(LoopKind.NIO).option(RDMA, closed).connect(server));
-    assertInstanceOf(ConnectException.class, failure);
-    assertInstanceOf(RdmaException.class, failure.getCause());
+    Rig.Pair pair =
+        RIG.pair(RIG.client(LoopKind.NIO).option(RDMA, closed), RIG.server(LoopKind.NIO));
+    until(() -> pair.client().status().reason().contains("closed"));
+    pair.assertCarries(100_000);
+  }
+
+  @Test
+  void aClientIsBoundAtOnce() {
+    Channel client = done(RIG.client(LoopKind.NIO).bind(Rig.ANY_PORT)).channel();
+    assertNotEquals(0, ((InetSocketAddress) client.localAddress()).getPort());
   }
 }

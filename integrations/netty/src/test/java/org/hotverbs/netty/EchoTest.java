@@ -120,11 +120,7 @@ class EchoTest {
   void goesOnThroughTheLossOfADevice() throws Exception {
     DeviceManager manager = RIG.manager();
     Rig.Pair pair =
-        RIG.pair(
-            RIG.client(LoopKind.NIO)
-                .option(RDMA, manager)
-                .option(HotverbsChannelOption.FABRIC, Rig.ALWAYS),
-            RIG.server(LoopKind.NIO));
+        RIG.pair(RIG.client(LoopKind.NIO).option(RDMA, manager), RIG.server(LoopKind.NIO));
     HotverbsSocketChannel client = (HotverbsSocketChannel) pair.client().channel();
     Rig.addFirst(pair.server().channel(), new Echo());
     String first = client.device().orElseThrow();
@@ -132,6 +128,6 @@ class EchoTest {
     until(() -> pair.client().waiting() > 0);
     manager.remove(first);
     assertArrayEquals(bytes(4 << 20), pair.client().take(4 << 20));
-    until(() -> !client.device().orElseThrow().equals(first));
+    until(() -> !client.device().orElse(first).equals(first));
   }
 }

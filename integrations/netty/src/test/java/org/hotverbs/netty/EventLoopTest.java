@@ -3,16 +3,13 @@ package org.hotverbs.netty;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.hotverbs.netty.HotverbsChannelOption.RDMA;
-import static org.hotverbs.netty.Rig.ANY_PORT;
 import static org.hotverbs.netty.Rig.bytes;
 import static org.hotverbs.netty.Rig.done;
 import static org.hotverbs.netty.Rig.settle;
 import static org.hotverbs.netty.Rig.until;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.EventLoop;
@@ -117,19 +114,25 @@ class EventLoopTest {
                 Rdma.class.getClassLoader(),
                 new Class<?>[] {Rdma.class},
                 (proxy, method, arguments) -> {
-                  entered.complete(null);
-                  goOn.join();
+                  if (!method.getName().equals("fabric")) {
+                    entered.complete(null);
+                    goOn.join();
+                  }
                   return method.invoke(real, arguments);
                 });
-    ChannelFuture bound = RIG.server(LoopKind.NIO).option(RDMA, slow).bind(ANY_PORT);
+    Rig.Pair pair =
+        RIG.pair(
+            RIG.client(LoopKind.NIO).option(HotverbsChannelOption.FABRIC, Rig.AUTO),
+            RIG.server(LoopKind.NIO).option(RDMA, slow));
+    AtomicLong trips = startPingPong(pair);
     try {
       entered.get();
-      settle(bound.channel());
-      assertFalse(bound.isDone());
+      long then = trips.get();
+      until(() -> trips.get() > then + 100);
     } finally {
       goOn.complete(null);
     }
-    RIG.pair(RIG.client(LoopKind.NIO), done(bound).channel().localAddress()).assertCarries(10);
+    until(pair.client()::usesHotverbs);
   }
 
   @Test
@@ -157,7 +160,7 @@ class EventLoopTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"HOTVERBS_ON_NIO", "HOTVERBS_ON_EPOLL", "TCP_ON_EPOLL"})
+  @EnumSource
   void aChannelMovesToAnotherLoopAndOutlivesTheFirst(Carrier carrier) throws Exception {
     Rig.Pair pair = RIG.pair(carrier);
     Channel client = pair.client().channel();

@@ -8,7 +8,7 @@ import java.util.logging.Logger;
 
 /** Collects what the transport logs, as "LEVEL message". */
 final class Logs extends Handler implements AutoCloseable {
-  private static final Logger LOGGER = Logger.getLogger("org.hotverbs.netty");
+  private static final Logger LOGGER = Logger.getLogger("org.hotverbs.channel");
   private static final Logger ACCEPTOR = Logger.getLogger("io.netty.bootstrap.ServerBootstrap");
 
   final List<String> lines = new CopyOnWriteArrayList<>();
@@ -17,7 +17,7 @@ final class Logs extends Handler implements AutoCloseable {
     LOGGER.addHandler(this);
   }
 
-  /** Tests fall back to TCP, and leave while they are being accepted, on purpose. */
+  /** Tests lose devices, and leave while they are being accepted, on purpose. */
   static void keepOffTheConsole() {
     LOGGER.setUseParentHandlers(false);
     ACCEPTOR.setUseParentHandlers(false);

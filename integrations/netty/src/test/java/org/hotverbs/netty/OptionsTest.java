@@ -41,15 +41,22 @@ class OptionsTest {
     SocketChannelConfig config = new HotverbsSocketChannel().config();
     Map<ChannelOption<?>, Object> options =
         Map.of(
-            ChannelOption.TCP_NODELAY, false,
-            ChannelOption.SO_KEEPALIVE, true,
-            ChannelOption.SO_LINGER, 3,
-            ChannelOption.SO_SNDBUF, 1000,
-            ChannelOption.SO_RCVBUF, 2000,
-            ChannelOption.IP_TOS, 8);
+            ChannelOption.TCP_NODELAY,
+            false,
+            ChannelOption.SO_KEEPALIVE,
+            true,
+            ChannelOption.SO_LINGER,
+            3,
+            ChannelOption.SO_SNDBUF,
+            10_000,
+            ChannelOption.SO_RCVBUF,
+            20_000,
+            ChannelOption.IP_TOS,
+            8);
     assertTrue(config.setOptions(options));
-    assertTrue(config.getOptions().entrySet().containsAll(options.entrySet()));
-    assertEquals(1000, config.getSendBufferSize());
+    options.forEach(
+        (option, value) -> assertEquals(value, config.getOptions().get(option), option.name()));
+    assertEquals(10_000, config.getSendBufferSize());
     assertFalse(config.setOption(ChannelOption.SO_BROADCAST, true));
   }
 
@@ -63,11 +70,7 @@ class OptionsTest {
             GREETING_TIMEOUT_MILLIS,
             "greetingTimeoutMillis",
             SILENCE_TIMEOUT_MILLIS,
-            "imeoutMillis",
-            ChannelOption.SO_RCVBUF,
-            "SO_RCVBUF",
-            ChannelOption.IP_TOS,
-            "IP_TOS")
+            "imeoutMillis")
         .forEach(
             (option, name) ->
                 assertMentions(
@@ -78,7 +81,7 @@ class OptionsTest {
   }
 
   @Test
-  void aBadSpinIsRefusedBeforeItCanCauseAFallback() {
+  void aBadSpinIsRefusedBeforeAnythingMoves() {
     String key = "hotverbs.netty.spin.micros";
     try {
       System.setProperty(key, "long");
@@ -94,8 +97,9 @@ class OptionsTest {
   void aSystemPropertyGivesTheDefault() {
     String key = "hotverbs.netty.tcp.fallback";
     try {
-      System.setProperty(key, "true");
       assertTrue(new HotverbsSocketChannel().config().getOption(TCP_FALLBACK));
+      System.setProperty(key, "false");
+      assertFalse(new HotverbsSocketChannel().config().getOption(TCP_FALLBACK));
       System.setProperty(key, "yes");
       assertMentions(key, assertThrows(IllegalArgumentException.class, HotverbsSocketChannel::new));
     } finally {
@@ -107,7 +111,10 @@ class OptionsTest {
   void onlyAClientWithTheSecretGetsIn() throws Exception {
     Channel server = bind(RIG.server(LoopKind.NIO).option(SECRET, "blue"));
     Bootstrap client = RIG.client(LoopKind.NIO);
-    assertMentions("secret", failure(client.connect(server.localAddress())));
+    Peer stranger = Rig.connect(client, server.localAddress());
+    stranger.send(bytes(10));
+    stranger.awaitClosed();
+    assertEquals(0, stranger.waiting());
     assertMentions("secret", failure(client.option(SECRET, "red").connect(server.localAddress())));
     RIG.pair(client.option(SECRET, "blue"), server.localAddress()).assertCarries(10);
     assertFalse(server.config().getOptions().toString().contains("blue"));
@@ -141,12 +148,12 @@ class OptionsTest {
   void theCreditSaysHowFarThePeerCanWriteAhead() throws Exception {
     Rig.Pair pair =
         RIG.pair(
-            RIG.client(LoopKind.NIO), RIG.server(LoopKind.NIO).childOption(CREDIT_BYTES, 2 << 20));
+            RIG.client(LoopKind.NIO), RIG.server(LoopKind.NIO).childOption(CREDIT_BYTES, 64 << 10));
     pair.client().stopReading();
     pair.server().stopReading();
-    ChannelFuture beyondTheDefault = pair.server().send(bytes(1 << 20));
-    done(pair.client().send(bytes(1 << 20)));
-    settle(pair.server().channel());
-    assertFalse(beyondTheDefault.isDone());
+    ChannelFuture beyondTheCredit = pair.client().send(bytes(100_000));
+    done(pair.server().send(bytes(100_000)));
+    settle(pair.client().channel());
+    assertFalse(beyondTheCredit.isDone());
   }
 }

@@ -11,6 +11,7 @@ import io.netty.channel.socket.SocketChannel;
 import java.io.ByteArrayOutputStream;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.hotverbs.channel.ChannelStatus;
 
 /** One end of a connection, which records all that reaches the end of its pipeline. */
 @SuppressWarnings("FutureReturnValueIgnored")
@@ -28,6 +29,10 @@ final class Peer extends SimpleChannelInboundHandler<ByteBuf> {
 
   boolean usesHotverbs() {
     return ((HotverbsSocketChannel) channel).device().isPresent();
+  }
+
+  ChannelStatus status() {
+    return ((HotverbsSocketChannel) channel).status().orElseThrow();
   }
 
   ChannelFuture send(byte[] bytes) {

@@ -3,7 +3,6 @@ package org.hotverbs.netty;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.awaitility.Awaitility.await;
-import static org.hotverbs.netty.HotverbsChannelOption.TCP_FALLBACK;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -33,6 +32,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Consumer;
+import org.hotverbs.channel.Domain;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.Settings;
 import org.hotverbs.rdma.FabricOptions;
@@ -49,6 +49,13 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
 
   static final InetSocketAddress ANY_PORT =
       new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+
+  static final FabricOptions ALWAYS =
+      FabricOptions.builder().upgrade(FabricOptions.Upgrade.ALWAYS).build();
+  static final FabricOptions AUTO =
+      FabricOptions.builder().upgrade(FabricOptions.Upgrade.AUTO).build();
+  static final FabricOptions NEVER =
+      FabricOptions.builder().upgrade(FabricOptions.Upgrade.NEVER).build();
 
   private static final int PATIENCE_SECONDS = 30;
 
@@ -82,6 +89,10 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
     managers.forEach(DeviceManager::close);
     managers.clear();
     accepted.clear();
+    await()
+        .atMost(PATIENCE_SECONDS, SECONDS)
+        .pollDelay(Duration.ZERO)
+        .untilAsserted(() -> assertEquals(List.of(), Domain.channels()));
     until(() -> allocator.metric().usedDirectMemory() + allocator.metric().usedHeapMemory() == 0);
   }
 
@@ -109,8 +120,11 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
         .childHandler(initializer(child -> accepted.add(addPeer(child))));
   }
 
+  /** Returns a client whose connections move before their first byte. */
   Bootstrap client(LoopKind kind) {
-    return client(group(kind, 1)).channel(HotverbsSocketChannel.class);
+    return client(group(kind, 1))
+        .channel(HotverbsSocketChannel.class)
+        .option(HotverbsChannelOption.FABRIC, ALWAYS);
   }
 
   /** Returns a client that has no channel class yet. */
@@ -145,10 +159,7 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
     Bootstrap client = client(carrier.loops);
     ServerBootstrap server = server(carrier.loops);
     if (!carrier.isHotverbs) {
-      DeviceManager closed = manager();
-      closed.close();
-      client.option(TCP_FALLBACK, true).option(HotverbsChannelOption.RDMA, closed);
-      server.option(TCP_FALLBACK, true);
+      client.option(HotverbsChannelOption.FABRIC, NEVER);
     }
     Pair pair = pair(client, server);
     assertEquals(carrier.isHotverbs, pair.client.usesHotverbs());
@@ -160,7 +171,7 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
     return pair(client, bind(server).localAddress());
   }
 
-  /** Connects, and sends a byte: a server that also takes TCP lets a silent client wait. */
+  /** Connects, and sends a byte, by which both ends are where they will run. */
   Pair pair(Bootstrap client, SocketAddress server) throws InterruptedException {
     Peer near = connect(client, server);
     done(near.send(bytes(1)));
@@ -241,7 +252,4 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
     channel.pipeline().addLast(peer);
     return peer;
   }
-
-  static final FabricOptions ALWAYS =
-      FabricOptions.builder().upgrade(FabricOptions.Upgrade.ALWAYS).build();
 }

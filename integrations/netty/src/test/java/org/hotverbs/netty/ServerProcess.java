@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.hotverbs.netty.Rig.ANY_PORT;
 import static org.hotverbs.netty.Rig.bind;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.netty.bootstrap.ServerBootstrap;
@@ -40,6 +41,16 @@ final class ServerProcess implements AutoCloseable {
     process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
     answers = process.inputReader(UTF_8);
     address = new InetSocketAddress(ANY_PORT.getAddress(), Integer.parseInt(answers.readLine()));
+  }
+
+  /** Sends a signal, such as {@code STOP}. */
+  void signal(String name) throws IOException, InterruptedException {
+    assertEquals(
+        0, new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start().waitFor());
+  }
+
+  String readLine() throws IOException {
+    return answers.readLine();
   }
 
   Usage usage() throws IOException {

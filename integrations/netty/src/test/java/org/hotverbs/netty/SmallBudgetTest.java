@@ -3,6 +3,7 @@ package org.hotverbs.netty;
 import static org.hotverbs.netty.Rig.bytes;
 import static org.hotverbs.netty.Rig.done;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
@@ -18,8 +19,9 @@ import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @SuppressWarnings("FutureReturnValueIgnored")
 class SmallBudgetTest {
@@ -64,14 +66,17 @@ class SmallBudgetTest {
     }
   }
 
-  @Test
-  void slowReadersDoNotStarveAQuickOneOfMemory() throws Exception {
-    try (ServerProcess server = new ServerProcess(Server.class, "-XX:MaxDirectMemorySize=32m")) {
+  @ParameterizedTest
+  @ValueSource(ints = {8, 64})
+  void slowReadersDoNotStarveAQuickOneOfMemory(int mebibytes) throws Exception {
+    try (ServerProcess server =
+        new ServerProcess(Server.class, "-XX:MaxDirectMemorySize=" + mebibytes + "m")) {
       Bootstrap client = RIG.client(LoopKind.NIO);
       List<Peer> peers = new ArrayList<>();
       for (int i = 0; i < 12; i++) {
         Peer peer = Rig.connect(client, server.address);
         peers.add(peer);
+        assertEquals(mebibytes == 64, peer.usesHotverbs());
         peer.send(bytes(QUICK_BYTES));
         assertArrayEquals(bytes(1), peer.take(1));
         peer.send(bytes(4 << 20));

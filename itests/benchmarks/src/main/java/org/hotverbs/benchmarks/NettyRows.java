@@ -12,31 +12,26 @@ import org.hotverbs.benchmarks.Row.Target;
 final class NettyRows {
   static final List<Row> ALL =
       List.of(
-          row("Netty echo, median 64 B latency", "µs", "hotverbs", "latency", atMost(0.5)),
-          row("Netty echo, 64 KiB writes", "MB/s", "hotverbs", "bandwidth", atLeast(1.2)),
-          row("Unary gRPC, one caller", "calls/s", "hotverbs", "grpc.1", atLeast(1.3)),
-          row("Unary gRPC, 16 callers", "calls/s", "hotverbs", "grpc.16", atLeast(1.3)),
-          row("Unary gRPC, direct executors", "calls/s", "hotverbs", "grpc.direct", atLeast(1.3)),
-          row(
-              "Netty echo on a channel that stays on TCP, median 64 B latency",
-              "µs",
-              "tcp-only",
-              "latency",
-              atMost(1.2)),
-          row(
-              "Netty echo on a channel that stays on TCP, 64 KiB writes",
-              "MB/s",
-              "tcp-only",
-              "bandwidth",
-              NONE));
+          row("A JVM's first call", "ms", "first", atMost(1.25)),
+          row("Short connections", "/s", "short", atLeast(0.85)),
+          row("Calls 1 ms apart, p99", "µs", "paced.p99", atMost(1.25)),
+          row("Calls 1 ms apart, CPU for 3,000", "ms", "paced.cpu", atMost(1.25)),
+          row("The same after a busy time, p99", "µs", "thinned.p99", atMost(1.25)),
+          row("The same after a busy time, CPU for 3,000", "ms", "thinned.cpu", atMost(1.25)),
+          row("64 KiB writes between hosts with no NIC", "MB/s", "no-nic", atLeast(0.9)),
+          row("Unary gRPC, one caller", "calls/s", "grpc.1", NONE),
+          row("Unary gRPC, 16 callers", "calls/s", "grpc.16", atLeast(0.9)),
+          row("Unary gRPC, 16 callers, one core for each end", "calls/s", "one-core", atLeast(0.9)),
+          row("A busy echo, median 64 B latency", "µs", "latency", atMost(0.1)),
+          row("A busy echo, 64 KiB writes", "MB/s", "bandwidth", atLeast(1.5)));
 
   private NettyRows() {}
 
-  private static Row row(String title, String unit, String subject, String figure, Target target) {
+  private static Row row(String title, String unit, String figure, Target target) {
     return new Row(
         title + ", against the better of NIO and epoll",
         unit,
-        "netty." + subject + "." + figure,
+        "netty.hotverbs." + figure,
         "netty.tcp." + figure,
         Comparison.RATIO,
         target);

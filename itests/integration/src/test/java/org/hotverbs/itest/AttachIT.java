@@ -10,6 +10,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileSystem;
@@ -94,7 +95,8 @@ class AttachIT {
   void aBusyNettyServerShowsItsChannelsAndSwapsItsDriverAgainAndAgain() throws Exception {
     Program.Running server = server("-Dhotverbs.swap.warmup.millis=20");
     Program.Running load =
-        processes.start(NettyEcho.command(List.of(), server.expect("port (\\d+)")));
+        processes.start(
+            NettyEcho.command(List.of("-Dhotverbs.upgrade=always"), server.expect("port (\\d+)")));
     load.expect("(connected)");
     JsonObject listed = new JsonObject();
     listed.addProperty("pid", server.process().pid());
@@ -130,6 +132,25 @@ class AttachIT {
     await()
         .atMost(PATIENCE)
         .untilAsserted(() -> assertEquals(1, loaders(server, "DriverClassLoader")));
+  }
+
+  @Test
+  void aServerWhoseConnectionsAreAllOnTcpListsThemAndKeepsASwappedDriver() throws Exception {
+    Program.Running server = server();
+    int port = Integer.parseInt(server.expect("port (\\d+)"));
+    try (Socket client = new Socket("127.0.0.1", port)) {
+      client.getOutputStream().write(7);
+      assertEquals(7, client.getInputStream().read());
+      JsonArray channels = Processes.array(processes.attach(server, "channels", "--json"));
+      assertEquals(
+          "tcp quiet 1",
+          fields(channels.get(0).getAsJsonObject(), "wire", "tcpCause", "sentBytes"));
+      processes.attach(server, "swap", "soft0", SOFT.toString()).succeeded();
+    }
+    await()
+        .atMost(PATIENCE)
+        .until(() -> Processes.array(processes.attach(server, "channels", "--json")).isEmpty());
+    assertEquals(1, loaders(server, "DriverClassLoader"));
   }
 
   private static String fields(JsonObject object, String... names) {

@@ -1,6 +1,7 @@
 package org.hotverbs.itest;
 
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
@@ -16,6 +17,7 @@ import java.util.regex.Pattern;
 import org.hotverbs.conformance.Tier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -73,6 +75,52 @@ class ReleasedVersionIT {
   @AfterEach
   void endProcesses() {
     started.forEach(running -> running.process().destroyForcibly());
+  }
+
+  @Test
+  void aNettyFleetIsUpgradedAndRolledBackOneProcessAtATime() throws Exception {
+    Version[][] serversAndClients = {
+      {Version.RELEASED, Version.RELEASED},
+      {Version.CURRENT, Version.RELEASED},
+      {Version.CURRENT, Version.CURRENT},
+      {Version.RELEASED, Version.CURRENT}
+    };
+    for (Version[] step : serversAndClients) {
+      Program.Running server = nettyEcho(step[0]);
+      Program.Running client = nettyEcho(step[1], server.expect("port (\\d+)\\."));
+      client.expect("(connected)");
+      // Enough for a new client to have asked for a move.
+      await()
+          .atMost(PATIENCE)
+          .until(
+              () -> {
+                client.process().getOutputStream().write('\n');
+                client.process().getOutputStream().flush();
+                return Files.readString(client.out()).matches("(?s).*checked \\d{9,}, .*");
+              });
+      assertFalse(
+          Files.readString(client.out()).matches("(?s).*faults [1-9].*"),
+          step[0] + " and " + step[1]);
+      client.process().destroyForcibly();
+      server.process().destroyForcibly();
+    }
+  }
+
+  private Program.Running nettyEcho(Version version, String... arguments) throws Exception {
+    List<String> command =
+        NettyEcho.command(List.of("-Dhotverbs.netty.tcp.fallback=true"), arguments);
+    if (version == Version.RELEASED) {
+      Path repository = version.distribution().resolveSibling("repository/org/hotverbs");
+      command.replaceAll(
+          word ->
+              word.replaceAll(
+                  "[^:]*/(hotverbs-[a-z-]+)-\\d[^/:]*\\.jar",
+                  repository + "/$1/0.0.1/$1-0.0.1.jar"));
+      assertTrue(command.toString().contains("hotverbs-netty-0.0.1.jar"), command::toString);
+    }
+    Program.Running running = Program.start(folder, command);
+    started.add(running);
+    return running;
   }
 
   @ParameterizedTest

@@ -51,9 +51,11 @@ public final class DomainHandle implements Domain {
   private final Set<EndpointHandle> endpoints = new LinkedHashSet<>();
   private final Set<ArrivalQueueHandle> queues = new LinkedHashSet<>();
   private final List<Subscription> subscriptions = new CopyOnWriteArrayList<>();
+  private final long budgetBytes;
   private boolean closed;
 
   private DomainHandle(Rdma rdma, long budgetBytes) {
+    this.budgetBytes = budgetBytes;
     loop = new DomainLoop();
     try {
       services = new DomainServices(rdma, loop, budgetBytes);
@@ -153,6 +155,12 @@ public final class DomainHandle implements Domain {
     close(null);
   }
 
+  /** Returns how many bytes of the budget each channel would have, with one more of them. */
+  public long nextShareOfBudget() {
+    return budgetBytes
+        / (1 + loop.call(() -> endpoints.stream().flatMap(EndpointHandle::connections).count()));
+  }
+
   void forget(EndpointHandle endpoint) {
     endpoints.remove(endpoint);
   }
@@ -164,7 +172,12 @@ public final class DomainHandle implements Domain {
     List<ChannelStatus> statuses = new ArrayList<>();
     for (int at = 0; at < all.size(); at += STATUSES_AT_ONCE) {
       List<Connection> some = all.subList(at, Math.min(all.size(), at + STATUSES_AT_ONCE));
-      loop.call(() -> some.stream().filter(Connection::isLive).map(Connection::status).toList())
+      loop.call(
+              () ->
+                  some.stream()
+                      .filter(it -> it.isLive() && !it.isAuxiliary())
+                      .map(Connection::status)
+                      .toList())
           .forEach(status -> statuses.add(status.get()));
     }
     return statuses;

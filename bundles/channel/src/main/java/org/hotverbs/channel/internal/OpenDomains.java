@@ -9,6 +9,7 @@ import org.hotverbs.channel.ChannelStatus;
 import org.hotverbs.channel.ChannelsMXBean;
 import org.hotverbs.channel.Domain;
 import org.hotverbs.channel.internal.session.RecentFailures;
+import org.hotverbs.channel.internal.socket.Streams;
 import org.hotverbs.spi.JmxRegistration;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +23,7 @@ public final class OpenDomains {
   private OpenDomains() {}
 
   public static List<ChannelStatus> channels() {
-    List<ChannelStatus> channels = new ArrayList<>();
+    List<ChannelStatus> channels = new ArrayList<>(Streams.statuses());
     all().forEach(domain -> channels.addAll(domain.channels()));
     channels.sort(Comparator.comparingLong(ChannelStatus::id));
     channels.addAll(RecentFailures.list());

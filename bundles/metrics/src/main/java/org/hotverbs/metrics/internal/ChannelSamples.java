@@ -10,11 +10,10 @@ import org.hotverbs.channel.ChannelTotals;
 import org.hotverbs.channel.Domain;
 import org.hotverbs.channel.Stall;
 import org.hotverbs.channel.TcpCause;
+import org.hotverbs.channel.WireTraffic;
 
 /** The channels of the process. No label names a peer, since their number has no bound. */
 final class ChannelSamples {
-  private static final List<String> WIRES =
-      List.of("tcp", "shm", "udp", "roce", "infiniband", "unified_bus", "ascend");
 
   private ChannelSamples() {}
 
@@ -43,12 +42,25 @@ final class ChannelSamples {
         "Channels that have lost their TCP connection, or the RDMA that they demand.",
         Labels.EMPTY,
         count(channels, it -> it.state() == Channel.State.RESUMING && it.device() != null));
-    for (String wire : WIRES) {
+    for (String wire : ChannelStatus.WIRES) {
       samples.gauge(
           "hotverbs_channels_by_wire",
           "Open channels, by what carries their messages.",
           Samples.labels("wire", wire),
           count(channels, it -> wire.equals(it.wire())));
+    }
+    for (WireTraffic traffic : Domain.traffic()) {
+      Labels wire = Samples.labels("wire", traffic.wire());
+      samples.counter(
+          "hotverbs_channel_sent_bytes",
+          "The applications' bytes that were sent, by wire.",
+          wire,
+          (double) traffic.sentBytes());
+      samples.counter(
+          "hotverbs_channel_received_bytes",
+          "The applications' bytes that were received, by wire.",
+          wire,
+          (double) traffic.receivedBytes());
     }
     for (TcpCause cause : TcpCause.values()) {
       samples.gauge(

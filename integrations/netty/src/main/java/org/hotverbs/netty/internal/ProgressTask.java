@@ -2,55 +2,57 @@ package org.hotverbs.netty.internal;
 
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.SingleThreadEventExecutor;
-import java.time.Duration;
-import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.hotverbs.channel.Domain;
-import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.channel.IdleStrategy;
+import org.hotverbs.rdma.Rdma;
+import org.hotverbs.rdma.Subscription;
 
 /**
  * Does a domain's work on its event loop. While traffic flows it polls between the loop's other
  * tasks. Otherwise the loop sleeps, and the domain's own thread has it woken.
  */
-final class ProgressTask implements Runnable {
+public final class ProgressTask implements Runnable {
   /** How long the loop's sockets and timers wait at most while it polls. */
   private static final long SLICE_NANOS = TimeUnit.MICROSECONDS.toNanos(50);
 
-  /** An answer that takes longer than this may be from a thread that waits for this core. */
-  private static final long YIELD_NANOS = TimeUnit.MICROSECONDS.toNanos(2);
-
   private final EventLoop loop;
-  private final Executor executor;
   private final Domain domain;
-  private final SpinWindow spin;
+  private final IdleStrategy idle;
+  private final Runnable closeChannels;
+  private final Subscription managerClosing;
   private final Runnable wake = this::wake;
 
-  /** Whether it is queued or running. It also hands the other fields from thread to thread. */
+  /** Whether it is queued or running. */
   private final AtomicBoolean awake = new AtomicBoolean();
 
   private volatile boolean stopped;
-  private boolean finished;
   private boolean hasWritten;
+  private boolean spinning;
+
+  /** Whether the strategy has been asked about the wait since the last traffic. */
+  private boolean asked;
+
   private long lastTraffic = System.nanoTime();
   private long sliceEnd;
   private boolean inSlice;
 
-  ProgressTask(EventLoop loop, Domain domain, SpinWindow spin) {
+  ProgressTask(
+      EventLoop loop, Domain domain, Rdma rdma, IdleStrategy idle, Runnable closeChannels) {
     this.loop = loop;
     this.domain = domain;
-    this.spin = spin;
-    executor = Loops.executor(loop);
+    this.idle = idle;
+    this.closeChannels = closeChannels;
+    managerClosing = rdma.whenClosed(() -> stopped = true);
     domain.whenReady(wake);
   }
 
-  /** Notes a write, which is likely to be answered. */
-  void wrote() {
-    if (loop.inEventLoop()) {
-      hasWritten = true;
-      wake();
-    }
+  /** Notes a write, which is likely to be answered. Called on the loop. */
+  public void wrote() {
+    hasWritten = true;
+    wake();
   }
 
   /**
@@ -58,22 +60,22 @@ final class ProgressTask implements Runnable {
    */
   void stop() {
     stopped = true;
+    managerClosing.close();
+  }
+
+  boolean isStopped() {
+    return stopped;
   }
 
   @Override
   public void run() {
     boolean queuedAgain = false;
     try {
-      if (stopped) {
-        finish();
-      } else if (!loop.isShuttingDown() && loop.inEventLoop()) {
-        queuedAgain = poll();
-      } else {
-        // Channels that have moved to other loops may outlive this one.
-        if (loop.inEventLoop()) {
-          LoopChannels.closeAll(loop);
-        }
+      if (loop.isShuttingDown()) {
+        closeChannels.run(); // The loop may be too busy to come to its hooks.
         domain.progress();
+      } else if (!stopped) {
+        queuedAgain = poll();
       }
     } finally {
       if (!queuedAgain) {
@@ -82,18 +84,7 @@ final class ProgressTask implements Runnable {
     }
   }
 
-  private void finish() {
-    try {
-      domain.progress(Duration.ZERO);
-    } catch (RdmaException allTold) {
-      finished = true;
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-  }
-
   /** Returns false if the traffic has paused, and true if it has only made way for other work. */
-  @SuppressWarnings("ThreadPriorityCheck")
   private boolean poll() {
     long now = System.nanoTime();
     if (!inSlice) {
@@ -104,20 +95,26 @@ final class ProgressTask implements Runnable {
       if (hasWritten) {
         hasWritten = false;
         lastTraffic = now;
+        asked &= spinning;
       }
-      long before = now;
-      int events = domain.progress();
-      if (events == 0 && now - lastTraffic >= spin.nanos(now)) {
+      long waited = now - lastTraffic;
+      boolean answered = domain.progress() > 0;
+      if (spinning && (answered || !idle.mayGoOn(waited))) {
+        idle.spun(waited, answered);
+        spinning = false;
+      } else if (!answered && !asked) {
+        asked = true;
+        spinning = idle.mayGoOn(waited) && idle.shouldSpin();
+      }
+      if (!answered && !spinning) {
         return false;
-      } else if (events == 0 && now - lastTraffic > YIELD_NANOS) {
-        Thread.yield();
+      } else if (!answered) {
+        IdleStrategy.pause(waited);
       }
       now = System.nanoTime();
-      if (events > 0) {
-        spin.eventCameAfter(before - lastTraffic);
+      if (answered) {
         lastTraffic = now;
-      } else {
-        spin.polled(now - before, now);
+        asked = false;
       }
       if (now - sliceEnd >= 0 || hasOtherTasks()) {
         return requeue(now - sliceEnd >= 0);
@@ -131,13 +128,7 @@ final class ProgressTask implements Runnable {
       if (afterSockets) {
         // A loop runs its queue dry before it looks at sockets, but takes timers only after that.
         inSlice = false;
-        loop.schedule(this, 0, TimeUnit.NANOSECONDS)
-            .addListener(
-                timer -> {
-                  if (timer.isCancelled()) {
-                    sleep(); // The loop is shutting down.
-                  }
-                });
+        loop.schedule(this, 0, TimeUnit.NANOSECONDS);
       } else {
         loop.execute(this);
       }
@@ -154,14 +145,18 @@ final class ProgressTask implements Runnable {
   private void sleep() {
     inSlice = false;
     awake.set(false);
-    if (!finished) {
+    if (!stopped) {
       domain.whenReady(wake);
     }
   }
 
   private void wake() {
     if (!awake.get() && awake.compareAndSet(false, true)) {
-      executor.execute(this);
+      try {
+        loop.execute(this);
+      } catch (RejectedExecutionException e) {
+        awake.set(false);
+      }
     }
   }
 }

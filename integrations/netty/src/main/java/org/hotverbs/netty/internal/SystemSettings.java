@@ -1,6 +1,10 @@
 package org.hotverbs.netty.internal;
 
 import java.util.Locale;
+import java.util.Objects;
+import org.hotverbs.rdma.FabricOptions;
+import org.hotverbs.rdma.Rdma;
+import org.jspecify.annotations.Nullable;
 
 /** The transport's system properties. A bad value is refused by name. */
 public final class SystemSettings {
@@ -8,14 +12,37 @@ public final class SystemSettings {
 
   private SystemSettings() {}
 
-  /** Returns a flag that is off unless set. */
-  public static boolean flag(String key) {
+  /** Returns a flag, or null if it is not set. */
+  public static @Nullable Boolean flag(String key) {
     String text = System.getProperty(key, "").strip();
     return switch (text.toLowerCase(Locale.ROOT)) {
+      case "" -> null;
       case "true" -> true;
-      case "false", "" -> false;
+      case "false" -> false;
       default -> throw new IllegalArgumentException(key + " must be true or false, not: " + text);
     };
+  }
+
+  /** Returns those of the operator's settings that a connection needs before a manager is open. */
+  public static FabricOptions fabric() {
+    Rdma service = RdmaService.get();
+    if (service != null) {
+      return service.fabric();
+    }
+    String text = System.getProperty("hotverbs.upgrade", "").strip();
+    FabricOptions.Upgrade upgrade =
+        switch (text.toLowerCase(Locale.ROOT)) {
+          case "", "auto" -> FabricOptions.Upgrade.AUTO;
+          case "always" -> FabricOptions.Upgrade.ALWAYS;
+          case "never" -> FabricOptions.Upgrade.NEVER;
+          default ->
+              throw new IllegalArgumentException(
+                  "hotverbs.upgrade must be auto, always or never, not: " + text);
+        };
+    return FabricOptions.builder()
+        .upgrade(upgrade)
+        .fallback(Objects.requireNonNullElse(flag("hotverbs.fabric.fallback"), true))
+        .build();
   }
 
   public static int spinMicros() {

@@ -7,31 +7,28 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.EventLoop;
-import io.netty.channel.EventLoopGroup;
 import io.netty.channel.FixedRecvByteBufAllocator;
-import io.netty.channel.nio.NioEventLoopGroup;
+import io.netty.channel.RecvByteBufAllocator;
 import io.netty.channel.socket.nio.NioSocketChannel;
-import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.Closeable;
 import java.nio.channels.SocketChannel;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An NIO channel that moves no bytes, and only says when its socket is ready. That is the one way
- * to use a loop's selector in both Netty 4.1 and 4.2. Loops of other kinds share one NIO thread for
- * it.
+ * to use a loop's selector in both Netty 4.1 and 4.2.
  */
 @SuppressWarnings("FutureReturnValueIgnored")
-final class TcpReadiness extends NioSocketChannel {
-  private static @Nullable EventLoopGroup spare;
-  private static int spareUsers;
+public final class TcpReadiness extends NioSocketChannel {
+  private static final RecvByteBufAllocator NO_BUFFERS = new FixedRecvByteBufAllocator(1);
 
+  private volatile @Nullable Closeable stream;
   private volatile Runnable readable = () -> {};
   private boolean awaitsRoom;
 
-  TcpReadiness(SocketChannel socket) {
+  public TcpReadiness(SocketChannel socket) {
     super(socket);
-    config().setAutoRead(false).setRecvByteBufAllocator(new FixedRecvByteBufAllocator(1));
+    config().setAutoRead(false).setRecvByteBufAllocator(NO_BUFFERS);
     pipeline()
         .addLast(
             new ChannelInboundHandlerAdapter() {
@@ -43,22 +40,22 @@ final class TcpReadiness extends NioSocketChannel {
             });
   }
 
-  ChannelFuture registerBeside(EventLoop loop) {
-    if (isCompatible(loop)) {
-      return loop.register(this);
-    }
-    EventLoopGroup group = acquireSpare();
-    ChannelFuture registered = group.register(this);
-    closeFuture().addListener(closed -> releaseSpare(group));
-    return registered;
+  public ChannelFuture registerBeside(EventLoop loop) {
+    return isCompatible(loop) ? loop.register(this) : Loops.registerWithSpare(this);
   }
 
-  void whenReadable(Runnable task) {
+  /** Names the task to run once for each {@link #read()}, on this channel's own loop. */
+  public void whenReadable(Runnable task) {
     readable = task;
   }
 
+  /** Leaves the socket's close to its stream. */
+  public void closeThrough(Closeable owner) {
+    stream = owner;
+  }
+
   /** Returns a future that succeeds when the socket has room. */
-  ChannelFuture awaitRoom() {
+  public ChannelFuture awaitRoom() {
     return writeAndFlush(Unpooled.EMPTY_BUFFER);
   }
 
@@ -90,22 +87,17 @@ final class TcpReadiness extends NioSocketChannel {
             });
   }
 
+  @Override
+  protected void doClose() throws Exception {
+    Closeable owner = stream;
+    if (owner == null) {
+      super.doClose();
+    } else {
+      owner.close();
+    }
+  }
+
   private void stopWatchingReads() {
     clearReadPending();
-  }
-
-  private static synchronized EventLoopGroup acquireSpare() {
-    if (spare == null) {
-      spare = new NioEventLoopGroup(1, new DefaultThreadFactory("hotverbs-netty-tcp", true));
-    }
-    spareUsers++;
-    return spare;
-  }
-
-  private static synchronized void releaseSpare(EventLoopGroup group) {
-    if (--spareUsers == 0) {
-      spare = null;
-      group.shutdownGracefully(100, 1000, TimeUnit.MILLISECONDS);
-    }
   }
 }

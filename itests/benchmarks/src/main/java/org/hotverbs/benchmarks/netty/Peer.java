@@ -4,7 +4,6 @@ import io.netty.channel.EventLoopGroup;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 
@@ -16,11 +15,13 @@ import java.nio.charset.StandardCharsets;
 public final class Peer {
   private final Echo echo;
   private final UnaryCalls calls;
+  private final Everyday everyday;
 
   private Peer(Transport transport) {
     EventLoopGroup group = transport.newGroup();
     echo = new Echo(transport, group);
     calls = new UnaryCalls(transport, group);
+    everyday = new Everyday(transport, group);
   }
 
   public static void main(String[] arguments) {
@@ -44,15 +45,21 @@ public final class Peer {
   private double answer(String[] words) throws IOException {
     InetSocketAddress address =
         new InetSocketAddress(
-            InetAddress.getLoopbackAddress(), words.length > 1 ? Integer.parseInt(words[1]) : 0);
+            System.getProperty("server", "127.0.0.1"),
+            words.length > 1 ? Integer.parseInt(words[1]) : 0);
     return switch (words[0]) {
       case "serve-echo" -> echo.serve(address);
-      case "serve-grpc" -> calls.serve(address, false);
-      case "serve-direct" -> calls.serve(address, true);
+      case "serve-grpc" -> calls.serve(address);
+
       case "latency" -> echo.run(address, new PingPong());
       case "bandwidth" -> echo.run(address, new Flood());
+      case "first" -> everyday.oneConnection(address);
+      case "short" -> everyday.connectionsPerSecond(address);
+      case "prepare" -> everyday.preparePaced(address, Integer.parseInt(words[2]));
+      case "paced" -> everyday.pacedMicros();
+      case "cpu" -> Everyday.cpuMicros();
       case "grpc" -> calls.blockingRate(address, Integer.parseInt(words[2]));
-      case "direct" -> calls.directRate(address);
+
       default -> throw new IllegalArgumentException("there is no command " + words[0]);
     };
   }

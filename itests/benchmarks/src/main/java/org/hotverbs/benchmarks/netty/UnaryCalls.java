@@ -8,7 +8,6 @@ import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.ServerCalls;
-import io.grpc.stub.StreamObserver;
 import io.netty.channel.EventLoopGroup;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -24,8 +23,7 @@ import java.util.function.DoubleSupplier;
 import java.util.stream.Stream;
 
 /**
- * Unary calls of 64 bytes each way on one connection: blocking ones with gRPC's default executors,
- * or one asynchronous call after another with direct executors, which never leave the event loops.
+ * Unary calls of 64 bytes each way on one connection, which block and use gRPC's default executors.
  */
 final class UnaryCalls {
   private static final Duration SLICE = Duration.ofSeconds(1);
@@ -45,7 +43,7 @@ final class UnaryCalls {
   }
 
   /** Returns the port. */
-  int serve(InetSocketAddress address, boolean direct) throws IOException {
+  int serve(InetSocketAddress address) throws IOException {
     ServerServiceDefinition service =
         ServerServiceDefinition.builder("bench")
             .addMethod(
@@ -57,21 +55,12 @@ final class UnaryCalls {
                     }))
             .build();
     NettyServerBuilder builder = transport.configure(NettyServerBuilder.forAddress(address), group);
-    return (direct ? builder.directExecutor() : builder)
-        .addService(service)
-        .build()
-        .start()
-        .getPort();
+    return builder.addService(service).build().start().getPort();
   }
 
   double blockingRate(InetSocketAddress server, int callers) {
     ManagedChannel channel = channels.computeIfAbsent(server, address -> builder(address).build());
     return afterWarmup(() -> rateInSlice(channel, callers));
-  }
-
-  double directRate(InetSocketAddress server) {
-    ManagedChannel channel = builder(server).directExecutor().build();
-    return afterWarmup(() -> new CallChain(channel).rateInSlice());
   }
 
   private static double afterWarmup(DoubleSupplier slice) {
@@ -108,48 +97,6 @@ final class UnaryCalls {
       ClientCalls.blockingUnaryCall(channel, ECHO, CallOptions.DEFAULT, request);
     }
     return calls;
-  }
-
-  /** Starts each call when the one before it has ended. */
-  private static final class CallChain implements StreamObserver<byte[]> {
-    private final ManagedChannel channel;
-    private final CompletableFuture<Double> rate = new CompletableFuture<>();
-    private final byte[] request = new byte[64];
-    private final long start = System.nanoTime();
-    private long calls;
-
-    CallChain(ManagedChannel channel) {
-      this.channel = channel;
-    }
-
-    double rateInSlice() {
-      call();
-      return rate.join();
-    }
-
-    private void call() {
-      ClientCalls.asyncUnaryCall(channel.newCall(ECHO, CallOptions.DEFAULT), request, this);
-    }
-
-    @Override
-    public void onNext(byte[] reply) {
-      calls++;
-    }
-
-    @Override
-    public void onError(Throwable cause) {
-      rate.completeExceptionally(cause);
-    }
-
-    @Override
-    public void onCompleted() {
-      long elapsed = System.nanoTime() - start;
-      if (elapsed < SLICE.toNanos()) {
-        call();
-      } else {
-        rate.complete(calls * 1e9 / elapsed);
-      }
-    }
   }
 
   private static final class Bytes implements MethodDescriptor.Marshaller<byte[]> {

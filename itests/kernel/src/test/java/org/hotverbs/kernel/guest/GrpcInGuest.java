@@ -85,6 +85,10 @@ class GrpcInGuest {
     assertEquals(failovers, Domain.totals().failovers());
 
     streamDuring(spare::unplug);
+    // It is on TCP meanwhile. The call's deadline bounds this.
+    while (Domain.channels().stream().filter(it -> "rxe0".equals(it.device())).count() < 2) {
+      streamDuring(() -> {});
+    }
     assertEquals(List.of("rxe0", "rxe0"), devicesOfBothEnds(manager));
     assertTrue(Domain.totals().failovers() > failovers);
 
@@ -124,6 +128,7 @@ class GrpcInGuest {
             NettyServerBuilder.forAddress(new InetSocketAddress("127.0.0.1", 0)))
         .withOption(HotverbsChannelOption.RDMA, manager)
         .withOption(HotverbsChannelOption.DEVICES, DEVICES)
+        .withOption(HotverbsChannelOption.GREETING_TIMEOUT_MILLIS, PATIENCE_MILLIS)
         .addService(
             ServerServiceDefinition.builder("lab").addMethod(ECHO, GrpcInGuest::echo).build())
         .build()

@@ -15,7 +15,7 @@ import java.util.List;
 import org.hotverbs.netty.HotverbsChannelOption;
 import org.hotverbs.netty.HotverbsServerSocketChannel;
 import org.hotverbs.netty.HotverbsSocketChannel;
-import org.hotverbs.rdma.Rdma;
+import org.hotverbs.rdma.FabricOptions;
 
 /**
  * What the suite runs on. The property {@code netty.suite.on} is {@code nio-loops} unless set;
@@ -61,22 +61,14 @@ final class Bootstraps {
     return List.of(Bootstraps::client);
   }
 
-  /**
-   * The suite's TCP servers accept once, so an attempt over Hotverbs would use them up. With a
-   * closed manager, these clients fall back before they dial.
-   */
+  /** The suite's TCP servers accept once, so a side connection would wait in vain. */
   static List<BootstrapFactory<Bootstrap>> clientsOfTcp() {
-    Rdma closed = Rdma.open();
-    closed.close();
-    return List.of(
-        () ->
-            client()
-                .option(HotverbsChannelOption.TCP_FALLBACK, true)
-                .option(HotverbsChannelOption.RDMA, closed));
+    FabricOptions auto = FabricOptions.builder().upgrade(FabricOptions.Upgrade.AUTO).build();
+    return List.of(() -> client().option(HotverbsChannelOption.FABRIC, auto));
   }
 
   static List<BootstrapFactory<ServerBootstrap>> serversOfTcp() {
-    return List.of(() -> server().option(HotverbsChannelOption.TCP_FALLBACK, true));
+    return List.of(Bootstraps::server);
   }
 
   private static EventLoopGroup newGroup(String name, int threads) {

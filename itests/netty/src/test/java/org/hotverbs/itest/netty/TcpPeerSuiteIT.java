@@ -8,28 +8,17 @@ import io.netty.testsuite.transport.socket.SocketChannelNotYetConnectedTest;
 import io.netty.testsuite.transport.socket.SocketShutdownOutputByPeerTest;
 import io.netty.testsuite.transport.socket.SocketShutdownOutputBySelfTest;
 import java.util.List;
-import org.junit.jupiter.api.Disabled;
 import org.junit.jupiter.api.Nested;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInfo;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
- * Netty's socket tests whose other end is plain TCP. They run with the TCP fallback. {@code
- * ServerSocketSuspendTest} is left out, as Netty has disabled its only test.
+ * Netty's socket tests whose other end is plain TCP. {@code ServerSocketSuspendTest} is left out,
+ * as Netty has disabled its only test.
  */
 @ExtendWith(Isolated.class)
 class TcpPeerSuiteIT {
   @Nested
   class ChannelEOF extends SocketChannelEOFTest {
-    @Test
-    @Override
-    @Disabled(
-        "It blocks the loop until its TCP server has answered, so connect() itself must dial."
-            + " The fallback dials in a later task, once Hotverbs has failed.")
-    public void readAllPendingOnEOFBeforeConnectComplete(TestInfo info) throws Throwable {
-      super.readAllPendingOnEOFBeforeConnectComplete(info);
-    }
 
     @Override
     protected List<BootstrapFactory<Bootstrap>> newFactories() {

@@ -7,6 +7,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
+import org.hotverbs.channel.IdleStrategy;
 import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +31,7 @@ public final class DomainLoop {
 
   final LinkedQueue<Task> runnable = new LinkedQueue<>();
   final Timers timers = new Timers();
-  final SpinPolicy spin = new SpinPolicy();
+  final IdleStrategy spin = new IdleStrategy(IdleStrategy.DEFAULT_SPIN_NANOS);
   final List<CompletionPoller> pollers = new ArrayList<>();
 
   /** The poller that last had completions, on whose device a waiter for any channel sleeps. */

@@ -6,6 +6,7 @@ import java.lang.invoke.MethodType;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.hotverbs.channel.IdleStrategy;
 import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -91,19 +92,21 @@ public final class WaitQueue {
   @SuppressWarnings("LockNotBeforeTry")
   private <A> boolean spin(CompletionPoller poller, Predicate<A> test, A argument, long deadline) {
     long start = System.nanoTime();
-    if (deadline - start < SpinPolicy.SPIN_NANOS || !loop.spin.shouldSpin() || isVirtual()) {
+    if (deadline - start < IdleStrategy.DEFAULT_SPIN_NANOS
+        || !loop.spin.shouldSpin()
+        || isVirtual()) {
       return false;
     }
     boolean answered;
-    long spent;
+    long spent = 0;
     do {
       loop.runTasksAndUnlock();
-      Thread.onSpinWait();
+      IdleStrategy.pause(spent);
       loop.lock();
       poller.poll();
       answered = test.test(argument);
       spent = System.nanoTime() - start;
-    } while (!answered && spent < SpinPolicy.SPIN_NANOS);
+    } while (!answered && loop.spin.mayGoOn(spent));
     loop.spin.spun(spent, answered);
     return answered;
   }

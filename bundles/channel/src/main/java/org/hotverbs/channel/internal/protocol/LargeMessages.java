@@ -2,6 +2,7 @@ package org.hotverbs.channel.internal.protocol;
 
 import java.util.Objects;
 import org.hotverbs.channel.internal.util.LinkedQueue;
+import org.hotverbs.channel.internal.wire.Packet;
 import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
 
@@ -49,6 +50,14 @@ final class LargeMessages {
   long pulledBytes() {
     Entry first = unpulled.peek();
     return first == null ? end : first.position;
+  }
+
+  /**
+   * Returns the position of the first record whose message has not been pulled, if there is one.
+   */
+  long firstRecord() {
+    Entry first = unpulled.peek();
+    return first == null ? Long.MAX_VALUE : first.recordEnd - Packet.recordBytes(first.length);
   }
 
   long unpulledBytes() {

@@ -20,6 +20,9 @@ public final class RecordRing {
   private long start;
   private long end;
 
+  /** Records from here on stay in the ring, even when they have been removed. */
+  private long kept = Long.MAX_VALUE;
+
   public RecordRing(Budget budget) {
     this.budget = budget;
   }
@@ -49,6 +52,15 @@ public final class RecordRing {
     return position + Packet.recordBytes(intAt(position));
   }
 
+  void keepFrom(long position) {
+    kept = position;
+  }
+
+  /** Returns the position of the first record that can be read. */
+  long oldest() {
+    return Math.min(start, kept);
+  }
+
   public void removeFirst() {
     start = next(start);
   }
@@ -57,7 +69,7 @@ public final class RecordRing {
    * Grows if a record needs it, or returns false for lack of budget. A full heap changes nothing.
    */
   public boolean makeRoom(int messageLength) {
-    int needed = (int) (end - start) + Packet.recordBytes(messageLength);
+    int needed = (int) (end - oldest()) + Packet.recordBytes(messageLength);
     return needed <= bytes.capacity()
         || grow(Math.max(MIN_BYTES, Integer.highestOneBit(needed - 1) << 1));
   }
@@ -110,7 +122,7 @@ public final class RecordRing {
 
   /** Gives back what the budget counts, if the ring is empty. */
   public void trim() {
-    if (isEmpty() && charge(bytes.capacity()) > 0) {
+    if (oldest() == end && charge(bytes.capacity()) > 0) {
       free();
     }
   }
@@ -135,7 +147,7 @@ public final class RecordRing {
       throw e;
     }
     // The old ring's bytes are at most two runs, and neither wraps in a ring twice as large.
-    for (long position = start; position < end; ) {
+    for (long position = oldest(); position < end; ) {
       int run = (int) Math.min(end - position, bytes.capacity() - index(position));
       larger.put((int) position & (capacity - 1), bytes, index(position), run);
       position += run;

@@ -30,6 +30,7 @@ public final class SendStream {
   private final RecordRing records;
   private final Staging staging;
   final LargeMessages large = new LargeMessages();
+  private long maxUndelivered = Long.MAX_VALUE;
   private int stagingKey;
   private boolean stagingOffered;
   private int firstCredit;
@@ -67,7 +68,10 @@ public final class SendStream {
    * @throws RdmaException if the JVM or the device has refused memory
    */
   public boolean makeRoom(int length, boolean verified) {
-    if (!makeRoomForRecord(length)) {
+    if (undeliveredBytes() + length > maxUndelivered) {
+      askForAnswer();
+      return false;
+    } else if (!makeRoomForRecord(length)) {
       return false;
     } else if (!Packet.isLarge(length)) {
       return true;
@@ -176,6 +180,38 @@ public final class SendStream {
         staging.removeFirst();
       }
     }
+    if (maxUndelivered != Long.MAX_VALUE) {
+      records.keepFrom(large.firstRecord());
+    }
+  }
+
+  /** Bounds {@link #undelivered}, and keeps what that needs. */
+  public void limitUndelivered(int bytes) {
+    maxUndelivered = bytes;
+  }
+
+  /**
+   * Returns a copy of all messages from the first that the peer could not read if the channel ended
+   * now. The peer has small ones behind a large one that it lacks, and cannot reach them.
+   */
+  public ByteBuffer undelivered() {
+    ByteBuffer bytes = ByteBuffer.allocate((int) undeliveredBytes());
+    int at = 0;
+    for (long record = records.oldest(); record < records.end(); record = records.next(record)) {
+      int length = records.intAt(record);
+      if (Packet.isLarge(length)) {
+        bytes.put(
+            at, staging.region().bytes(), records.intAt(record + Packet.RECORD_OFFSET), length);
+      } else {
+        records.get(record + Packet.RECORD_BODY, bytes, at, length);
+      }
+      at += length;
+    }
+    return bytes.limit(at);
+  }
+
+  private long undeliveredBytes() {
+    return records.end() - records.oldest() + large.unpulledBytes();
   }
 
   /** Returns the length of all messages that were added. */

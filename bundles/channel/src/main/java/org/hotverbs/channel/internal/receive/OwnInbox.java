@@ -147,6 +147,23 @@ public final class OwnInbox implements Inbox, Outcome {
     return into.position() - start;
   }
 
+  /** Takes all messages that are ready, as one run of bytes. */
+  public ByteBuffer drain() {
+    int length = 0;
+    int large = 0;
+    for (long at = records.start(); !discarded && at < records.end(); at = records.next(at)) {
+      if (Packet.isLarge(records.intAt(at)) && large++ == arrived) {
+        break;
+      }
+      length += records.intAt(at);
+    }
+    ByteBuffer bytes = ByteBuffer.allocate(Math.max(0, length - skipped));
+    while (bytes.hasRemaining()) {
+      moveTo(bytes);
+    }
+    return bytes.flip();
+  }
+
   /** Returns a view of the next message, which is ready, where it lies. */
   public ByteBuffer lend() {
     int length = records.intAt(records.start());

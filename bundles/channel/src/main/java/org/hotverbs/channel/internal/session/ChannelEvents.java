@@ -12,7 +12,7 @@ import org.hotverbs.channel.internal.loop.Throttle;
  * Tells the log and the Flight Recorder of the events in the lives of a domain's channels. Used
  * under the domain's lock.
  */
-final class ChannelEvents {
+public final class ChannelEvents {
   enum Kind {
     OPENED(Level.DEBUG, "opened"),
     LINK_LOST(Level.INFO, "lost its link"),
@@ -46,6 +46,7 @@ final class ChannelEvents {
 
   /** Never throws, since the change that it tells of has begun. */
   void tell(Kind kind, Connection channel, String detail) {
+
     try {
       log(kind, channel, detail);
       if (HAS_RECORDER && FlightEvents.isOn()) {
@@ -58,7 +59,7 @@ final class ChannelEvents {
     }
   }
 
-  static String text(InetSocketAddress address) {
+  public static String text(InetSocketAddress address) {
     String host =
         address.isUnresolved() ? address.getHostString() : address.getAddress().getHostAddress();
     return (host.contains(":") && !host.startsWith("[") ? "[" + host + "]" : host)

@@ -8,13 +8,13 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.channel.ChannelStatus;
 import org.hotverbs.channel.Stall;
 import org.hotverbs.channel.internal.link.QueuePairLink;
+import org.hotverbs.channel.internal.link.TcpLink;
 import org.hotverbs.channel.internal.loop.CompletionPoller;
 import org.hotverbs.channel.internal.loop.Deadlines;
 import org.hotverbs.channel.internal.loop.Task;
@@ -42,6 +42,14 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
 
     /** Hears where else the listener takes TCP. */
     default void learned(List<InetAddress> listenerAddresses) {}
+
+    /** Returns whether the channel only carries a stream that has TCP of its own. */
+    default boolean isAuxiliary() {
+      return false;
+    }
+
+    /** The channel is about to end, and still has its messages. */
+    default void ending() {}
 
     void ended(@Nullable Frame lastWords);
   }
@@ -74,8 +82,6 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
   /** The same for any end of a connection through a proxy. */
   private static final long PROXY_GRACE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-  private static final AtomicLong IDS = new AtomicLong();
-
   public final LocalEndpoint endpoint;
   public final ChannelProtocol protocol;
   public final Lease sendLease;
@@ -83,9 +89,14 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
   public final Fallback fallback = new Fallback();
 
   final SessionFinder finder;
-  final long id = IDS.incrementAndGet();
+  final long id = Totals.nextId();
   final long createdAt = System.nanoTime();
   final StallWatch stalls = new StallWatch();
+
+  private final Traffic traffic = new Traffic();
+
+  /** Why it was on TCP when it ended, if it was. */
+  private @Nullable Reason lastReason;
 
   private final DomainServices services;
 
@@ -213,6 +224,7 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
 
   /** Notes the channel's status. The result asks the driver for the rest, outside the lock. */
   public Supplier<ChannelStatus> status() {
+    settleTraffic();
     return Statuses.of(this, local);
   }
 
@@ -288,7 +300,10 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
     boolean closing = last == Channel.State.CLOSED;
     changed();
     if (isLive()) {
+      lastReason = reason();
       Session old = dropSession();
+      finder.ending();
+      settleTraffic();
       if (old != null && lastWords != null) {
         old.socket.send(lastWords);
         old.socket.closeGently();
@@ -303,7 +318,7 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
       receiveLease.cancelUnclaimed();
       protocol.inbox.end(closing);
       endpoint.forget(this);
-      Totals.OPEN.add(wasOpen ? -1 : 0);
+      Totals.OPEN.add(wasOpen && !isAuxiliary() ? -1 : 0);
       tellEnd(); // First, so that a caller whose connect fails finds it counted.
       finder.ended(lastWords);
     } else if (closing && state != last) {
@@ -326,6 +341,15 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
               RdmaException.Kind.CLOSED, "the peer at " + name + " closed the channel");
       default -> new RdmaException(RdmaException.Kind.CLOSED, "the channel was closed");
     };
+  }
+
+  public boolean isAuxiliary() {
+    return finder.isAuxiliary();
+  }
+
+  /** Returns why it is on TCP, or was when it ended. */
+  public @Nullable Reason lastReason() {
+    return isLive() ? reason() : lastReason;
   }
 
   boolean needsSession() {
@@ -396,7 +420,9 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
   void sessionBroke(IOException cause, boolean peerMayBePaused) {
     Terms terms = Objects.requireNonNull(dropSession()).terms;
     boolean hungUp = cause instanceof EOFException;
-    if (!wasOpen && !terms.isClient()) {
+    if (isAuxiliary()) {
+      fail("its side connection ended: " + cause.getMessage());
+    } else if (!wasOpen && !terms.isClient()) {
       end(Channel.State.CLOSED, "the client has left", null);
     } else if (!wasOpen) {
       fail("the peer hung up before the channel was open: " + cause.getMessage());
@@ -432,6 +458,9 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
 
   void movedTo(String name, boolean isNic) {
     nextDevice = name;
+    settleTraffic();
+    QueuePairLink link = queuePair();
+    traffic.setWire(link == null ? TcpLink.NAME : link.wire());
     if (isNic) {
       fallback.end();
     }
@@ -446,7 +475,9 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
    * stays open.
    */
   void linkLost(String reason) {
-    if (demandsRdma) {
+    if (isAuxiliary() && wasOpen) {
+      failSoon(reason);
+    } else if (demandsRdma) {
       lost(reason);
     } else if (state == Channel.State.OPEN) {
       loss = reason;
@@ -517,9 +548,15 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
     } else {
       state = Channel.State.OPEN;
       wasOpen = true;
-      Totals.OPEN.increment();
+      Totals.OPEN.add(isAuxiliary() ? 0 : 1);
       services.events.tell(ChannelEvents.Kind.OPENED, this, "");
       finder.opened();
+    }
+  }
+
+  private void settleTraffic() {
+    if (!isAuxiliary()) {
+      traffic.settle(protocol.sends.messageBytes(), protocol.receives.messageBytes());
     }
   }
 
@@ -569,7 +606,7 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
 
   private void tellEnd() {
     String reason = Objects.requireNonNullElse(failure, "");
-    if (state != Channel.State.FAILED) {
+    if (state != Channel.State.FAILED || isAuxiliary()) {
       services.events.tell(ChannelEvents.Kind.CLOSED, this, reason);
       return;
     }

@@ -14,7 +14,7 @@ import org.hotverbs.channel.internal.wire.Reason;
 import org.jspecify.annotations.Nullable;
 
 /** Describes a connection for operators. */
-final class Statuses {
+public final class Statuses {
   private Statuses() {}
 
   /** Reads the numbers now, under the lock, and leaves the text and the driver to the result. */
@@ -55,5 +55,30 @@ final class Statuses {
             channel.fallback.cause(),
             reason == null ? null : reason.cause(),
             reason == null ? null : reason.text());
+  }
+
+  /** Returns a stream's status, with the link of the channel that carries it. */
+  public static ChannelStatus carriedBy(ChannelStatus stream, ChannelStatus channel) {
+    if (channel.state() != Channel.State.OPEN || channel.tcpCause() != null) {
+      return stream;
+    }
+    return new ChannelStatus(
+        stream.id(),
+        stream.peer(),
+        stream.local(),
+        stream.state(),
+        channel.device(),
+        channel.wire(),
+        stream.ageMillis(),
+        stream.sentBytes(),
+        stream.receivedBytes(),
+        channel.backlogBytes(),
+        stream.unreadBytes() + channel.unreadBytes(),
+        channel.creditBytes(),
+        stream.failovers(),
+        channel.stall(),
+        channel.stalledMillis(),
+        stream.lastError(),
+        channel.fallback());
   }
 }

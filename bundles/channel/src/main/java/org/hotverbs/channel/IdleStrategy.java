@@ -1,0 +1,73 @@
+package org.hotverbs.channel;
+
+import java.util.concurrent.TimeUnit;
+
+/**
+ * How a thread waits for its next message, be it a blocking call or an event loop. It spins only
+ * while spinning has lately paid, and yields while it does. When answers come late, ever more waits
+ * go straight to sleep. One thread at a time may use it.
+ */
+public final class IdleStrategy {
+  /** Long enough for a peer that was asleep to wake and answer. */
+  public static final long DEFAULT_SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
+
+  /** An answer that takes longer than this may be from a thread that waits for this core. */
+  private static final long YIELD_NANOS = TimeUnit.MICROSECONDS.toNanos(2);
+
+  /** A spin that lasted this long has lost its core, so there are more busy threads than cores. */
+  private static final long PREEMPTED_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+  private static final int MAX_PENALTY = 1024;
+  private static final int PREEMPTION_PENALTY = 64;
+
+  /** Each so many good spins in a row halve the penalty. */
+  private static final int SPINS_TO_RECOVER = 64;
+
+  private final long spinNanos;
+  private int penalty;
+  private int waitsToSkip;
+  private int goodSpins;
+
+  /** Spins for so long at most. With 0 it never does. */
+  public IdleStrategy(long spinNanos) {
+    this.spinNanos = spinNanos;
+  }
+
+  /** Begins a wait, and returns whether to spin before sleeping. */
+  public boolean shouldSpin() {
+    if (waitsToSkip > 0) {
+      waitsToSkip--;
+      return false;
+    }
+    return spinNanos > 0;
+  }
+
+  /** Returns whether a spin that has lasted so long may go on. */
+  public boolean mayGoOn(long nanos) {
+    return nanos < spinNanos;
+  }
+
+  /** Passes the time between two polls of a spin that has lasted so long. */
+  @SuppressWarnings("ThreadPriorityCheck")
+  public static void pause(long nanos) {
+    if (nanos > YIELD_NANOS) {
+      Thread.yield();
+    } else {
+      Thread.onSpinWait();
+    }
+  }
+
+  /** Ends a spin. */
+  public void spun(long nanos, boolean answered) {
+    if (answered && nanos < PREEMPTED_NANOS) {
+      if (++goodSpins % SPINS_TO_RECOVER == 0) {
+        penalty /= 2;
+      }
+    } else {
+      goodSpins = 0;
+      waitsToSkip = penalty;
+      penalty =
+          Math.min(MAX_PENALTY, 2 * penalty + (nanos < PREEMPTED_NANOS ? 1 : PREEMPTION_PENALTY));
+    }
+  }
+}

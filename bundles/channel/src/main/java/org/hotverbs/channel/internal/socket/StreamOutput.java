@@ -1,0 +1,188 @@
+package org.hotverbs.channel.internal.socket;
+
+import java.io.IOException;
+import java.net.SocketException;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.util.Arrays;
+import java.util.stream.Stream;
+import org.hotverbs.channel.socket.SocketStream;
+import org.jspecify.annotations.Nullable;
+
+/** What goes over a stream's socket; see {@link StreamInput}. Used under the stream's lock. */
+final class StreamOutput {
+  /** Linux grants twice its {@code wmem_max} at most, which is 416 KiB unless it was raised. */
+  private static final int LAST_BUFFER_BYTES = 1 << 20;
+
+  private static final int GRACE_BYTES = 16 << 10;
+
+  private final SocketChannel socket;
+
+  /** What must be written before the application's next byte. */
+  private @Nullable ByteBuffer owed;
+
+  /**
+   * What is owed is a header alone. That waits, as a peer that has closed would answer with a
+   * reset.
+   */
+  private boolean mayWait;
+
+  /**
+   * How much may still be written to a peer that has closed. Our header makes its kernel reset the
+   * connection early, and a framework that saw its next write fail would close before it had read
+   * the peer's last bytes.
+   */
+  private long graceBytes;
+
+  private long position;
+  private int linger = -1;
+  private boolean resetsAtExit;
+
+  StreamOutput(SocketChannel socket) {
+    this.socket = socket;
+  }
+
+  /**
+   * Returns whether a write has failed after the peer's clean end. The JDK has only the kernel's
+   * words.
+   */
+  static boolean followsClose(IOException failure) {
+    return "Broken pipe".equals(failure.getMessage());
+  }
+
+  /** Returns how many bytes of all kinds have been written to the socket. */
+  long position() {
+    return position;
+  }
+
+  long write(ByteBuffer[] parts, int first, int count) throws IOException {
+    try {
+      if (owed != null && !flush()) {
+        return 0;
+      }
+      long bytes = count == 1 ? socket.write(parts[first]) : socket.write(parts, first, count);
+      position += bytes;
+      graceBytes -= bytes;
+      return bytes;
+    } catch (IOException e) {
+      return discard(Arrays.copyOfRange(parts, first, first + count), e);
+    }
+  }
+
+  long transferFrom(SocketStream.Source source) throws IOException {
+    long bytes = flush() ? source.transferTo(socket) : 0;
+    position += Math.max(0, bytes);
+    return bytes;
+  }
+
+  /** Adds bytes of a greeting. */
+  void owe(ByteBuffer bytes) {
+    owed =
+        owed == null
+            ? bytes
+            : ByteBuffer.allocate(owed.remaining() + bytes.remaining()).put(owed).put(bytes).flip();
+  }
+
+  /** Returns whether the peer is waiting for bytes that the kernel has yet to take. */
+  boolean isBehind() {
+    return owed != null && !mayWait;
+  }
+
+  /** Returns whether nothing is owed any more. */
+  boolean flush() throws IOException {
+    if (owed == null) {
+      return true;
+    }
+    mayWait = false;
+    try {
+      position += socket.write(owed);
+    } catch (IOException e) {
+      owed = null;
+      throw e;
+    }
+    if (owed.hasRemaining()) {
+      return false;
+    }
+    owed = null;
+    setResetsAtExit(false);
+    return true;
+  }
+
+  /** Sends what Nagle's algorithm holds back, as no more bytes will come to release it. */
+  void push() throws IOException {
+    if (!socket.getOption(StandardSocketOptions.TCP_NODELAY)) {
+      socket
+          .setOption(StandardSocketOptions.TCP_NODELAY, true)
+          .setOption(StandardSocketOptions.TCP_NODELAY, false);
+    }
+  }
+
+  /**
+   * Makes room for all that is owed. The kernel then stops sizing the buffer, so this comes last.
+   */
+  void enlarge() throws IOException {
+    if (socket.getOption(StandardSocketOptions.SO_SNDBUF) < LAST_BUFFER_BYTES / 4) {
+      socket.setOption(StandardSocketOptions.SO_SNDBUF, LAST_BUFFER_BYTES);
+    }
+  }
+
+  /** Writes a marker, and returns whether the socket took it. */
+  boolean leave(ByteBuffer marker) throws IOException {
+    int bytes = socket.write(marker);
+    position += bytes;
+    if (bytes > 0) {
+      // A process that is killed now may take bytes with it, so its peer must see no clean end.
+      setResetsAtExit(true);
+      push();
+      if (marker.hasRemaining()) {
+        socket.close();
+        throw new SocketException("Connection reset: the kernel took a part of 16 bytes");
+      }
+    }
+    return bytes > 0;
+  }
+
+  /** Takes the last of the bytes that were sent on the channel, which the peer may lack. */
+  void returned(ByteBuffer undelivered, long sent, long received) throws IOException {
+    mayWait = !undelivered.hasRemaining();
+    graceBytes = GRACE_BYTES;
+    owed =
+        ByteBuffer.allocate(StreamInput.HEADER_BYTES + undelivered.remaining())
+            .putLong(sent - undelivered.remaining())
+            .putLong(received)
+            .put(undelivered)
+            .flip();
+    setResetsAtExit(!mayWait);
+  }
+
+  void setLinger(int seconds) throws IOException {
+    linger = seconds;
+    if (!resetsAtExit) {
+      socket.setOption(StandardSocketOptions.SO_LINGER, seconds);
+    }
+  }
+
+  /** Returns whether the application wants a close to drop what is unsent. */
+  boolean resetsAtClose() {
+    return linger == 0;
+  }
+
+  private long discard(ByteBuffer[] parts, IOException cause) throws IOException {
+    long bytes = Stream.of(parts).mapToLong(ByteBuffer::remaining).sum();
+    graceBytes -= bytes;
+    // A reset is told only once, and may mean that bytes were lost.
+    if (graceBytes < 0 || !followsClose(cause)) {
+      throw cause;
+    }
+    Stream.of(parts).forEach(part -> part.position(part.limit()));
+    return bytes;
+  }
+
+  private void setResetsAtExit(boolean wanted) throws IOException {
+    if (wanted != resetsAtExit) {
+      resetsAtExit = wanted;
+      socket.setOption(StandardSocketOptions.SO_LINGER, wanted ? 0 : linger);
+    }
+  }
+}

@@ -1,0 +1,34 @@
+package org.hotverbs.channel;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import org.junit.jupiter.api.Test;
+
+class IdleStrategyTest {
+  private final IdleStrategy policy = new IdleStrategy(IdleStrategy.DEFAULT_SPIN_NANOS);
+
+  private int spinsIn(int waits, long nanos, boolean answered) {
+    int spins = 0;
+    for (int i = 0; i < waits; i++) {
+      if (policy.shouldSpin()) {
+        policy.spun(nanos, answered);
+        spins++;
+      }
+    }
+    return spins;
+  }
+
+  @Test
+  void spinningStopsWhenItDoesNotPayAndReturnsWhenItDoes() {
+    assertEquals(1000, spinsIn(1000, 5000, true));
+    assertTrue(spinsIn(100_000, IdleStrategy.DEFAULT_SPIN_NANOS, false) < 200);
+    spinsIn(3000, 5000, true);
+    assertEquals(1000, spinsIn(1000, 5000, true));
+  }
+
+  @Test
+  void aSpinThatLostItsCoreCountsAsAFailure() {
+    assertTrue(spinsIn(1000, 3_000_000, true) < 10);
+  }
+}

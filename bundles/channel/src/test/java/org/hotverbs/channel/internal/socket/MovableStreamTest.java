@@ -1,0 +1,211 @@
+package org.hotverbs.channel.internal.socket;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import org.hotverbs.channel.Channel;
+import org.hotverbs.channel.Domain;
+import org.hotverbs.channel.internal.wire.Reason;
+import org.hotverbs.channel.socket.SocketStream;
+import org.hotverbs.channel.socket.StreamOptions;
+import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.manager.Settings;
+import org.hotverbs.rdma.FabricOptions;
+import org.hotverbs.rdma.Rdma;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Two streams on a loopback connection, which one thread drives while their moves run on others.
+ */
+class MovableStreamTest {
+  private static final int STAYS = Integer.getInteger("hotverbs.moves", 300) / 6;
+  private static final Duration PATIENCE = Duration.ofSeconds(20).plusMillis(200L * STAYS);
+  private static final StreamOptions OPTIONS = StreamOptions.of(FabricOptions.UNSET);
+
+  /** Its length is a prime, so that no loss or repeat goes unseen. */
+  private static final byte[] PATTERN = new byte[1_000_003];
+
+  static {
+    new Random(1).nextBytes(PATTERN);
+  }
+
+  private DeviceManager manager;
+  private ServerSocketChannel port;
+  private End client;
+  private End server;
+
+  private final class End implements SocketStream.Owner {
+    final Domain domain = Domain.open(manager);
+    final ByteBuffer input = ByteBuffer.allocate(200_000);
+    MovableStream stream;
+    long written;
+    long read;
+    boolean ended;
+
+    void write(int bytes) throws IOException {
+      int at = (int) (written % PATTERN.length);
+      written += stream.write(ByteBuffer.wrap(PATTERN, at, Math.min(bytes, PATTERN.length - at)));
+    }
+
+    void read(int bytes) throws IOException {
+      domain.progress();
+      stream.socketReadable();
+      int at = (int) (read % PATTERN.length);
+      int count = stream.read(input.clear().limit(Math.min(bytes, PATTERN.length - at)));
+      ended = count < 0;
+      assertEquals(
+          -1,
+          input.flip().mismatch(ByteBuffer.wrap(PATTERN, at, input.remaining())),
+          () -> "at " + read);
+      read += Math.max(0, count);
+    }
+
+    @Override
+    public Domain domain() {
+      return domain;
+    }
+
+    @Override
+    public Rdma rdma() {
+      return manager;
+    }
+
+    @Override
+    public void readable() {}
+
+    @Override
+    public void writable() {}
+  }
+
+  @BeforeEach
+  void connect() throws IOException {
+    manager = DeviceManager.open(Settings.of(Map.of(Settings.SYSFS, "/nonexistent")));
+    port =
+        ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+    client = new End();
+    server = new End();
+    SocketChannel near = SocketChannel.open(port.getLocalAddress());
+    SocketChannel far = port.accept();
+    for (SelectableChannel socket : List.of(near, far, port)) {
+      socket.configureBlocking(false);
+    }
+    client.stream = (MovableStream) SocketStream.connected(near, OPTIONS, client).join();
+    server.stream = (MovableStream) SocketStream.accepted(far, OPTIONS).join();
+    server.stream.setOwner(server);
+  }
+
+  @AfterEach
+  void close() throws IOException {
+    client.stream.close();
+    server.stream.close();
+    port.close();
+    manager.close();
+  }
+
+  private void acceptSideConnection() throws IOException {
+    SocketChannel side = port.accept();
+    if (side != null) {
+      side.configureBlocking(false);
+      assertNull(SocketStream.accepted(side, OPTIONS).join());
+    }
+  }
+
+  private static int size(Random random) {
+    return 1 + random.nextInt(random.nextInt(4) == 0 ? 200_000 : 2_000);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 3, 4, 5, 6})
+  void movesAndReturnsAtRandomPointsLoseNothing(int seed) {
+    Random random = new Random(seed);
+    assertTimeoutPreemptively(
+        PATIENCE,
+        () -> {
+          CompletableFuture<Optional<Reason>> move = client.stream.move();
+          long cutAt = System.nanoTime();
+          for (int stays = 0; stays < STAYS; ) {
+            acceptSideConnection();
+            End end = random.nextBoolean() ? client : server;
+            // In some runs one direction is silent, so that its header has to wait.
+            if (random.nextBoolean() && (seed % 3 != 0 || end == client)) {
+              end.write(size(random));
+            } else {
+              end.read(size(random));
+            }
+            // Some of these fall into a move, which takes a few milliseconds.
+            if (move.isDone() ? random.nextInt(100) == 0 : System.nanoTime() - cutAt > 0) {
+              cutAt = System.nanoTime() + random.nextInt(12_000_000);
+              stays += end.stream.device().isPresent() ? 1 : 0;
+              end.stream.setOwner(end);
+            }
+            move = move.isDone() && client.stream.waitsForSocket() ? client.stream.move() : move;
+          }
+          // The last stay ends in a half-close, with bytes under way.
+          while (client.stream.device().isEmpty()) {
+            acceptSideConnection();
+            client.read(200_000);
+            server.read(200_000);
+            move = move.isDone() ? client.stream.move() : move;
+          }
+          client.write(200_000);
+          server.write(200_000);
+          for (End end : seed % 2 == 0 ? List.of(client, server) : List.of(server, client)) {
+            end.stream.shutdownOutput();
+          }
+          while (!client.ended || !server.ended) {
+            client.read(size(random));
+            server.read(size(random));
+          }
+        });
+    assertEquals(client.written, server.read);
+    assertEquals(server.written, client.read);
+  }
+
+  @Test
+  void aStrangerThatNamesTheConnectionGetsNoByteAndDisturbsNothing() throws Exception {
+    int victim = client.stream.local.getPort();
+    SocketChannel side = SocketChannel.open().setOption(StandardSocketOptions.SO_REUSEADDR, true);
+    side.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), SidePorts.of(victim, 0)))
+        .connect(port.getLocalAddress());
+    side.write(Opening.CLAIM.with(2).putChar((char) victim).flip());
+    acceptSideConnection();
+    side.socket().getInputStream().readNBytes(Opening.LENGTH);
+    SideConnection.awaitAgreement(side, PATIENCE);
+    Excursion stranger = new Excursion(client.stream, client, client.domain, side);
+    stranger.awaitDevice();
+    Channel channel = stranger.channel();
+
+    channel.send(ByteBuffer.allocate(Long.BYTES), PATIENCE);
+    assertEquals(StreamInput.MARKER_BYTES, channel.receive(PATIENCE).remaining());
+    channel.send(ByteBuffer.allocate(1000), PATIENCE);
+    client.write(1000);
+    server.write(1000);
+
+    assertNull(channel.receive(PATIENCE));
+    while (client.read < 1000 || server.read < 1000) {
+      client.read(5000);
+      server.read(5000);
+    }
+    assertEquals(1000, server.read);
+    assertEquals(Optional.empty(), server.stream.device());
+  }
+}

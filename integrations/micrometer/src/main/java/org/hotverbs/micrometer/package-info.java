@@ -1,0 +1,5 @@
+/** Figures for a service's own Micrometer registry. */
+@NullMarked
+package org.hotverbs.micrometer;
+
+import org.jspecify.annotations.NullMarked;
