@@ -61,17 +61,22 @@ final class InboundBytes {
     RecvByteBufAllocator.Handle sizes = channel.unsafe().recvBufAllocHandle();
     sizes.reset(channel.config());
     Throwable failure = null;
+    boolean hasNews = false;
     int bytes = 0;
     reading = true;
     try {
       do {
         bytes = readBuffer(stream, sizes);
+        hasNews |= bytes != 0;
       } while (bytes > 0 && sizes.continueReading() && !shutDown && channel.isOpen());
     } catch (Throwable e) {
       failure = e;
     }
-    sizes.readComplete();
-    pipeline.fireChannelReadComplete();
+    // What woke the loop may have been Hotverbs' own bytes, and no end of a read for the pipeline.
+    if (hasNews || failure != null) {
+      sizes.readComplete();
+      pipeline.fireChannelReadComplete();
+    }
     reading = false;
     if (failure != null) {
       pipeline.fireExceptionCaught(failure);

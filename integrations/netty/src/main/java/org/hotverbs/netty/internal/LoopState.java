@@ -32,7 +32,7 @@ public final class LoopState {
 
   private final Set<Channel> channels = new HashSet<>();
   private final Runnable closeAll = this::closeAll;
-  private final Map<Rdma, LoopDomain> domains = new IdentityHashMap<>();
+  private final IdentityHashMap<Rdma, LoopDomain> domains = new IdentityHashMap<>();
   private boolean ended;
 
   private LoopState(EventLoop loop) {

@@ -34,8 +34,7 @@ public final class Throttle {
     }
     if (subjects.size() < MAX_LINES && subjects.add(subject)) {
       loop.log(
-          level,
-          leftOut == 0 ? message : message + " (" + leftOut + " lines like this were left out)");
+          level, leftOut == 0 ? message : message + " (similar lines left out: " + leftOut + ")");
       leftOut = 0;
     } else {
       leftOut++;

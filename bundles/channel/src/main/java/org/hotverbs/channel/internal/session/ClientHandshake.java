@@ -152,10 +152,9 @@ final class ClientHandshake implements FrameSocket.Reader {
   private void expire() {
     if (connected) {
       refuse(
-          notHotverbs(
-              "it sent no greeting within "
-                  + endpoint.options().greetingTimeout().orElseThrow().toMillis()
-                  + " ms, unless it is paused"));
+          "the peer is not Hotverbs, or is paused: it sent no greeting within "
+              + endpoint.options().greetingTimeout().orElseThrow().toMillis()
+              + " ms; check that it runs, and the port");
     } else {
       broke(new SocketTimeoutException("no answer"));
     }

@@ -459,8 +459,7 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
   void movedTo(String name, boolean isNic) {
     nextDevice = name;
     settleTraffic();
-    QueuePairLink link = queuePair();
-    traffic.setWire(link == null ? TcpLink.NAME : link.wire());
+    followWire();
     if (isNic) {
       fallback.end();
     }
@@ -551,6 +550,24 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
       Totals.OPEN.add(isAuxiliary() ? 0 : 1);
       services.events.tell(ChannelEvents.Kind.OPENED, this, "");
       finder.opened();
+    }
+  }
+
+  /** Only the driver knows a software device's wire, and it is not asked under the lock. */
+  private void followWire() {
+    QueuePairLink link = queuePair();
+    if (link == null || isAuxiliary()) {
+      traffic.setWire(TcpLink.NAME);
+    } else if (!link.isSoftware()) {
+      traffic.setWire(String.valueOf(link.wire()));
+    } else {
+      traffic.setWire(isInSoftwareOnOneHost() ? "shm" : "udp");
+      link.askWire(
+          wire -> {
+            if (link.equals(queuePair()) && ChannelStatus.WIRES.contains(wire)) {
+              traffic.setWire(wire);
+            }
+          });
     }
   }
 

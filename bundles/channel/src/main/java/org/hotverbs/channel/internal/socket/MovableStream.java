@@ -495,13 +495,17 @@ final class MovableStream implements SocketStream {
     rest(System.nanoTime() - movedAt);
   }
 
+  private void startMove() {
+    var unused = move(); // The move notes its own outcome.
+  }
+
   private void rest(long stayNanos) {
     cancelTimer();
     if (isClient && !closing.isLast()) {
       long millis = pace.restMillis(stayNanos);
       restsUntil = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
       if (movesAtOnce()) {
-        schedule(this::move, millis);
+        schedule(this::startMove, millis);
       }
     }
   }
@@ -528,7 +532,7 @@ final class MovableStream implements SocketStream {
       if (pace.isBusy(now)
           && now - restsUntil >= 0
           && options.fabric().upgrade() != FabricOptions.Upgrade.NEVER) {
-        var unused = move();
+        startMove();
       }
     }
   }

@@ -220,11 +220,11 @@ final class StreamInput {
   }
 
   private int readFirst(ByteBuffer into) {
-    ByteBuffer first =
-        into.remaining() < FIRST_READ_BYTES ? ByteBuffer.allocate(FIRST_READ_BYTES) : into;
+    boolean small = into.remaining() < FIRST_READ_BYTES;
+    ByteBuffer first = small ? ByteBuffer.allocate(FIRST_READ_BYTES) : into;
     int start = first.position();
     int bytes = readSocket(first);
-    if (bytes == 0 || (first == into && first.get(start) != -1)) {
+    if (bytes == 0 || (!small && first.get(start) != -1)) {
       return bytes;
     }
     ByteBuffer rest = first.slice(start, bytes);
