@@ -304,7 +304,7 @@ public final class HotverbsSocketChannel extends AbstractChannel implements Sock
     } else if (current == null) {
       socket.close();
     }
-    if (connectPromise != null) {
+    if (connectPromise != null && !connectPromise.isDone()) {
       connectPromise.tryFailure(new ClosedChannelException());
     }
     if (pending != null) {

@@ -41,6 +41,10 @@ class EventLoopTest {
 
   /** Keeps one message going back and forth, and counts its trips. */
   private static AtomicLong startPingPong(Rig.Pair pair) {
+    return startPingPong(pair, 8);
+  }
+
+  private static AtomicLong startPingPong(Rig.Pair pair, int bytes) {
     AtomicLong trips = new AtomicLong();
     Rig.addFirst(pair.server().channel(), new Echo());
     pair.client()
@@ -54,7 +58,7 @@ class EventLoopTest {
                 context.writeAndFlush(message);
               }
             });
-    pair.client().send(bytes(8));
+    pair.client().send(bytes(bytes));
     until(() -> trips.get() > 100);
     return trips;
   }
@@ -124,7 +128,7 @@ class EventLoopTest {
         RIG.pair(
             RIG.client(LoopKind.NIO).option(HotverbsChannelOption.FABRIC, Rig.AUTO),
             RIG.server(LoopKind.NIO).option(RDMA, slow));
-    AtomicLong trips = startPingPong(pair);
+    AtomicLong trips = startPingPong(pair, 1 << 20);
     try {
       entered.get();
       long then = trips.get();

@@ -53,7 +53,6 @@ final class NettySuite {
       String echo = " " + (int) ask(server, "serve-echo");
       if (parts.contains("everyday")) {
         figures.put("first", ask(client, "first" + echo));
-        ask(client, "short" + echo);
         figures.put("short", ask(client, "short" + echo));
         measurePaced(server, client, "prepare" + echo + " 0", "paced", figures);
       }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class Everyday {
   private static final int CALL_BYTES = 64;
   private static final long PAUSE_NANOS = 1_000_000;
-  private static final long SHORT_NANOS = 2_000_000_000L;
+  private static final long SHORT_NANOS = 1_000_000_000L;
   private static final int PACED_CALLS = 3_000;
 
   /** One connection to an echo, which makes one call at a time. */
@@ -85,6 +85,10 @@ final class Everyday {
   }
 
   double connectionsPerSecond(InetSocketAddress server) {
+    return Warmup.after(() -> connectionsInSlice(server));
+  }
+
+  private double connectionsInSlice(InetSocketAddress server) {
     long start = System.nanoTime();
     int count = 0;
     for (; System.nanoTime() - start < SHORT_NANOS; count++) {

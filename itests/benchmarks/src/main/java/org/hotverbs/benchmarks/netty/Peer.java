@@ -17,8 +17,13 @@ public final class Peer {
   private final UnaryCalls calls;
   private final Everyday everyday;
 
+  /** Part of a first call, since epoll loads its native library there. */
+  private final double groupMillis;
+
   private Peer(Transport transport) {
+    long start = System.nanoTime();
     EventLoopGroup group = transport.newGroup();
+    groupMillis = (double) (System.nanoTime() - start) / 1e6;
     echo = new Echo(transport, group);
     calls = new UnaryCalls(transport, group);
     everyday = new Everyday(transport, group);
@@ -53,7 +58,7 @@ public final class Peer {
 
       case "latency" -> echo.run(address, new PingPong());
       case "bandwidth" -> echo.run(address, new Flood());
-      case "first" -> everyday.oneConnection(address);
+      case "first" -> groupMillis + everyday.oneConnection(address);
       case "short" -> everyday.connectionsPerSecond(address);
       case "prepare" -> everyday.preparePaced(address, Integer.parseInt(words[2]));
       case "paced" -> everyday.pacedMicros();

@@ -19,7 +19,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.DoubleSupplier;
 import java.util.stream.Stream;
 
 /**
@@ -60,16 +59,7 @@ final class UnaryCalls {
 
   double blockingRate(InetSocketAddress server, int callers) {
     ManagedChannel channel = channels.computeIfAbsent(server, address -> builder(address).build());
-    return afterWarmup(() -> rateInSlice(channel, callers));
-  }
-
-  private static double afterWarmup(DoubleSupplier slice) {
-    Warmup warmup = new Warmup();
-    double rate;
-    do {
-      rate = slice.getAsDouble();
-    } while (!warmup.isOver(System.nanoTime()));
-    return rate;
+    return Warmup.after(() -> rateInSlice(channel, callers));
   }
 
   private static double rateInSlice(ManagedChannel channel, int callers) {

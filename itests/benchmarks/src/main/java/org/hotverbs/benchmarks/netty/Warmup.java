@@ -3,6 +3,7 @@ package org.hotverbs.benchmarks.netty;
 import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.function.DoubleSupplier;
 
 /** Lasts until the JIT compiler, which takes a core from the traffic, has been idle for a while. */
 final class Warmup {
@@ -17,6 +18,16 @@ final class Warmup {
   private final long start = System.nanoTime();
   private long quietSince = start;
   private long compilerMillis = compiler.getTotalCompilationTime();
+
+  /** Measures slice after slice, and returns the first figure after the warm-up. */
+  static double after(DoubleSupplier slice) {
+    Warmup warmup = new Warmup();
+    double rate;
+    do {
+      rate = slice.getAsDouble();
+    } while (!warmup.isOver(System.nanoTime()));
+    return rate;
+  }
 
   boolean isOver(long now) {
     long millis = compiler.getTotalCompilationTime();

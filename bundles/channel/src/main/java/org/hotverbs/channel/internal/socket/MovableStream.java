@@ -511,7 +511,8 @@ final class MovableStream implements SocketStream {
   }
 
   private synchronized void lookAtPace() {
-    if (place == Place.CHANNEL && pace.hasThinnedOut(System.nanoTime())) {
+    long now = System.nanoTime();
+    if (place == Place.CHANNEL && pace.hasThinnedOut(now, now - movedAt)) {
       comeBack(QUIET);
     } else if (place == Place.CHANNEL) {
       schedule(this::lookAtPace, Pace.WINDOW_MILLIS);
