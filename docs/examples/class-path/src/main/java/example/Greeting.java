@@ -1,4 +1,7 @@
 package example;
+import org.hotverbs.channel.Listener;
+import org.hotverbs.channel.Channel;
+import org.hotverbs.channel.Endpoint;
 
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -12,7 +15,7 @@ public class Greeting {
       Listener listener = endpoint.listen(0); // on loopback, unless given an address
       Channel client = endpoint.connect("localhost", listener.address().getPort());
       Channel server = listener.accept(soon);
-      client.send(StandardCharsets.UTF_8.encode("hello over RDMA"), soon);
+      client.send(StandardCharsets.UTF_8.encode("hello over a channel"), soon);
       System.out.println(StandardCharsets.UTF_8.decode(server.receive(soon)));
     }
   }

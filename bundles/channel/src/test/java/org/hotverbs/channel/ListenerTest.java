@@ -53,7 +53,7 @@ class ListenerTest extends Hosts {
       await().until(() -> warnings.lines.size() >= 2);
       assertEquals(2, warnings.lines.size(), warnings.lines::toString);
       assertTrue(warnings.lines.get(0).contains("refused 127.0.0.1:"));
-      assertTrue(warnings.lines.get(1).matches(".*refused 127.0.0.3:.*19 lines.*"));
+      assertTrue(warnings.lines.get(1).matches(".*refused 127.0.0.3:.*left out: 19.*"));
     }
     client = clients.connectAsync(listener.address(), allowed).get();
     server = listener.accept(SOON);

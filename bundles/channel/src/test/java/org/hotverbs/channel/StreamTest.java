@@ -249,6 +249,7 @@ class StreamTest extends Hosts {
   /** Writes large messages until some have to stay at the sender, and returns their bytes. */
   private int writeUntilFull() throws Exception {
     await().until(() -> longestPieceOfAWrite() == 64 << 10);
+    client.flush(SOON); // On TCP, the peer tells only now and then what it has.
     // Each end stages 512 KiB.
     client.stream(SOON).write(message(2, 15 << 16));
     return 15 << 16;

@@ -58,6 +58,20 @@ class ProvidersTest {
 
   @Test
   void anUnchangedProgramIsMovedBySettingsAloneAndEndsByItself() throws Exception {
+    String output = runPlainProgram(System.getProperty("java.class.path"));
+    assertTrue(output.contains("answer=hello channels=2"), output);
+  }
+
+  @Test
+  void aProgramWithNoGrpcNettyStaysOnItsOwnTransportAndIsToldWhatToAdd() throws Exception {
+    String output =
+        runPlainProgram(
+            System.getProperty("java.class.path").replaceAll(":[^:]*/grpc-netty-\\d[^:]*", ""));
+    assertTrue(output.contains("answer=hello channels=0"), output);
+    assertTrue(output.contains("the program has no io.grpc:grpc-netty"), output);
+  }
+
+  private static String runPlainProgram(String classPath) throws Exception {
     Process program =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -66,15 +80,15 @@ class ProvidersTest {
                 "-Dhotverbs.grpc.ports=0",
                 "-Dhotverbs.grpc.targets=" + Rig.HOST,
                 "-cp",
-                System.getProperty("java.class.path"),
+                classPath,
                 PlainProgram.class.getName())
             .redirectErrorStream(true)
             .start();
     try {
       Rig.soon().until(() -> !program.isAlive());
-      List<String> output = program.inputReader().lines().toList();
-      assertEquals(0, program.exitValue(), output::toString);
-      assertTrue(output.contains("answer=hello channels=2"), output::toString);
+      String output = String.join("\n", program.inputReader().lines().toList());
+      assertEquals(0, program.exitValue(), output);
+      return output;
     } finally {
       program.destroyForcibly();
     }

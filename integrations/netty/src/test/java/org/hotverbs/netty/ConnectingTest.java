@@ -64,6 +64,7 @@ class ConnectingTest {
   void aPortWithNoServerRefuses(boolean fallback) {
     Channel gone = bind(RIG.server(LoopKind.NIO));
     done(gone.close());
+    settle(gone); // As on NIO, the port is free once the loop has been to its selector.
     long fallbacks = HotverbsTransport.tcpFallbacks();
     ChannelFuture attempt =
         RIG.client(LoopKind.NIO).option(TCP_FALLBACK, fallback).connect(gone.localAddress());

@@ -23,6 +23,7 @@ import java.io.PrintStream;
 import java.net.InetSocketAddress;
 import java.util.Arrays;
 import java.util.List;
+import org.hotverbs.channel.TcpCause;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -109,11 +110,13 @@ class OtherProcessTest {
       moved.send(bytes(1 << 20));
       Peer late = connect(bootstrap.option(FABRIC, Rig.AUTO), server.address);
       late.send(bytes(100));
-      until(() -> !moved.usesHotverbs());
+      until(() -> String.valueOf(moved.status().reason()).contains("may be paused"));
+      assertEquals(TcpCause.FAULT, moved.status().tcpCause());
       server.signal("CONT");
 
       assertArrayEquals(bytes(1 << 20), moved.take(1 << 20));
       assertArrayEquals(bytes(100), late.take(100));
+      until(moved::usesHotverbs);
     }
   }
 }

@@ -65,7 +65,7 @@ class KarafIT {
           "feature:install --no-auto-refresh hotverbs hotverbs-netty hotverbs-driver-hns-roce hotverbs-driver-urma; echo in$(echo stalled)",
           "installed");
       repeat("rdma:devices", "soft0 +soft +1 +ACTIVE", Duration.ofMinutes(1));
-      repeat("scr:list", "DefaultRdma[^\\n]*\\n[^\\n]*State: *ACTIVE", Duration.ofMinutes(1));
+      repeat("scr:list", "RdmaService[^\\n]*\\n[^\\n]*State: *ACTIVE", Duration.ofMinutes(1));
       type(
           "rdma:swap soft0 soft",
           "soft0: soft \\(bundle \\d+\\) -> soft \\(bundle \\d+\\), paused");

@@ -73,7 +73,7 @@ class ManualIT {
         Files.readString(DOCS.resolve("examples/class-path/src/main/java/example/Greeting.java")));
     Files.writeString(folder.resolve("Greeting.java"), program);
     assertEquals(
-        new Program(0, "hello over RDMA\n", ""),
+        new Program(0, "hello over a channel\n", ""),
         Program.start(
                 folder,
                 List.of(

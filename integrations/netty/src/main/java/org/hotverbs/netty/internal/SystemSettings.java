@@ -41,6 +41,7 @@ public final class SystemSettings {
         };
     return FabricOptions.builder()
         .upgrade(upgrade)
+        .bypass(Objects.requireNonNullElse(flag("hotverbs.upgrade.bypass"), false))
         .fallback(Objects.requireNonNullElse(flag("hotverbs.fabric.fallback"), true))
         .build();
   }

@@ -475,6 +475,7 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
    */
   void linkLost(String reason) {
     if (isAuxiliary() && wasOpen) {
+      services.events.tell(ChannelEvents.Kind.LINK_LOST, this, reason);
       failSoon(reason);
     } else if (demandsRdma) {
       lost(reason);

@@ -1,8 +1,6 @@
 package org.hotverbs.channel.internal.socket;
 
-import java.io.EOFException;
 import java.io.IOException;
-import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
@@ -22,9 +20,6 @@ import org.hotverbs.channel.internal.session.ChannelEvents;
 import org.hotverbs.channel.internal.session.Statuses;
 import org.hotverbs.channel.internal.session.Totals;
 import org.hotverbs.channel.internal.session.Traffic;
-import org.hotverbs.channel.internal.wire.Frame;
-import org.hotverbs.channel.internal.wire.Frames;
-import org.hotverbs.channel.internal.wire.Preamble;
 import org.hotverbs.channel.internal.wire.Reason;
 import org.hotverbs.channel.socket.SocketStream;
 import org.hotverbs.channel.socket.StreamOptions;
@@ -53,8 +48,7 @@ final class MovableStream implements SocketStream {
       new Reason(TcpCause.MOVING, "it is looking for a better link");
   private static final Reason NEVER =
       new Reason(TcpCause.SETTING, "hotverbs.upgrade is set to never");
-  private static final String NO_LISTENER =
-      "it is a socket server, such as Netty's, and takes no channels; upgrade an older Netty client, or run 'hotverbs attach --pid PID channels' there to see its connections";
+
   private static final long OWNER_NANOS = TimeUnit.SECONDS.toNanos(2);
   private static final long MAX_POLL_MILLIS = 100;
 
@@ -71,7 +65,7 @@ final class MovableStream implements SocketStream {
   private final Traffic traffic = new Traffic();
   private final ByteBuffer[] single = new ByteBuffer[1];
   private volatile StreamOptions options;
-  private @Nullable Greeting greeting;
+  private @Nullable Preface preface;
   private @Nullable Owner owner;
   private Place place = Place.TCP;
   private @Nullable Excursion excursion;
@@ -83,6 +77,7 @@ final class MovableStream implements SocketStream {
   private @Nullable Future<?> timer;
 
   private @Nullable ByteBuffer early;
+  private boolean hasMoved;
   private boolean finishing;
   private boolean watchedAtExit;
   private long movedAt;
@@ -303,26 +298,12 @@ final class MovableStream implements SocketStream {
   }
 
   synchronized void sendHello() throws IOException {
-    output.owe(greeting().hello());
-    output.flush();
+    preface().sendHello();
     takeEarlyBytes();
   }
 
-  /** Returns whether the peer has greeted by now. */
   synchronized boolean findGreeting() throws IOException {
-    long before;
-    do {
-      before = input.position();
-      input.readAhead();
-    } while (input.position() != before);
-    boolean found = input.failure() == null && greeting().findReply(input.held(), output);
-    output.flush();
-    if (!found && input.hasEnded()) {
-      throw Objects.requireNonNullElseGet(
-          input.failure(),
-          () -> new EOFException("the peer hung up: it is not Hotverbs, or has another secret"));
-    }
-    return found;
+    return preface().findGreeting();
   }
 
   /** Starts a client's move, whose result is what was in the way. */
@@ -382,6 +363,10 @@ final class MovableStream implements SocketStream {
     return closing.isLast() || input.hasEnded();
   }
 
+  synchronized boolean hasMoved() {
+    return hasMoved;
+  }
+
   synchronized boolean holdsUpWriter() {
     return !waitsForSocket() && sentBytes > 0;
   }
@@ -426,6 +411,7 @@ final class MovableStream implements SocketStream {
       require(way);
       place = Place.CHANNEL;
       movedAt = System.nanoTime();
+      hasMoved = true;
       traffic.settle(sentBytes, receivedBytes);
       traffic.setWire(Objects.requireNonNullElse(status.wire(), TcpLink.NAME));
       way.carry();
@@ -572,38 +558,16 @@ final class MovableStream implements SocketStream {
     }
   }
 
-  /**
-   * Answers a greeting, a channel's client, or a side connection that could not be told by its
-   * port.
-   */
   private void takeOwnBytes(ByteBuffer first) {
-    try {
-      if (!isClient && Opening.CLAIM.starts(first, Character.BYTES)) {
-        first.position(first.limit());
-        output.owe(Opening.CLAIM_HEARD.with(0).flip());
-        output.owe(SideConnection.refusal(SideConnection.UNKNOWN));
-        input.end(null);
-      } else if (!isClient && first.remaining() >= Preamble.LENGTH && Preamble.mayStart(first)) {
-        first.position(first.limit());
-        ByteBuffer refusal = ByteBuffer.allocate(Frames.MAX_BYTES);
-        Frames.encode(new Frame.Failed(NO_LISTENER), refusal);
-        output.owe(refusal.flip());
-        input.end(null);
-      } else {
-        greeting().heard(first, output);
-      }
-      finish(1);
-    } catch (ConnectException e) {
-      first.position(first.limit());
-      input.end(e);
-    }
+    preface().answer(first);
+    finish(1);
   }
 
-  private Greeting greeting() {
-    if (greeting == null) {
-      greeting = new Greeting(isClient, options.secret());
+  private Preface preface() {
+    if (preface == null) {
+      preface = new Preface(isClient, options.secret(), input, output);
     }
-    return greeting;
+    return preface;
   }
 
   private void tellOwner() {

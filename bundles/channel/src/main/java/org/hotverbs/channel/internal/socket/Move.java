@@ -8,6 +8,7 @@ import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.hotverbs.channel.Domain;
@@ -36,6 +37,8 @@ final class Move {
   /** The rest is left for the program, which may well need all of it. */
   private static final long MIN_DIRECT_BYTES = 64 << 20;
 
+  private static final AtomicBoolean WARNED = new AtomicBoolean();
+
   private final MovableStream stream;
   private @Nullable SocketChannel side;
 
@@ -63,7 +66,9 @@ final class Move {
     } catch (Obstacle e) {
       obstacle = e.reason();
       // A server does not know a connection that has ended, and that says nothing of the path.
-      if (stream.isClient && obstacle.cause() != TcpCause.FAULT && !stream.isOver()) {
+      if (stream.isClient
+          && obstacle.cause() != TcpCause.FAULT
+          && !(obstacle.cause() == TcpCause.PROXY && stream.isOver())) {
         KnownServers.refused(stream.remote, obstacle);
       }
     } catch (IOException | RuntimeException | OutOfMemoryError | LinkageError e) {
@@ -71,7 +76,13 @@ final class Move {
           new Reason(
               TcpCause.FAULT,
               "the move failed: " + Objects.requireNonNullElse(e.getMessage(), e.toString()));
-      Background.LOG.log(Level.DEBUG, "a move failed", e);
+      // A bad setting or a missing jar shows only here, and would keep all connections on TCP
+      // unseen.
+      boolean lasting = e instanceof IllegalArgumentException || e instanceof LinkageError;
+      Background.LOG.log(
+          lasting && !WARNED.getAndSet(true) ? Level.WARNING : Level.DEBUG,
+          "a connection stays on TCP",
+          e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }

@@ -49,7 +49,10 @@ final class SideConnection {
       Background.LOG.log(Level.DEBUG, "no answer on a side connection", e);
     }
     side.close();
-    throw new Obstacle(TcpCause.PLAIN_PEER, "the server does not answer as Hotverbs does");
+    throw stream.hasMoved()
+        ? new Obstacle(TcpCause.FAULT, "the server does not answer, and may be paused")
+        : new Obstacle(
+            TcpCause.PLAIN_PEER, "the server is not Hotverbs, or was paused when it was asked");
   }
 
   static void awaitAgreement(SocketChannel side, Duration patience) throws IOException, Obstacle {

@@ -111,11 +111,13 @@ final class StreamInput {
   /** Reads without the application, as far as the socket and the limit allow. */
   void readAhead() {
     while (held.remaining() < MAX_READ_AHEAD_BYTES) {
+      long before = position;
       ByteBuffer more = ByteBuffer.allocate(32 << 10);
-      if (next(more) == 0) {
+      next(more);
+      hold(more.flip());
+      if (position == before) {
         return;
       }
-      hold(more.flip());
     }
   }
 

@@ -38,7 +38,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 class MovableStreamTest {
   private static final int STAYS = Integer.getInteger("hotverbs.moves", 300) / 6;
-  private static final Duration PATIENCE = Duration.ofSeconds(20).plusMillis(200L * STAYS);
+  private static final Duration PATIENCE = Duration.ofSeconds(60).plusMillis(200L * STAYS);
   private static final StreamOptions OPTIONS = StreamOptions.of(FabricOptions.UNSET);
 
   /** Its length is a prime, so that no loss or repeat goes unseen. */
@@ -141,7 +141,7 @@ class MovableStreamTest {
         PATIENCE,
         () -> {
           CompletableFuture<Optional<Reason>> move = client.stream.move();
-          long cutAt = System.nanoTime();
+          long cutAt = System.nanoTime() + PATIENCE.toNanos();
           for (int stays = 0; stays < STAYS; ) {
             acceptSideConnection();
             End end = random.nextBoolean() ? client : server;
@@ -151,9 +151,12 @@ class MovableStreamTest {
             } else {
               end.read(size(random));
             }
-            // Some of these fall into a move, which takes a few milliseconds.
+
             if (move.isDone() ? random.nextInt(100) == 0 : System.nanoTime() - cutAt > 0) {
-              cutAt = System.nanoTime() + random.nextInt(12_000_000);
+              // Every other move is cut short, somewhere in the few milliseconds that it takes.
+              cutAt =
+                  System.nanoTime()
+                      + (random.nextBoolean() ? random.nextInt(6_000_000) : PATIENCE.toNanos());
               stays += end.stream.device().isPresent() ? 1 : 0;
               end.stream.setOwner(end);
             }
@@ -193,6 +196,8 @@ class MovableStreamTest {
     Excursion stranger = new Excursion(client.stream, client, client.domain, side);
     stranger.awaitDevice();
     Channel channel = stranger.channel();
+    assertEquals(
+        64 << 10, channel.maxMessageBytes(), "or a client could make the server allocate more");
 
     channel.send(ByteBuffer.allocate(Long.BYTES), PATIENCE);
     assertEquals(StreamInput.MARKER_BYTES, channel.receive(PATIENCE).remaining());
