@@ -1,7 +1,4 @@
 package example;
-import org.hotverbs.channel.Listener;
-import org.hotverbs.channel.Channel;
-import org.hotverbs.channel.Endpoint;
 
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;

@@ -249,10 +249,12 @@ class StreamTest extends Hosts {
   /** Writes large messages until some have to stay at the sender, and returns their bytes. */
   private int writeUntilFull() throws Exception {
     await().until(() -> longestPieceOfAWrite() == 64 << 10);
-    client.flush(SOON); // On TCP, the peer tells only now and then what it has.
-    // Each end stages 512 KiB.
-    client.stream(SOON).write(message(2, 15 << 16));
-    return 15 << 16;
+    // Each end stages 512 KiB. On TCP, an end whose path has grown takes less until it is empty.
+    try {
+      return client.stream(Duration.ofSeconds(2)).write(message(2, 15 << 16));
+    } catch (SocketTimeoutException full) {
+      return full.bytesTransferred;
+    }
   }
 
   @Test
@@ -265,7 +267,7 @@ class StreamTest extends Hosts {
     await()
         .pollInterval(Duration.ofMillis(400))
         .atMost(Duration.ofSeconds(30))
-        .until(() -> got.put(readFully(far, 64 << 10)).position() >= 8 << 16);
+        .until(() -> got.put(readFully(far, 64 << 10)).position() >= Math.min(length, 8 << 16));
     closed.get();
     assertEquals(message(2, length), got.put(readFully(far, got.remaining())).flip());
     assertEquals(-1, far.read(ByteBuffer.allocate(1)));

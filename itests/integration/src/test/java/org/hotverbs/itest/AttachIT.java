@@ -178,8 +178,13 @@ class AttachIT {
     String address = "127.0.0.1:" + server.expect("port (\\d+)");
     Program way = processes.hotverbs("doctor", address);
     way.succeeded();
-    assertTrue(way.out().contains("ok      full packets"), way::toString);
-    assertFails(processes.hotverbs("doctor", address, "--secret", "guess"), "'secret'");
+    assertTrue(way.out().contains("a socket server that runs Hotverbs"), way::toString);
+    String listener =
+        "127.0.0.1:"
+            + processes.start(NettyEcho.command(UdpEcho.class, List.of())).expect("port (\\d+)\\.");
+    assertTrue(
+        processes.hotverbs("doctor", listener).succeeded().out().contains("ok      full packets"));
+    assertFails(processes.hotverbs("doctor", listener, "--secret", "guess"), "'secret'");
     server.process().getOutputStream().close();
     server.process().waitFor();
     assertFails(processes.hotverbs("doctor", address), "'tcp'");

@@ -16,6 +16,7 @@ import org.hotverbs.channel.internal.link.QueuePairLink;
 import org.hotverbs.channel.internal.loop.DomainLoop;
 import org.hotverbs.channel.internal.loop.Task;
 import org.hotverbs.channel.internal.wire.Frame;
+import org.hotverbs.channel.internal.wire.Frames;
 import org.hotverbs.channel.internal.wire.Reason;
 import org.hotverbs.channel.internal.wire.Violation;
 import org.hotverbs.rdma.RdmaException;
@@ -108,6 +109,15 @@ public final class PathCheck implements ClientHandshake.Owner, FrameSocket.Reade
 
   @Override
   public void refused(String why) {
+    if (why.endsWith(Frames.SOCKET_SERVER)) {
+      steps.add(
+          new PathStep(
+              current,
+              true,
+              "a socket server that runs Hotverbs, such as Netty's; 'hotverbs attach --pid PID channels' there says where each connection runs"));
+      end();
+      return;
+    }
     fail(
         why
             + (current == PathStep.Kind.SECRET && why.contains("secret")

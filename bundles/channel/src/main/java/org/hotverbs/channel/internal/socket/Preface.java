@@ -14,8 +14,6 @@ import org.jspecify.annotations.Nullable;
  * What Hotverbs itself may say at the start of a stream's connection. Used under the stream's lock.
  */
 final class Preface {
-  private static final String NO_LISTENER =
-      "it is a socket server, such as Netty's, and takes no channels; upgrade an older Netty client, or run 'hotverbs attach --pid PID channels' there to see its connections";
 
   private final boolean isClient;
   private final StreamInput input;
@@ -61,7 +59,7 @@ final class Preface {
         turnAway(first, null);
       } else if (!isClient && first.remaining() >= Preamble.LENGTH && Preamble.mayStart(first)) {
         ByteBuffer refusal = ByteBuffer.allocate(Frames.MAX_BYTES);
-        Frames.encode(new Frame.Failed(NO_LISTENER), refusal);
+        Frames.encode(new Frame.Failed(Frames.SOCKET_SERVER), refusal);
         output.owe(refusal.flip());
         turnAway(first, null);
       } else {

@@ -13,6 +13,10 @@ import org.hotverbs.channel.TcpCause;
 
 /** Frames to and from bytes: a 16-bit length, a type, and fields in network order. */
 public final class Frames {
+  /** What a stream's server tells a channel's client. */
+  public static final String SOCKET_SERVER =
+      "it is a socket server, such as Netty's, and takes no channels; if this end is an older Netty client, upgrade it";
+
   public static final int MAX_PORTS = 64;
   public static final int LENGTH_BYTES = Short.BYTES;
   public static final int MAX_BYTES = 8192;
