@@ -188,8 +188,9 @@ class TwoHostsIT {
     String output =
         run(
             """
-        ip netns exec far socat UDP:10.9.0.1:9,sourceport=9 TUN:10.8.0.2/24,tun-name=vpn0,up &
-        ip netns exec near socat UDP:10.9.0.2:9,sourceport=9 TUN:10.8.0.1/24,tun-name=vpn0,up &
+        # Unconnected, or the end that starts first would quit when the other port is unreachable.
+        ip netns exec far socat UDP-DATAGRAM:10.9.0.1:9,bind=:9 TUN:10.8.0.2/24,tun-name=vpn0,up &
+        ip netns exec near socat UDP-DATAGRAM:10.9.0.2:9,bind=:9 TUN:10.8.0.1/24,tun-name=vpn0,up &
         for host in near far; do until ip -n $host -o address | grep -q 10.8.0; do sleep 0.1; done; done
         allowing() { JAVA_OPTS="$JAVA_OPTS -Dhotverbs.upgrade.bypass=true" "$@"; }
         allowing with_udp0 10.9.0.2 receive 10.8.0.2:7471 inbox
