@@ -57,6 +57,17 @@ public final class IdleStrategy {
     }
   }
 
+  /**
+   * Ends a wait that slept. If that was short even with its wake-up, spinning is tried again soon.
+   * Two ends that both sleep would otherwise each find the other too slow to spin for.
+   */
+  public void slept(long nanos) {
+    if (nanos < 2 * spinNanos) {
+      waitsToSkip /= 2;
+      penalty /= 2;
+    }
+  }
+
   /** Ends a spin. */
   public void spun(long nanos, boolean answered) {
     if (answered && nanos < PREEMPTED_NANOS) {

@@ -1,6 +1,7 @@
 package org.hotverbs.channel;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import org.junit.jupiter.api.Test;
@@ -30,5 +31,21 @@ class IdleStrategyTest {
   @Test
   void aSpinThatLostItsCoreCountsAsAFailure() {
     assertTrue(spinsIn(1000, 3_000_000, true) < 10);
+  }
+
+  @Test
+  void shortSleepsBringSpinningBackAndLongOnesDoNot() {
+    IdleStrategy strategy = new IdleStrategy(100_000);
+    for (int i = 0; i < 12; i++) {
+      strategy.spun(100_000, false);
+    }
+    for (int i = 0; i < 11; i++) {
+      strategy.slept(1_000_000);
+    }
+    assertFalse(strategy.shouldSpin());
+    for (int i = 0; i < 11; i++) {
+      strategy.slept(50_000);
+    }
+    assertTrue(strategy.shouldSpin());
   }
 }

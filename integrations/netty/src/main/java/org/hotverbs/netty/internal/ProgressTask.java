@@ -102,6 +102,8 @@ public final class ProgressTask implements Runnable {
       if (spinning && (answered || !idle.mayGoOn(waited))) {
         idle.spun(waited, answered);
         spinning = false;
+      } else if (answered && asked) {
+        idle.slept(waited);
       } else if (!answered && !asked) {
         asked = true;
         spinning = idle.mayGoOn(waited) && idle.shouldSpin();
