@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("FutureReturnValueIgnored")
 final class StreamEvents implements SocketStream.Owner {
   final LoopState state;
-  final TcpReadiness readiness;
 
   private final HotverbsSocketChannel channel;
+  private final TcpReadiness readiness;
   private final Runnable onInput = this::onInput;
   private final Runnable onRoom = this::onRoom;
   private final Runnable onSocketReadable = this::onSocketReadable;

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.Objects;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelStream;
+import org.hotverbs.channel.internal.protocol.Gather;
 import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
 
@@ -66,11 +67,11 @@ final class StreamHandle implements ChannelStream {
   @Override
   public long write(ByteBuffer[] parts, int first, int count) throws IOException {
     Objects.checkFromIndexSize(first, count, parts.length);
-    long length = remaining(parts, first, count);
+    long length = Gather.remaining(parts, first, count);
     try {
       return channel.sender.write(parts, first, length, timeout);
     } catch (RdmaException | InterruptedException e) {
-      throw failure(e, length - remaining(parts, first, count));
+      throw failure(e, length - Gather.remaining(parts, first, count));
     }
   }
 
@@ -135,13 +136,5 @@ final class StreamHandle implements ChannelStream {
     if (into.isReadOnly()) {
       throw new IllegalArgumentException("cannot read into a read-only buffer");
     }
-  }
-
-  private static long remaining(ByteBuffer[] parts, int first, int count) {
-    long length = 0;
-    for (int i = first; i < first + count; i++) {
-      length += parts[i].remaining();
-    }
-    return length;
   }
 }

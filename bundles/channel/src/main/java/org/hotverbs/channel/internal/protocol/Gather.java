@@ -14,6 +14,15 @@ public final class Gather {
   private int current;
   private int skipped;
 
+  /** Returns how many bytes remain in {@code count} buffers of an array, from {@code first} on. */
+  public static long remaining(ByteBuffer[] parts, int first, int count) {
+    long length = 0;
+    for (int i = first; i < first + count; i++) {
+      length += parts[i].remaining();
+    }
+    return length;
+  }
+
   public Gather start(ByteBuffer[] buffers, int firstBuffer) {
     parts = buffers;
     first = firstBuffer;

@@ -16,6 +16,7 @@ import org.hotverbs.channel.Endpoint;
 import org.hotverbs.channel.TcpCause;
 import org.hotverbs.channel.internal.DomainHandle;
 import org.hotverbs.channel.internal.loop.DomainLoop;
+import org.hotverbs.channel.internal.protocol.Gather;
 import org.hotverbs.channel.internal.receive.OwnInbox;
 import org.hotverbs.channel.internal.session.Connection;
 import org.hotverbs.channel.internal.session.LocalEndpoint;
@@ -137,14 +138,14 @@ final class Excursion implements ChannelHandler {
 
   /** Returns -1 if the channel is of no more use, and has taken nothing. */
   long write(ByteBuffer[] parts, int first, int count) {
-    long before = remaining(parts, first, count);
+    long before = Gather.remaining(parts, first, count);
     boolean failed = false;
     try {
       bytes.write(parts, first, count);
     } catch (IOException | OutOfMemoryError e) {
       failed = true;
     }
-    long taken = before - remaining(parts, first, count);
+    long taken = before - Gather.remaining(parts, first, count);
     sent += taken;
     if (failed && taken > 0) {
       loop.run(() -> connection.failSoon("there is no memory for its messages"));
@@ -189,14 +190,6 @@ final class Excursion implements ChannelHandler {
     messageBytes = ending.protocol.receives.messageBytes();
     // The stream's lock comes before the domain's.
     Background.execute(() -> stream.channelEnded(this));
-  }
-
-  private static long remaining(ByteBuffer[] parts, int first, int count) {
-    long length = 0;
-    for (int i = first; i < first + count; i++) {
-      length += parts[i].remaining();
-    }
-    return length;
   }
 
   private static ChannelOptions channelOptions(StreamOptions options, DomainHandle domain) {

@@ -73,7 +73,7 @@ final class MovableStream implements SocketStream {
   private @Nullable String lastError;
   private @Nullable String fallback;
 
-  /** The next look at the pace or the next move, and the next try to finish. */
+  /** The next look at the pace, or the next move. */
   private @Nullable Future<?> timer;
 
   private @Nullable ByteBuffer early;
