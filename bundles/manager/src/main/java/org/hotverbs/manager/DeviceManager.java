@@ -9,7 +9,10 @@ import org.hotverbs.manager.internal.plain.PlainProvider;
 import org.hotverbs.rdma.DeviceEvent;
 import org.hotverbs.rdma.Rdma;
 import org.hotverbs.rdma.RdmaDevice;
+import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.Subscription;
+import org.hotverbs.rdma.device.DeviceInfo;
+import org.hotverbs.rdma.device.PortInfo;
 import org.hotverbs.spi.Driver;
 import org.osgi.annotation.versioning.ProviderType;
 
@@ -37,6 +40,18 @@ public interface DeviceManager extends Rdma {
 
   /** Reads the counters of a port of any device, as {@link RdmaDevice#counters} does. */
   Map<String, Long> counters(String device, int port);
+
+  /**
+   * Reads the counters of a port that a listing has named. There are none if the device has gone or
+   * cannot be read by now, so that one device does not fail the list of all.
+   */
+  default Map<String, Long> counters(DeviceInfo device, PortInfo port) {
+    try {
+      return counters(device.name(), port.number());
+    } catch (RdmaException | IllegalArgumentException goneMeanwhile) {
+      return Map.of();
+    }
+  }
 
   /** Returns all drivers, sorted by name. */
   List<DriverStatus> drivers();

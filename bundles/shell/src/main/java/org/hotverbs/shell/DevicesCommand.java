@@ -97,7 +97,7 @@ final class DevicesCommand extends RdmaCommand {
       output.line("");
       output.table(
           "PORT COUNTER VALUE",
-          List.copyOf(manager.counters(info.name(), port.number()).entrySet()),
+          List.copyOf(manager.counters(info, port).entrySet()),
           counter ->
               List.of(port.number(), counter.getKey(), Long.toUnsignedString(counter.getValue())));
     }

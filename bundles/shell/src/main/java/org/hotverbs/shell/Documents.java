@@ -62,9 +62,7 @@ final class Documents {
             .map(Integer::valueOf)
             .orElse(null),
         "ports",
-        info.ports().stream()
-            .map(port -> port(port, manager.counters(info.name(), port.number())))
-            .toList());
+        info.ports().stream().map(port -> port(port, manager.counters(info, port))).toList());
   }
 
   static Object driver(DriverStatus driver) {

@@ -18,10 +18,12 @@ import java.util.concurrent.FutureTask;
 import org.apache.felix.service.command.CommandSession;
 import org.hotverbs.driver.soft.SoftDriver;
 import org.hotverbs.manager.DeviceManager;
+import org.hotverbs.manager.DeviceStatus;
 import org.hotverbs.manager.Settings;
 import org.hotverbs.rdma.QueuePair;
 import org.hotverbs.rdma.RdmaContext;
 import org.hotverbs.rdma.ReceiveBatch;
+import org.hotverbs.rdma.device.PortInfo;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -56,6 +58,16 @@ class CommandsTest {
       assertTrue(
           component.lines().anyMatch(line -> line.matches("(.*>)?\\s*" + name + "(<.*)?")), name);
     }
+  }
+
+  @Test
+  void aDeviceThatGoesWhileItIsListedDoesNotFailTheList() {
+    DeviceStatus listed = manager.status("soft0");
+    PortInfo port = listed.info().ports().get(0);
+    assertNotEquals(Map.of(), manager.counters(listed.info(), port));
+    manager.remove("soft0");
+    assertEquals(Map.of(), manager.counters(listed.info(), port));
+    assertTrue(Documents.device(manager, listed).toString().contains("soft0"));
   }
 
   @Test

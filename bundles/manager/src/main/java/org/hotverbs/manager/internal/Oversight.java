@@ -79,7 +79,7 @@ public final class Oversight implements AutoCloseable {
                                   new Port(
                                       port.number(),
                                       port.state().name(),
-                                      manager.counters(it.info().name(), port.number())))
+                                      manager.counters(it.info(), port)))
                           .toList()))
           .toList();
     }

@@ -2,14 +2,11 @@ package org.hotverbs.metrics.internal;
 
 import io.prometheus.metrics.model.snapshots.Labels;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.DeviceStatus;
-import org.hotverbs.rdma.RdmaException;
-import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.PortInfo;
 
 /** The devices' own figures, as node_exporter names them. */
@@ -42,7 +39,8 @@ final class PortSamples {
       for (PortInfo port : device.info().ports()) {
         Labels labels = Samples.labels("device", device.info().name(), "port", port.number());
         addState(samples, labels, port);
-        counters(manager, device.info(), port)
+        manager
+            .counters(device.info(), port)
             .forEach(
                 (name, value) ->
                     addCounter(
@@ -90,15 +88,6 @@ final class PortSamples {
           NODE + known, "The port's " + counter + ", in bytes.", labels, value * Integer.BYTES);
     } else {
       samples.counter(NODE + known, "The port's " + counter + ".", labels, value);
-    }
-  }
-
-  private static Map<String, Long> counters(
-      DeviceManager manager, DeviceInfo device, PortInfo port) {
-    try {
-      return manager.counters(device.name(), port.number());
-    } catch (RdmaException | IllegalArgumentException removedMeanwhile) {
-      return Map.of();
     }
   }
 }

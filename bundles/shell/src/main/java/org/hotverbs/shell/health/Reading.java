@@ -5,26 +5,18 @@ import java.util.List;
 import java.util.Map;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.DeviceStatus;
-import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.PortInfo;
 
 /** A port's counters at one moment. */
 public record Reading(DeviceInfo device, PortInfo port, Map<String, Long> counters, long nanos) {
+
   public static List<Reading> ofAllPorts(DeviceManager manager) {
     List<Reading> readings = new ArrayList<>();
     for (DeviceStatus status : manager.statuses()) {
-      for (PortInfo port : status.info().ports()) {
-        try {
-          readings.add(
-              new Reading(
-                  status.info(),
-                  port,
-                  manager.counters(status.info().name(), port.number()),
-                  System.nanoTime()));
-        } catch (RdmaException | IllegalArgumentException removedMeanwhile) {
-          break;
-        }
+      DeviceInfo device = status.info();
+      for (PortInfo port : device.ports()) {
+        readings.add(new Reading(device, port, manager.counters(device, port), System.nanoTime()));
       }
     }
     return readings;
