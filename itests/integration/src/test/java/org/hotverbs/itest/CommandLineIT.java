@@ -41,7 +41,7 @@ class CommandLineIT {
   @Test
   void theDemoLosesNothingAndWarnsOfNothing() throws Exception {
     Program demo = run("demo", "-d", "soft0").succeeded();
-    assertEquals("", demo.err().replaceAll("INFO: .*lent0 was removed.*\n", ""));
+    assertEquals("", demo.err().replaceAll("INFO: .* on lent0 lost its link: .*\n", ""));
     assertTrue(
         demo.out().contains("0 lost, 0 duplicated, 0 reordered, 0 corrupt\n3 swaps"), demo.out());
     assertTrue(
