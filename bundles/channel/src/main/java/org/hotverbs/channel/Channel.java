@@ -2,6 +2,7 @@ package org.hotverbs.channel;
 
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.security.Principal;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -73,9 +74,9 @@ public interface Channel extends AutoCloseable {
   CompletableFuture<Void> sendAsync(ByteBuffer message, Duration timeout);
 
   /**
-   * Sends from registered memory, which must not change until the future completes. The peer reads
-   * a message longer than {@link #MAX_EAGER_BYTES} where it lies, and for that <b>can read all of
-   * the memory</b> until it is closed. The timeout bounds only the wait for credit.
+   * Sends from registered memory, which must not change until the future completes. A message
+   * longer than {@link #MAX_EAGER_BYTES} leaves from where it lies, and the peer gets nothing else
+   * of the memory. The timeout bounds only the wait for credit.
    */
   CompletableFuture<Void> sendAsync(Memory from, int offset, int length, Duration timeout);
 
@@ -141,10 +142,9 @@ public interface Channel extends AutoCloseable {
   void setHandler(@Nullable ChannelHandler handler);
 
   /**
-   * Lets the peer read the remaining bytes of a direct buffer, with no copy, until the window is
-   * closed. Tell it the key in a message. At most 1,024 windows are open at a time, of which sends
-   * from registered memory take up to 128. Windows on the same bytes share one registration, across
-   * all channels of a domain.
+   * Lets this channel's peer, and no other, read the remaining bytes of a direct buffer, with no
+   * copy, until the window is closed. Tell it the key in a message. At most 1,024 windows are open
+   * at a time. Windows on the same bytes share one registration, across all channels of a domain.
    *
    * <p><b>Never offer a pooled buffer that is freed explicitly</b>, as Netty's are: the window
    * cannot keep such memory alive, so the peer may read what reuses it, or the JVM may crash.
@@ -182,6 +182,12 @@ public interface Channel extends AutoCloseable {
 
   /** Returns this end of the TCP connection that first set the channel up. */
   InetSocketAddress localAddress();
+
+  /**
+   * Returns the subject of the peer's certificate, if this end has checked one. It stays the same
+   * for the channel's life.
+   */
+  Optional<Principal> peerPrincipal();
 
   /** Returns the endpoint that the channel belongs to. */
   Endpoint endpoint();

@@ -8,6 +8,8 @@ import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
 import org.hotverbs.channel.internal.wire.ConnectionParameters;
 import org.hotverbs.rdma.FabricOptions;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +28,10 @@ public final class ChannelOptions {
   private final List<String> devices;
   private final FabricOptions fabric;
   private final @Nullable String secret;
+  private final boolean encryption;
+  private final @Nullable Supplier<SSLContext> sslContext;
+  private final boolean requireClientCertificate;
+  private final boolean checkHostName;
   private final @Nullable Predicate<? super InetSocketAddress> acceptFilter;
   private final @Nullable Executor executor;
 
@@ -42,6 +48,10 @@ public final class ChannelOptions {
     devices = builder.devices;
     fabric = builder.fabric;
     secret = builder.secret;
+    encryption = !Boolean.FALSE.equals(builder.encryption);
+    sslContext = builder.sslContext;
+    requireClientCertificate = builder.requireClientCertificate;
+    checkHostName = builder.checkHostName;
     acceptFilter = builder.acceptFilter;
     executor = builder.executor;
   }
@@ -121,9 +131,45 @@ public final class ChannelOptions {
     return fabric;
   }
 
-  /** Returns what both ends must know. Each proves it to the other without sending it. */
+  /**
+   * Returns what both ends must know. Each proves it to the other without sending it, and the
+   * channel is encrypted unless that is turned off.
+   */
   public Optional<String> secret() {
     return Optional.ofNullable(secret);
+  }
+
+  /**
+   * Returns whether channels are encrypted, as they are with a secret or an {@link SSLContext}
+   * unless {@link Builder#encryption} says no. Ends that differ in this refuse each other.
+   */
+  public boolean encrypted() {
+    return encryption && (secret != null || sslContext != null);
+  }
+
+  /**
+   * Returns where this end's certificate and trust come from. It is asked for each new TCP
+   * connection, so that a renewed certificate needs no restart. That happens on the domain's one
+   * thread for TLS handshakes, which all wait while it or the context's managers block.
+   */
+  public Optional<Supplier<SSLContext>> sslContext() {
+    return Optional.ofNullable(sslContext);
+  }
+
+  /**
+   * Returns whether a listener takes only clients with a certificate that it trusts; not unless
+   * set.
+   */
+  public boolean requireClientCertificate() {
+    return requireClientCertificate;
+  }
+
+  /**
+   * Returns whether a client with an {@link SSLContext} checks that the listener's certificate
+   * names the host that it dialled, as HTTPS does; it does unless set.
+   */
+  public boolean checkHostName() {
+    return checkHostName;
   }
 
   /**
@@ -157,7 +203,11 @@ public final class ChannelOptions {
     private int earlyMessages = 1024;
     private List<String> devices = List.of();
     private FabricOptions fabric = FabricOptions.UNSET;
+    private @Nullable Boolean encryption;
+    private boolean requireClientCertificate;
+    private boolean checkHostName = true;
     private @Nullable String secret;
+    private @Nullable Supplier<SSLContext> sslContext;
     private @Nullable Duration connectTimeout;
     private @Nullable Duration silenceTimeout;
     private @Nullable Duration greetingTimeout;
@@ -224,10 +274,40 @@ public final class ChannelOptions {
     }
 
     public Builder secret(String text) {
-      if (text.isEmpty()) {
+      if (Objects.requireNonNull(text, "the secret is null: give some text, or set none")
+          .isEmpty()) {
         throw new IllegalArgumentException("the secret is empty: give some text, or set none");
       }
       secret = text;
+      return this;
+    }
+
+    /**
+     * With false, the ends still prove the secret, and then talk in the clear. That is for a
+     * trusted fabric: whoever records the proof can test guesses of the secret.
+     */
+    public Builder encryption(boolean wanted) {
+      encryption = wanted;
+      return this;
+    }
+
+    public Builder sslContext(SSLContext context) {
+      Objects.requireNonNull(context, "context");
+      return sslContext(() -> context);
+    }
+
+    public Builder sslContext(Supplier<SSLContext> current) {
+      sslContext = Objects.requireNonNull(current, "current");
+      return this;
+    }
+
+    public Builder requireClientCertificate(boolean required) {
+      requireClientCertificate = required;
+      return this;
+    }
+
+    public Builder checkHostName(boolean checked) {
+      checkHostName = checked;
       return this;
     }
 
@@ -242,6 +322,16 @@ public final class ChannelOptions {
     }
 
     public ChannelOptions build() {
+      if (Boolean.TRUE.equals(encryption) && secret == null && sslContext == null) {
+        throw new IllegalArgumentException(
+            "encryption needs a secret or an sslContext: give one of them");
+      } else if (sslContext != null && Boolean.FALSE.equals(encryption)) {
+        throw new IllegalArgumentException(
+            "a certificate vouches for nothing in the clear: drop sslContext, or encryption(false)");
+      } else if (sslContext == null && requireClientCertificate) {
+        throw new IllegalArgumentException(
+            "requireClientCertificate needs an sslContext that says whom to trust");
+      }
       return new ChannelOptions(this);
     }
 

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param fallback as {@link Channel#fallback()}
  * @param tcpCause the kind of reason for which it runs on TCP; null if it does not
  * @param reason the same in words
+ * @param encrypted whether all that it carries is encrypted, on whatever wire
  */
 public record ChannelStatus(
     long id,
@@ -44,12 +45,13 @@ public record ChannelStatus(
     @Nullable String lastError,
     @Nullable String fallback,
     @Nullable TcpCause tcpCause,
-    @Nullable String reason) {
+    @Nullable String reason,
+    boolean encrypted) {
   /** The names of all wires. */
   public static final List<String> WIRES =
       List.of("tcp", "shm", "udp", "roce", "infiniband", "unified_bus", "ascend");
 
-  /** The status of a channel that does not run on TCP. */
+  /** The status of a channel that does not run on TCP, and is not encrypted. */
   public ChannelStatus(
       long id,
       String peer,
@@ -87,6 +89,7 @@ public record ChannelStatus(
         lastError,
         fallback,
         null,
-        null);
+        null,
+        false);
   }
 }

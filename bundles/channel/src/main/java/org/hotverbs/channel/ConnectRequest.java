@@ -1,19 +1,24 @@
 package org.hotverbs.channel;
 
 import java.net.InetSocketAddress;
+import java.security.Principal;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.osgi.annotation.versioning.ProviderType;
 
 /**
- * A client that knows the listener's secret, and waits to be accepted. Thread-safe, and no call
- * waits. It is rejected when the listener closes, or after the listener's {@link
- * ChannelOptions#connectTimeout()}.
+ * A client that has passed the listener's filter, secret and check of certificates, and waits to be
+ * accepted. Thread-safe, and no call waits. It is rejected when the listener closes, or after the
+ * listener's {@link ChannelOptions#connectTimeout()}.
  */
 @ProviderType
 public interface ConnectRequest {
   InetSocketAddress peer();
 
   InetSocketAddress localAddress();
+
+  /** Returns the subject of the client's certificate, if the listener requires one. */
+  Optional<Principal> peerPrincipal();
 
   /**
    * Sets the channel up in an endpoint of any domain, with that endpoint's options. The channel

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import org.hotverbs.channel.internal.DomainHandle;
 import org.hotverbs.channel.internal.OpenDomains;
+import org.hotverbs.channel.internal.link.Rejections;
 import org.hotverbs.channel.internal.session.Totals;
 import org.hotverbs.channel.internal.session.Traffic;
 import org.hotverbs.rdma.Rdma;
@@ -44,6 +45,13 @@ public interface Domain extends AutoCloseable {
   /** Returns how often a channel of this process could not be set up. */
   static long connectFailures() {
     return Totals.connectFailures();
+  }
+
+  /**
+   * Returns how many packets and TLS records of this process's channels have failed their check.
+   */
+  static long rejectedPackets() {
+    return Rejections.total();
   }
 
   /**

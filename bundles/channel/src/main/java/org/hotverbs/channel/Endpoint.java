@@ -41,8 +41,9 @@ public interface Endpoint extends AutoCloseable {
 
   /**
    * Listens, and deals the channels out to some endpoints in turn, so that each busy thread of a
-   * server can have a domain of its own. This endpoint's secret and filter admit a channel, and its
-   * owner's other options apply to it. The channels resume through this endpoint, so close it last.
+   * server can have a domain of its own. This endpoint's secret, TLS and filter admit a channel,
+   * and its owner's other options apply to it. The channels resume through this endpoint, so close
+   * it last.
    */
   Listener listen(InetSocketAddress address, List<Endpoint> owners);
 

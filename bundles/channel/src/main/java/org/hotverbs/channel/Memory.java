@@ -18,7 +18,7 @@ public interface Memory extends AutoCloseable {
 
   /**
    * Closes the windows on the memory, and deregisters it. A read that still needs it fails, and so
-   * does a channel whose peer has yet to read a message from it.
+   * does a channel whose peer has yet to get a message from it.
    */
   @Override
   void close();

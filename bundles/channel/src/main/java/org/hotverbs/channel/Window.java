@@ -10,9 +10,9 @@ public interface Window extends AutoCloseable {
   int key();
 
   /**
-   * Takes the right away before it returns, which costs a round trip to the peer. Each read of the
-   * peer's either has its bytes by then, or fails alone with kind {@code WITHDRAWN}. If the peer
-   * does not answer within a second, its reads are ended all the same.
+   * Takes the right away before it returns. Each read of the peer's either has had its bytes sent
+   * by then, or fails alone with kind {@code WITHDRAWN}. A peer that holds an answer up for a
+   * second loses its queue pair.
    */
   @Override
   void close();

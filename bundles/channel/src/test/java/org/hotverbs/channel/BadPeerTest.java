@@ -41,22 +41,22 @@ import org.junit.jupiter.params.provider.CsvSource;
 class BadPeerTest extends Hosts {
   private static final String VERSION_WORDS =
       "one end speaks version 1 of the channel protocol and the other version 2; upgrade";
-  private static final Introduction DEMANDING =
+  static final Introduction DEMANDING =
       new Introduction(
           new ConnectionParameters(1 << 16, 1 << 20, 30_000),
           Introduction.Wish.DEMAND,
           false,
           1,
           1);
-  private static final PortAddress LOOPBACK =
+  static final PortAddress LOOPBACK =
       new PortAddress("soft0", 1, PortAddress.Fabric.SOFTWARE, ANY_PORT.getAddress(), false);
 
-  private static void write(Socket socket, Frame frame) throws IOException {
+  static void write(Socket socket, Frame frame) throws IOException {
     ByteBuffer bytes = Frames.encode(frame, ByteBuffer.allocate(Frames.MAX_BYTES));
     socket.getOutputStream().write(bytes.array(), 0, bytes.position());
   }
 
-  private static <T> T readUntil(Class<T> type, Socket socket) throws IOException {
+  static <T> T readUntil(Class<T> type, Socket socket) throws IOException {
     DataInputStream in = new DataInputStream(socket.getInputStream());
     while (true) {
       byte[] body = in.readNBytes(in.readUnsignedShort());
@@ -68,13 +68,14 @@ class BadPeerTest extends Hosts {
     }
   }
 
-  private static QueueEnd endAt(String address) throws IOException {
-    return new QueueEnd(
-        1,
-        1,
-        new VerbsEndpoint(9, 1, 1, GidAddress.of(InetAddress.getByName(address)), 1024, 1)
-            .toAddress()
-            .toBytes());
+  private static QueueEnd endAt(String address, String bulkAddress) throws IOException {
+    return new QueueEnd(1, 1, queueAt(address), queueAt(bulkAddress), 1 << 18, new byte[0]);
+  }
+
+  private static byte[] queueAt(String address) throws IOException {
+    return new VerbsEndpoint(9, 1, 1, GidAddress.of(InetAddress.getByName(address)), 1024, 1)
+        .toAddress()
+        .toBytes();
   }
 
   private Socket dialAndIntroduce() throws IOException {
@@ -108,7 +109,7 @@ class BadPeerTest extends Hosts {
 
   @Test
   void aListenerOfVersionOneIsNamedAndTold() throws Exception {
-    open(options().secret("ours"), options());
+    open(options().secret("ours").encryption(false), options());
     try (ServerSocket old = new ServerSocket(0, 1, ANY_PORT.getAddress())) {
       CompletableFuture<Channel> dialling = clients.connectAsync("127.0.0.1", old.getLocalPort());
       try (Socket socket = old.accept()) {
@@ -130,13 +131,14 @@ class BadPeerTest extends Hosts {
       CompletableFuture<Channel> dialling = clients.connectAsync("127.0.0.1", bad.getLocalPort());
       try (Socket socket = bad.accept()) {
         socket.getInputStream().readNBytes(Preamble.LENGTH);
-        write(socket, new Frame.Greeting(false, new byte[32], Frames.VERSION));
+        write(socket, new Frame.Greeting(false, new byte[32], Frames.VERSION, false));
         write(socket, new Frame.Welcome(DEMANDING, true, new byte[32]));
         readUntil(Frame.Inquiry.class, socket);
         write(socket, new Frame.Ports(false, false, List.of(LOOPBACK), ""));
         write(
             socket,
-            new Frame.Accept(readUntil(Frame.Offer.class, socket).epoch(), endAt("127.0.0.9")));
+            new Frame.Accept(
+                readUntil(Frame.Offer.class, socket).epoch(), endAt("127.0.0.9", "127.0.0.1")));
         assertFails(UNAVAILABLE, "not at the address of", dialling::get);
         assertEquals(0, clientHost.device("soft0").counters(1).get("sent_packets"));
       }
@@ -146,7 +148,7 @@ class BadPeerTest extends Hosts {
   @Test
   void aClientCannotAimItsListenerAtAnotherAddress() throws Exception {
     try (Socket socket = dialAndIntroduce()) {
-      write(socket, new Frame.Offer(1, LOOPBACK, LOOPBACK, endAt("127.0.0.9")));
+      write(socket, new Frame.Offer(1, LOOPBACK, LOOPBACK, endAt("127.0.0.1", "127.0.0.9")));
       assertTrue(readUntil(Frame.Decline.class, socket).reason().contains("not at the address of"));
     }
   }
@@ -159,7 +161,17 @@ class BadPeerTest extends Hosts {
       QueuePair stranger = context.createQueuePair(context.createCompletionQueue(1024));
       write(
           socket,
-          new Frame.Offer(1, LOOPBACK, LOOPBACK, new QueueEnd(1, 1, stranger.address().toBytes())));
+          new Frame.Offer(
+              1,
+              LOOPBACK,
+              LOOPBACK,
+              new QueueEnd(
+                  1,
+                  1,
+                  stranger.address().toBytes(),
+                  stranger.address().toBytes(),
+                  1 << 18,
+                  new byte[0])));
       QueueEnd theirs = readUntil(Frame.Accept.class, socket).end();
       stranger.connect(QueueAddress.fromBytes(theirs.address()));
       MemoryRegion packet = context.allocate(Packet.BODY);

@@ -34,7 +34,8 @@ final class EchoProcess implements AutoCloseable {
   }
 
   public static void main(String[] args) throws InterruptedException {
-    Endpoint endpoint = Endpoint.open(Hosts.host(), Hosts.options().build());
+    Endpoint endpoint =
+        Endpoint.open(Hosts.host(), ChannelOptions.builder().timeout(Hosts.SOON).build());
     Channel channel = null;
     for (int i = 0; i < Integer.parseInt(args[1]); i++) {
       channel = endpoint.connect("127.0.0.1", Integer.parseInt(args[0]));

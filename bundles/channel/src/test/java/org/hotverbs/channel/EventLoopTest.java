@@ -1,6 +1,5 @@
 package org.hotverbs.channel;
 
-import static org.awaitility.Awaitility.await;
 import static org.hotverbs.rdma.RdmaException.Kind.CLOSED;
 import static org.hotverbs.rdma.RdmaException.Kind.QUEUE_FAILED;
 import static org.hotverbs.rdma.RdmaException.Kind.TIMEOUT;
@@ -205,7 +204,8 @@ class EventLoopTest extends Hosts {
     CompletableFuture<Void> unread = client.sendAsync(memory, 0, 2 << 20, SOON);
     server.abort("enough");
     assertFails(QUEUE_FAILED, "enough", unread::get);
-    await().until(() -> regions(clientHost).isEmpty());
+    memory.close();
+    assertEquals(List.of(), regions(clientHost));
   }
 
   @Test

@@ -16,7 +16,7 @@ public final class FailoverGap extends Hosts {
   public static void main(String[] args) throws Exception {
     FailoverGap hosts = new FailoverGap();
     hosts.startHosts();
-    hosts.connect(options().fabric(QUICK_RETURN));
+    hosts.connect(ChannelOptions.builder().timeout(Hosts.SOON).fabric(QUICK_RETURN));
     long[] gaps = new long[FAILOVERS];
     for (int round = 0; round < FAILOVERS; round++) {
       gaps[round] = hosts.gap(round);

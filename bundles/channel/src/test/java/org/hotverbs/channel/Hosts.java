@@ -94,8 +94,13 @@ abstract class Hosts {
     serverHost.close();
   }
 
-  static ChannelOptions.Builder options() {
-    return ChannelOptions.builder().timeout(SOON);
+  boolean encrypts() {
+    return false;
+  }
+
+  ChannelOptions.Builder options() {
+    ChannelOptions.Builder options = ChannelOptions.builder().timeout(SOON);
+    return encrypts() ? options.secret("the secret of the test") : options;
   }
 
   void open(ChannelOptions.Builder clientOptions, ChannelOptions.Builder serverOptions) {
@@ -169,13 +174,16 @@ abstract class Hosts {
     return host.resources().stream()
         .filter(resource -> resource.type() == Resource.Type.REGION)
         .map(Resource::size)
-        .filter(size -> size != 256 * 8256)
+        .filter(size -> size != 256 * 8320)
         .toList();
   }
 
-  /** Returns what {@link #regions} should be where these would be registered: on TCP nothing is. */
+  /**
+   * Returns what {@link #regions} should be where these would be registered: nothing is on TCP, or
+   * with encryption.
+   */
   List<Long> registered(Long... sizes) {
-    return isOnTcp() ? List.of() : List.of(sizes);
+    return isOnTcp() || encrypts() ? List.of() : List.of(sizes);
   }
 
   static CompletableFuture<Void> inBackground(Work work) {

@@ -63,7 +63,7 @@ class ListenerTest extends Hosts {
   }
 
   @ParameterizedTest
-  @CsvSource({"red, is wrong", ", has no secret"})
+  @CsvSource({"red, is wrong", ", it does not encrypt; give both ends the same secret.*"})
   void aCallerWithoutTheSecretIsLogged(String secret, String words) {
     open(secret == null ? options() : options().secret(secret), options().secret("blue"));
     try (Warnings warnings = new Warnings()) {

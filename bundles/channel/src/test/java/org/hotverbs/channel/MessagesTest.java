@@ -213,8 +213,8 @@ class MessagesTest extends Hosts {
         FAILED, "does not offer", () -> server.read(window.key(), 1, into, 0, length).get());
     assertFails(FAILED, "does not offer", () -> server.read(window.key() + 1, 0, into, 0, 1).get());
     window.close();
-    assertFails(FAILED, "does not offer", () -> server.read(window.key(), 0, into, 0, 1).get());
     client.send(message(2, 5), SOON);
     assertEquals(message(2, 5), server.receive(SOON));
+    assertFails(FAILED, "does not offer", () -> server.read(window.key(), 0, into, 0, 1).get());
   }
 }

@@ -64,7 +64,8 @@ class OtherJvmsTest {
 
   public static void main(String[] args) throws Exception {
     try (DeviceManager host = Hosts.host(args[0].equals("never") ? "never" : "always");
-        Endpoint endpoint = Endpoint.open(host, Hosts.options().build())) {
+        Endpoint endpoint =
+            Endpoint.open(host, ChannelOptions.builder().timeout(Hosts.SOON).build())) {
       Listener listener = endpoint.listen(0);
       Channel client = endpoint.connect("localhost", listener.address().getPort());
       Channel server = listener.accept(Hosts.SOON);

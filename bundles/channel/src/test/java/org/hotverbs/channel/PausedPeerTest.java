@@ -66,7 +66,7 @@ class PausedPeerTest extends Hosts {
     pausePeer(options());
     Window window = server.offer(ByteBuffer.allocateDirect(100));
     window.close();
-    assertEquals("tcp", server.device());
+    assertEquals(Channel.State.OPEN, server.state());
     peer.thaw();
     server.send(message(2, 5), SOON);
     assertEquals(message(2, 5), server.receive(SOON));

@@ -15,6 +15,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 
 /**
  * Passes TCP connections on as a proxy does, keeps what they first carried, and can delay or cut
@@ -28,6 +29,9 @@ final class Relay implements AutoCloseable {
 
   /** How long each byte takes. */
   volatile Duration delay = Duration.ZERO;
+
+  /** Changes what goes from a client to the target. With null, the connection ends there. */
+  volatile UnaryOperator<byte[]> tamper = bytes -> bytes;
 
   final AtomicInteger connections = new AtomicInteger();
 
@@ -55,15 +59,15 @@ final class Relay implements AutoCloseable {
     try {
       Socket far = new Socket(target.getAddress(), target.getPort());
       sockets.addAll(List.of(near, far));
-      Hosts.inBackground(() -> copy(near, far));
-      Hosts.inBackground(() -> copy(far, near));
+      Hosts.inBackground(() -> copy(near, far, bytes -> tamper.apply(bytes)));
+      Hosts.inBackground(() -> copy(far, near, bytes -> bytes));
     } catch (IOException nobodyThere) {
       near.close();
     }
   }
 
   @SuppressWarnings("FutureReturnValueIgnored")
-  private void copy(Socket from, Socket to) throws IOException {
+  private void copy(Socket from, Socket to, UnaryOperator<byte[]> change) throws IOException {
     to.setTcpNoDelay(true);
     BlockingQueue<Chunk> underWay = new LinkedBlockingQueue<>();
     Hosts.inBackground(() -> deliver(underWay, to));
@@ -71,7 +75,9 @@ final class Relay implements AutoCloseable {
       byte[] bytes = new byte[65_536];
       for (int count; (count = from.getInputStream().read(bytes)) > 0; ) {
         transcript.write(bytes, 0, transcript.size() < MAX_TRANSCRIPT ? count : 0);
-        underWay.add(new Chunk(Arrays.copyOf(bytes, count), System.nanoTime() + delay.toNanos()));
+        underWay.add(
+            new Chunk(
+                change.apply(Arrays.copyOf(bytes, count)), System.nanoTime() + delay.toNanos()));
       }
     } finally {
       underWay.add(new Chunk(null, 0));

@@ -33,7 +33,7 @@ class UpgradeTest extends Hosts {
     return "auto";
   }
 
-  private static ChannelOptions.Builder with(FabricOptions.Upgrade upgrade) {
+  private ChannelOptions.Builder with(FabricOptions.Upgrade upgrade) {
     return options().fabric(FabricOptions.builder().upgrade(upgrade).build());
   }
 
@@ -205,7 +205,7 @@ class UpgradeTest extends Hosts {
     assertFails(UNAVAILABLE, "only checked the way", accepted.get()::get);
   }
 
-  private static ChannelOptions.Builder allowingBypass(boolean allowed) {
+  private ChannelOptions.Builder allowingBypass(boolean allowed) {
     return options()
         .fabric(
             FabricOptions.builder().upgrade(FabricOptions.Upgrade.ALWAYS).bypass(allowed).build());

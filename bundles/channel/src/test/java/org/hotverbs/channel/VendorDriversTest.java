@@ -55,7 +55,9 @@ class VendorDriversTest {
                 Settings.SOFTWARE_DEVICES,
                 ""));
     try (DeviceManager manager = DeviceManager.open(settings, List.of(driver));
-        Endpoint endpoint = Endpoint.open(manager, Hosts.options().devices(device).build())) {
+        Endpoint endpoint =
+            Endpoint.open(
+                manager, ChannelOptions.builder().timeout(Hosts.SOON).devices(device).build())) {
       Listener listener = endpoint.listen(0);
       Channel client = endpoint.connect("127.0.0.1", listener.address().getPort());
       Channel server = listener.accept(Hosts.SOON);

@@ -100,6 +100,9 @@ final class BenchCommand extends RdmaCommand {
   @Option(names = "--tcp", description = "Keep the channel on TCP, as between hosts with no NIC.")
   boolean tcp;
 
+  @Option(names = "--encrypt", description = "Encrypt the channel, as a secret does.")
+  boolean encrypt;
+
   @Option(
       names = "--pause",
       paramLabel = "SECONDS",
@@ -182,8 +185,9 @@ final class BenchCommand extends RdmaCommand {
           "a server takes --listen and perhaps --bind; a client takes HOST");
     }
     boolean messages = subject == Subject.CHANNEL || subject == Subject.SOCKET;
-    if (tcp && subject != Subject.CHANNEL) {
-      throw new IllegalArgumentException("--tcp is for channel, not " + operation);
+    if ((tcp || encrypt) && subject != Subject.CHANNEL) {
+      throw new IllegalArgumentException(
+          (tcp ? "--tcp" : "--encrypt") + " is for channel, not " + operation);
     }
     if (pause != 0 && (!messages || how != Plan.Measure.LAT)) {
       throw new IllegalArgumentException("--pause is for channel lat and socket lat");
@@ -280,7 +284,7 @@ final class BenchCommand extends RdmaCommand {
       throw new IllegalArgumentException("a socket's style is blocking or polling, not " + style);
     }
     return new MessagePlan(
-        socket, tcp, chosen, how, bytes(how, false), seconds("--pause", pause, 0));
+        socket, tcp, encrypt, chosen, how, bytes(how, false), seconds("--pause", pause, 0));
   }
 
   private Plan plan(Plan.Measure how) {

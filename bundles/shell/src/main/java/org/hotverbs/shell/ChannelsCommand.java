@@ -41,7 +41,7 @@ final class ChannelsCommand extends RdmaCommand {
 
   private static void table(List<ChannelRates> channels, Output output) {
     output.table(
-        "ID PEER STATE DEVICE WIRE AGE SENT RECEIVED SENT/s RECEIVED/s BACKLOG CREDIT FAILOVERS",
+        "ID PEER STATE DEVICE WIRE ENCRYPTED AGE SENT RECEIVED SENT/s RECEIVED/s BACKLOG CREDIT FAILOVERS",
         channels,
         rates -> {
           ChannelStatus it = rates.status();
@@ -51,6 +51,7 @@ final class ChannelsCommand extends RdmaCommand {
               state(it),
               it.device(),
               it.wire(),
+              it.encrypted() ? "yes" : "no",
               age(Duration.ofMillis(it.ageMillis())),
               size((double) it.sentBytes()),
               size((double) it.receivedBytes()),
@@ -107,6 +108,8 @@ final class ChannelsCommand extends RdmaCommand {
         it.device(),
         "wire",
         it.wire(),
+        "encrypted",
+        it.encrypted(),
         "reason",
         it.reason(),
         "tcpCause",

@@ -44,6 +44,9 @@ final class DoctorCommand extends RdmaCommand {
               + ", which other users cannot see.")
   @Nullable String secret;
 
+  @Option(names = "--no-encryption", description = "The listener has its encryption turned off.")
+  boolean noEncryption;
+
   @Mixin FabricFlags fabric = new FabricFlags();
 
   @Override
@@ -54,7 +57,7 @@ final class DoctorCommand extends RdmaCommand {
       ChannelOptions.Builder options = ChannelOptions.builder().fabric(fabric.options());
       Optional.ofNullable(secret)
           .or(() -> Optional.ofNullable(System.getenv(TransferCommand.TOKEN_VARIABLE)))
-          .ifPresent(options::secret);
+          .ifPresent(text -> options.secret(text).encryption(!noEncryption));
       PathReport.print(manager, options, listener, output);
     }
   }

@@ -28,9 +28,15 @@ abstract class TransferCommand extends RdmaCommand {
   @Nullable String token;
 
   @Option(
+      names = "--no-encryption",
+      description =
+          "Prove the token, and then send in the clear: for a trusted fabric. Both sides must give it.")
+  boolean noEncryption;
+
+  @Option(
       names = "--plain",
       description =
-          "Speak the bare pp protocol over RDMA CM, with no token, names, checksum or resume.")
+          "Speak the bare pp protocol over RDMA CM, with no token, encryption, names, checksum or resume.")
   boolean plain;
 
   @Option(
@@ -62,6 +68,7 @@ abstract class TransferCommand extends RdmaCommand {
                     .orElseGet(otherwise));
     Optional.ofNullable(device).ifPresent(options::device);
     return options
+        .encryption(!noEncryption)
         .fabric(fabric.options())
         .timeout(Duration.ofSeconds(within("--timeout", timeoutSeconds, 1, 3600)));
   }

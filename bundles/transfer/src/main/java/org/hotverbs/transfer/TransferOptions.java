@@ -13,6 +13,7 @@ public final class TransferOptions {
   private final @Nullable String token;
   private final @Nullable String device;
   private final FabricOptions fabric;
+  private final boolean encrypted;
   private final boolean overwrite;
   private final Duration timeout;
   private final Consumer<Progress> progress;
@@ -22,6 +23,7 @@ public final class TransferOptions {
     token = builder.token;
     device = builder.device;
     fabric = builder.fabric;
+    encrypted = token != null && builder.encryption;
     overwrite = builder.overwrite;
     timeout = builder.timeout;
     progress = builder.progress;
@@ -37,8 +39,8 @@ public final class TransferOptions {
   }
 
   /**
-   * Starts options for the bare protocol over RDMA CM, which has no token, names, checksum or
-   * resume.
+   * Starts options for the bare protocol over RDMA CM, which has no token, encryption, names,
+   * checksum or resume.
    */
   public static Builder plain() {
     return new Builder(null);
@@ -47,6 +49,14 @@ public final class TransferOptions {
   /** Returns the token, or nothing for the bare protocol. */
   public Optional<String> token() {
     return Optional.ofNullable(token);
+  }
+
+  /**
+   * Returns whether names and content are encrypted, as they are with a token unless that is turned
+   * off.
+   */
+  public boolean encrypted() {
+    return encrypted;
   }
 
   /** Returns the only device to use; unless set, any that reaches the peer. */
@@ -93,6 +103,7 @@ public final class TransferOptions {
     private final @Nullable String token;
     private @Nullable String device;
     private FabricOptions fabric = FabricOptions.UNSET;
+    private boolean encryption = true;
     private boolean overwrite;
     private Duration timeout = Duration.ofSeconds(10);
     private Consumer<Progress> progress = unused -> {};
@@ -100,6 +111,12 @@ public final class TransferOptions {
 
     private Builder(@Nullable String token) {
       this.token = token;
+    }
+
+    /** With false at both sides, the token is only proven. That is for a trusted fabric. */
+    public Builder encryption(boolean wanted) {
+      encryption = wanted;
+      return this;
     }
 
     public Builder device(String name) {

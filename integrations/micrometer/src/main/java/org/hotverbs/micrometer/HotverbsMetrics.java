@@ -101,6 +101,12 @@ public final class HotverbsMetrics implements MeterBinder {
         Tags.empty(),
         "How often a connection has passed a NIC over",
         Domain::fallbacks);
+    counter(
+        registry,
+        "rejected.packets",
+        Tags.empty(),
+        "Packets and TLS records that have failed their check",
+        Domain::rejectedPackets);
   }
 
   private void gauge(

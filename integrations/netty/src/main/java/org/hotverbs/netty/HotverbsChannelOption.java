@@ -7,8 +7,8 @@ import org.hotverbs.rdma.Rdma;
 
 /**
  * The options of this transport. They are read when a channel binds, connects or is accepted. An
- * accepted channel starts with its server's values, and cannot change {@link #SECRET} or {@link
- * #TCP_FALLBACK}.
+ * accepted channel starts with its server's values, and cannot change {@link #SECRET}, {@link
+ * #ENCRYPTION} or {@link #TCP_FALLBACK}.
  */
 public final class HotverbsChannelOption {
   /**
@@ -35,8 +35,16 @@ public final class HotverbsChannelOption {
   /** How far the peer may write ahead of this end's reads after a move; 256 KiB unless set. */
   public static final ChannelOption<Integer> CREDIT_BYTES = named("CREDIT_BYTES");
 
-  /** Text that both ends must know. It cannot be combined with {@link #TCP_FALLBACK}. */
+  /**
+   * Text that both ends must know, which also encrypts. It cannot be combined with {@link
+   * #TCP_FALLBACK}.
+   */
   public static final ChannelOption<String> SECRET = named("SECRET");
+
+  /**
+   * With false at both ends, a {@link #SECRET} is only proven, and the bytes cross in the clear.
+   */
+  public static final ChannelOption<Boolean> ENCRYPTION = named("ENCRYPTION");
 
   /**
    * The names of the devices to use, best first. A client that names any connects only if it can

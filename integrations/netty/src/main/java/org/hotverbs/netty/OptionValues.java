@@ -2,6 +2,7 @@ package org.hotverbs.netty;
 
 import static org.hotverbs.netty.HotverbsChannelOption.CREDIT_BYTES;
 import static org.hotverbs.netty.HotverbsChannelOption.DEVICES;
+import static org.hotverbs.netty.HotverbsChannelOption.ENCRYPTION;
 import static org.hotverbs.netty.HotverbsChannelOption.FABRIC;
 import static org.hotverbs.netty.HotverbsChannelOption.GREETING_TIMEOUT_MILLIS;
 import static org.hotverbs.netty.HotverbsChannelOption.RDMA;
@@ -32,12 +33,13 @@ final class OptionValues {
           SILENCE_TIMEOUT_MILLIS,
           CREDIT_BYTES,
           SECRET,
+          ENCRYPTION,
           DEVICES,
           FABRIC,
           RDMA);
 
   /** These have done their work by the time that an accepted channel exists. */
-  private static final Set<ChannelOption<?>> LISTENERS = Set.of(SECRET, TCP_FALLBACK);
+  private static final Set<ChannelOption<?>> LISTENERS = Set.of(SECRET, ENCRYPTION, TCP_FALLBACK);
 
   private static final StreamOptions DEFAULTS = StreamOptions.of(FabricOptions.UNSET);
 
@@ -64,6 +66,7 @@ final class OptionValues {
         SILENCE_TIMEOUT_MILLIS,
         SystemSettings.number("hotverbs.netty.silence.millis", DEFAULTS.silenceMillis(), 1_000));
     first.put(CREDIT_BYTES, DEFAULTS.creditBytes());
+
     first.put(DEVICES, List.of());
     first.put(FABRIC, FabricOptions.UNSET);
     values = first;
@@ -86,7 +89,9 @@ final class OptionValues {
     return (T)
         (value == null && option.equals(TCP_FALLBACK)
             ? (Object) !values.containsKey(SECRET)
-            : value);
+            : value == null && option.equals(ENCRYPTION)
+                ? (Object) values.containsKey(SECRET)
+                : value);
   }
 
   /**
@@ -117,6 +122,7 @@ final class OptionValues {
   Map<ChannelOption<?>, Object> addTo(Map<ChannelOption<?>, Object> all) {
     all.putAll(values);
     all.put(TCP_FALLBACK, get(TCP_FALLBACK));
+    all.put(ENCRYPTION, get(ENCRYPTION));
     all.remove(SECRET);
     return all;
   }
@@ -133,6 +139,9 @@ final class OptionValues {
     if (invitesTcp && secret != null) {
       throw new IllegalArgumentException(
           "a secret does not guard TCP connections: turn TCP_FALLBACK off, or use TLS instead of SECRET");
+    } else if (secret == null && get(ENCRYPTION)) {
+      throw new IllegalArgumentException(
+          "ENCRYPTION needs a SECRET, and there is none; a bootstrap drops an option whose value is null");
     }
     Rdma rdma = find(RDMA);
     FabricOptions fabric = get(FABRIC).orElse(rdma == null ? operators : rdma.fabric());
@@ -143,6 +152,7 @@ final class OptionValues {
         !get(TCP_FALLBACK),
         !invitesTcp && (!devices.isEmpty() || !fabric.fallback()),
         secret,
+        get(ENCRYPTION),
         connectMillis > 0 ? connectMillis : get(SILENCE_TIMEOUT_MILLIS),
         get(GREETING_TIMEOUT_MILLIS),
         get(SILENCE_TIMEOUT_MILLIS),

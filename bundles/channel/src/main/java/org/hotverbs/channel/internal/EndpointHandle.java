@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -65,7 +66,10 @@ final class EndpointHandle implements Endpoint, LocalEndpoint {
     loop = domain.services.loop;
     minMultiReceive = options.minMultiReceive();
     // The JDK's cryptography reads files at its first use, and never works again if it could not.
-    HmacChallenge.proof(options.secret(), HmacChallenge.Role.CLIENT, new byte[0], new byte[0]);
+    if (options.encrypted() || options.secret().isPresent()) {
+      byte[] none = {};
+      HmacChallenge.proof(Optional.of("any"), HmacChallenge.Role.CLIENT, none, none, none);
+    }
   }
 
   @Override

@@ -18,6 +18,9 @@ import org.osgi.annotation.versioning.ProviderType;
  * The bytes of a TCP connection, wherever they travel. The peer may be any program: only the
  * application's bytes cross the socket until both ends have agreed to move. Thread-safe, and no
  * call waits. The socket must not block, and belongs to the stream; its owner only selects on it.
+ *
+ * <p>On a stream that is encrypted, the write after one that was cut short must start with the
+ * bytes that were left.
  */
 @ProviderType
 public interface SocketStream extends GatheringByteChannel, ScatteringByteChannel {

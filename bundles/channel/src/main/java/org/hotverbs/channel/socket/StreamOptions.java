@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param demandsPeer whether the peer must show that it is Hotverbs before any byte is delivered
  * @param demandsRdma whether a connect fails unless the stream has moved
  * @param secret what both ends must know. It demands the peer too
+ * @param encryption whether a secret also means that the bytes are encrypted
  * @param connectMillis how long a peer that is demanded may be silent at the start
  * @param greetingMillis how long the peer has to show that it is Hotverbs, when it is asked on the
  *     side or has begun to send
@@ -24,6 +25,7 @@ public record StreamOptions(
     boolean demandsPeer,
     boolean demandsRdma,
     @Nullable String secret,
+    boolean encryption,
     int connectMillis,
     int greetingMillis,
     int silenceMillis,
@@ -39,7 +41,12 @@ public record StreamOptions(
   /** Returns the options of a stream that talks to any peer. */
   public static StreamOptions of(FabricOptions fabric) {
     return new StreamOptions(
-        fabric, List.of(), false, false, null, 30_000, 2_000, 30_000, 256 << 10);
+        fabric, List.of(), false, false, null, true, 30_000, 2_000, 30_000, 256 << 10);
+  }
+
+  /** Returns whether the stream's bytes are encrypted. */
+  public boolean encrypted() {
+    return secret != null && encryption;
   }
 
   /** Leaves the secret out. */

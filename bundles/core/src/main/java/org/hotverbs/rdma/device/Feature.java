@@ -30,5 +30,8 @@ public enum Feature {
    * A limit: every connection has the port's MTU, and repeats a send for ever while the peer has no
    * receive. Connecting with anything else is refused.
    */
-  FIXED_MTU_AND_RNR_RETRIES
+  FIXED_MTU_AND_RNR_RETRIES,
+
+  /** A limit: a connected peer that guesses a region's key can write to it, whatever its access. */
+  REGIONS_ALWAYS_WRITABLE
 }

@@ -1,6 +1,6 @@
 /** Immutable descriptions of devices: what they are, and what they can do. */
 @Export
-@Version("1.1.0")
+@Version("1.2.0")
 @NullMarked
 package org.hotverbs.rdma.device;
 

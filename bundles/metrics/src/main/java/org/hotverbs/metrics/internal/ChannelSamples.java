@@ -36,6 +36,11 @@ final class ChannelSamples {
         "Channels that could not be set up.",
         Domain.connectFailures());
     count(samples, "fallbacks", "How often a channel has passed a NIC over.", Domain.fallbacks());
+    count(
+        samples,
+        "rejected_packets",
+        "Packets and TLS records that have failed their check.",
+        Domain.rejectedPackets());
     List<ChannelStatus> channels = Domain.channels();
     samples.gauge(
         "hotverbs_channels_resuming",

@@ -28,6 +28,9 @@ final class ChannelTransport implements Transport {
                         .fallback(true)
                         .build())
             : ChannelOptions.builder().devices(device);
+    if (plan.encrypted()) {
+      options.secret("a benchmark has nothing to hide");
+    }
     options.maxMessageBytes(Math.max(plan.size(), options.build().maxMessageBytes()));
     endpoint = Endpoint.open(rdma, options.build());
   }

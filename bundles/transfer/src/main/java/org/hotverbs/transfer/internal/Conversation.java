@@ -56,6 +56,7 @@ final class Conversation {
     ChannelOptions.Builder channels =
         ChannelOptions.builder()
             .secret(options.token().orElseThrow())
+            .encryption(options.encrypted())
             .timeout(options.timeout())
             .fabric(options.fabric())
             .maxMessageBytes(Messages.MAX_BYTES);

@@ -62,6 +62,7 @@ final class Receiving {
           Hello hello = Conversation.expect(Hello.class, conversation.hear());
           Receiving receiving =
               new Receiving(conversation, memory, new Meter(options, hello.totalBytes()));
+          conversation.afterwards(receiving.landing::awaitReads);
           Destination destination = Destination.open(folder, options.overwrite());
           conversation.afterwards(destination);
           conversation.afterwards(receiving::closeUnfinished);

@@ -100,18 +100,11 @@ public final class ShuffleDriver implements DriverPlugin {
 
   /** A bad setting stops the application here, and not each of its executors. */
   synchronized void check(SparkConf conf) {
-    ShuffleSettings settings = ShuffleSettings.of(conf);
+    ShuffleSettings.of(conf);
     List<String> unknown = ShuffleSettings.unknownKeys(conf);
     if (!unknown.isEmpty()) {
       LOG.warn("Hotverbs ignores {}; its settings are {}", unknown, ShuffleSettings.NAMES);
     }
-    ShuffleSettings.lostProtection(conf)
-        .ifPresent(
-            cause -> {
-              if (isNews(cause)) {
-                ShuffleExecutor.standDown(settings, cause);
-              }
-            });
   }
 
   synchronized void setAddress(String executor, String address) {

@@ -116,11 +116,7 @@ public final class ShuffleExecutor implements ExecutorPlugin {
       ShuffleMetrics metrics) {
     AutoCloseable opened = null;
     try {
-      ShuffleSettings.lostProtection(context.conf())
-          .ifPresent(
-              cause -> {
-                throw new Obstacle(cause);
-              });
+
       ShuffleTransport.Spark spark = describeSpark(context, driver, fallback, metrics);
       Rdma rdma = Rdma.open();
       opened = rdma;

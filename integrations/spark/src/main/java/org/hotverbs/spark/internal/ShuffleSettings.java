@@ -3,7 +3,6 @@ package org.hotverbs.spark.internal;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
@@ -14,6 +13,7 @@ import org.apache.spark.SparkConf;
  * @param withoutRdma whether a channel that stays on TCP may carry blocks; its key is {@code udp}
  * @param maxPeers in each direction
  * @param networkTimeout Spark's own
+ * @param encrypted whether Spark encrypts its own connections
  */
 record ShuffleSettings(
     boolean fallback,
@@ -26,7 +26,8 @@ record ShuffleSettings(
     Duration connectTimeout,
     Duration idleTimeout,
     Duration retryWait,
-    Duration networkTimeout) {
+    Duration networkTimeout,
+    boolean encrypted) {
   static final String PREFIX = "spark.hotverbs.";
   static final List<String> NAMES =
       List.of(
@@ -39,6 +40,13 @@ record ShuffleSettings(
           "connectTimeout",
           "idleTimeout",
           "retryWait");
+
+  private static final List<String> ENCRYPTION_KEYS =
+      List.of(
+          "spark.network.crypto.enabled",
+          "spark.authenticate.enableSaslEncryption",
+          "spark.network.sasl.serverAlwaysEncrypt",
+          "spark.ssl.rpc.enabled");
 
   /** Channels take timeouts of up to a day, and the plug-in adds two of these. */
   private static final long MAX_SECONDS = Duration.ofHours(12).toSeconds();
@@ -71,7 +79,8 @@ record ShuffleSettings(
         time(conf, "connectTimeout", "10s"),
         time(conf, "idleTimeout", "120s"),
         time(conf, "retryWait", "60s"),
-        Duration.ofSeconds(Math.max(1, Math.min(networkSeconds, MAX_SECONDS))));
+        Duration.ofSeconds(Math.max(1, Math.min(networkSeconds, MAX_SECONDS))),
+        ENCRYPTION_KEYS.stream().anyMatch(key -> conf.getBoolean(key, false)));
   }
 
   /** Returns the keys under the prefix that mean nothing. */
@@ -82,24 +91,6 @@ record ShuffleSettings(
         .map(name -> PREFIX + name)
         .sorted()
         .toList();
-  }
-
-  /** Returns why blocks would be less safe on Hotverbs than on Spark's own connections. */
-  static Optional<String> lostProtection(SparkConf conf) {
-    if (conf.getBoolean("spark.io.encryption.enabled", false)) {
-      return Optional.empty();
-    }
-    return Stream.of(
-            "spark.network.crypto.enabled",
-            "spark.authenticate.enableSaslEncryption",
-            "spark.network.sasl.serverAlwaysEncrypt",
-            "spark.ssl.rpc.enabled")
-        .filter(key -> conf.getBoolean(key, false))
-        .findFirst()
-        .map(
-            key ->
-                key
-                    + " is on, and Hotverbs does not encrypt; set spark.io.encryption.enabled=true, so that blocks are encrypted before they are sent");
   }
 
   private static boolean flag(SparkConf conf, String name, boolean otherwise) {

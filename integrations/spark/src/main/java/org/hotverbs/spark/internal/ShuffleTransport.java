@@ -75,6 +75,7 @@ final class ShuffleTransport implements AutoCloseable {
                 ? FabricOptions.UNSET
                 : FabricOptions.builder().upgrade(FabricOptions.Upgrade.ALWAYS).build())
         .secret(spark.secret)
+        .encryption(settings.encrypted())
         .timeout(CLOSE_TIMEOUT)
         .connectTimeout(settings.connectTimeout())
         .silenceTimeout(settings.networkTimeout().plus(settings.connectTimeout()));

@@ -64,7 +64,8 @@ class LimitsTest extends ClusterTestBase {
     try (Rdma rdma = Rdma.open();
         Domain small = Domain.open(rdma, MIB)) {
       Endpoint endpoint =
-          small.createEndpoint(ChannelOptions.builder().secret(cluster.secret).build());
+          small.createEndpoint(
+              ChannelOptions.builder().secret(cluster.secret).encryption(false).build());
       List<Channel> paused = new ArrayList<>();
       for (int i = 0; i < 4 * MIB / PIECE + 4; i++) {
         paused.add(endpoint.connect("127.0.0.1", mapper.transport.address.port()));
@@ -87,7 +88,8 @@ class LimitsTest extends ClusterTestBase {
     int port = cluster.start("2").transport.address.port();
     try (Rdma rdma = Rdma.open();
         Endpoint endpoint =
-            Endpoint.open(rdma, ChannelOptions.builder().secret(cluster.secret).build())) {
+            Endpoint.open(
+                rdma, ChannelOptions.builder().secret(cluster.secret).encryption(false).build())) {
       Channel channel = endpoint.connect("127.0.0.1", port);
       channel.send(ByteBuffer.allocate(3), PATIENCE);
 

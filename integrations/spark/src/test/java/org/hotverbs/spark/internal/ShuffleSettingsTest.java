@@ -8,7 +8,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -70,14 +69,9 @@ class ShuffleSettingsTest {
         "spark.network.sasl.serverAlwaysEncrypt",
         "spark.ssl.rpc.enabled"
       })
-  void networkEncryptionIsKeptUnlessBlocksAreEncryptedAnyway(String key) {
-    assertTrue(ShuffleSettings.lostProtection(conf(key, "True")).orElseThrow().startsWith(key));
-    assertEquals(Optional.empty(), ShuffleSettings.lostProtection(conf(key, "false")));
-    assertEquals(
-        Optional.empty(),
-        ShuffleSettings.lostProtection(conf(key, "true", "spark.io.encryption.enabled", "true")));
-    assertThrows(
-        IllegalStateException.class,
-        () -> new ShuffleDriver().check(conf(key, "true", "fallback", "false")));
+  void itEncryptsWhereSparkDoes(String key) {
+    assertTrue(ShuffleSettings.of(conf(key, "True")).encrypted());
+    assertFalse(
+        ShuffleSettings.of(conf(key, "false", "spark.io.encryption.enabled", "true")).encrypted());
   }
 }

@@ -25,6 +25,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -43,6 +44,10 @@ class GrpcInGuest {
   private static final List<String> DEVICES = List.of("spare", "rxe0");
   private static final int PATIENCE_MILLIS = 60_000;
   private static final int IN_FLIGHT = 4;
+
+  /** Each end has one for packets and one for bulk. */
+  private static final int QUEUE_PAIRS = 4;
+
   private static final MethodDescriptor<byte[], byte[]> ECHO =
       MethodDescriptor.newBuilder(new Bytes(), new Bytes())
           .setType(MethodDescriptor.MethodType.BIDI_STREAMING)
@@ -75,13 +80,13 @@ class GrpcInGuest {
 
   private void disturb(DeviceManager manager, SpareDevice spare) throws Exception {
     streamDuring(() -> {});
-    assertEquals(List.of("spare", "spare"), devicesOfBothEnds(manager));
+    assertEquals(Collections.nCopies(QUEUE_PAIRS, "spare"), devicesOfBothEnds(manager));
     assertEquals("rxe", manager.status("spare").driver());
     long failovers = Domain.totals().failovers();
 
     streamDuring(() -> manager.swap("spare", "verbs"));
     assertEquals("verbs", manager.status("spare").driver());
-    assertEquals(List.of("spare", "spare"), devicesOfBothEnds(manager));
+    assertEquals(Collections.nCopies(QUEUE_PAIRS, "spare"), devicesOfBothEnds(manager));
     assertEquals(failovers, Domain.totals().failovers());
 
     streamDuring(spare::unplug);
@@ -89,7 +94,7 @@ class GrpcInGuest {
     while (Domain.channels().stream().filter(it -> "rxe0".equals(it.device())).count() < 2) {
       streamDuring(() -> {});
     }
-    assertEquals(List.of("rxe0", "rxe0"), devicesOfBothEnds(manager));
+    assertEquals(Collections.nCopies(QUEUE_PAIRS, "rxe0"), devicesOfBothEnds(manager));
     assertTrue(Domain.totals().failovers() > failovers);
 
     call.halfClose();

@@ -1,4 +1,7 @@
 package org.hotverbs.spark.cluster;
+import java.io.IOException;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import static org.hotverbs.spark.cluster.Application.QUICK_JVM;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -16,8 +19,7 @@ import org.junit.jupiter.api.Test;
 class LabIT {
   private static final Duration PATIENCE = Duration.ofMinutes(50);
 
-  @Test
-  void allBlocksCrossAKernelDevice() {
+  @ParameterizedTest @ValueSource(booleans = {true, false}) void allBlocksCrossAKernelDeviceAndAreEncryptedWhereSparkEncrypts(boolean encryption) throws IOException { Capture capture = new Capture();
     List<String> command =
         new ArrayList<>(
             List.of(
@@ -26,11 +28,7 @@ class LabIT {
                 "" + PATIENCE.toSeconds(),
                 "env",
                 "SPARK_LOCAL_IP=10.77.0.1"));
-    command.addAll(
-        Application.command(
-            "3.5",
-            Application.TWO_EXECUTORS,
-            Application.PLUGIN,
+    List<String> submit = Application.command("3.5", Application.TWO_EXECUTORS, Application.PLUGIN, Capture.settings(encryption,
             // With no software device, only rxe is left.
             "spark.executor.extraJavaOptions=" + QUICK_JVM + " -Dhotverbs.fabric.fallback=false",
             "spark.hotverbs.fallback=false",
@@ -39,13 +37,13 @@ class LabIT {
             "spark.network.timeout=20min",
             "spark.executor.heartbeatInterval=2min",
             "spark.worker.timeout=1200"));
-    command.addAll(List.of("executors 2", "group 2000"));
+    submit.addAll(List.of("executors 2", "group 2000")); command.addAll(capture.around("udp port 4791", submit));
 
     try (Application spark = new Application(new Program(command, PATIENCE))) {
       spark.nextResult();
 
       assertEquals(Answers.group(2000), spark.nextResult());
-      spark.finish().assertAllCarried();
+      capture.assertShows(!encryption, spark.finish(), 2000);
     }
   }
 }

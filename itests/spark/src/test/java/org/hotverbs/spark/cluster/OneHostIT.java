@@ -1,4 +1,5 @@
 package org.hotverbs.spark.cluster;
+import java.io.IOException;
 
 import static java.util.stream.Collectors.joining;
 import static org.hotverbs.spark.cluster.Application.QUICK_JVM;
@@ -107,32 +108,24 @@ class OneHostIT {
     }
   }
 
+  
+
   @Tag("long")
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void withNetworkEncryptionOnlyEncryptedBlocksAreCarried(boolean ioEncryption) {
-    try (Application spark =
-        Application.start(
-            "3.5",
-            TWO_EXECUTORS,
-            "spark.authenticate=true",
-            "spark.authenticate.secret=a secret of the test",
-            "spark.network.crypto.enabled=true",
-            "spark.io.encryption.enabled=" + ioEncryption)) {
-      spark.run("executors 2");
+@ParameterizedTest
+@ValueSource(booleans = {true, false})
+void blocksOnTcpAreEncryptedWhereSparkEncrypts(boolean encryption) throws IOException {
+  Capture capture = new Capture();
+  List<String> command = Application.command("3.5", TWO_EXECUTORS, Application.PLUGIN, Capture.settings(encryption, "spark.hotverbs.udp=true", "spark.executor.extraJavaOptions=" + QUICK_JVM + " -Dhotverbs.upgrade=never"));
+  try (Application spark = new Application(new Program(capture.around("tcp", command)))) {
+    spark.run("executors 2");
 
-      assertEquals(Answers.group(RECORDS), spark.run("group " + RECORDS));
+    assertEquals(Answers.group(2000), spark.run("group 2000"));
 
-      if (ioEncryption) {
-        spark.finish().assertAllCarried();
-      } else {
-        spark.finish().assertNoneCarried();
-        assertEquals(1, spark.program.matches("WARN .*spark.io.encryption.enabled=true").size());
-      }
-    }
+    capture.assertShows(!encryption, spark.finish(), 2000);
   }
+}
 
-  @Tag("long")
+@Tag("long")
   @Test
   void whereHotverbsCannotStartThereIsOneWarningAndTheJobRunsOnTcp() {
     try (Application spark =

@@ -3,6 +3,7 @@ package org.hotverbs.channel.internal.api;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.security.Principal;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -25,6 +26,7 @@ import org.hotverbs.channel.internal.loop.WaitQueue;
 import org.hotverbs.channel.internal.memory.MemoryHandle;
 import org.hotverbs.channel.internal.protocol.RemoteReads;
 import org.hotverbs.channel.internal.session.Connection;
+import org.hotverbs.channel.internal.tls.Identity;
 import org.hotverbs.channel.internal.wire.Frame;
 import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
@@ -159,7 +161,7 @@ public final class ChannelHandle implements Channel, Connection.Client {
           "give a direct buffer with bytes remaining: buffer=" + buffer);
     }
     Span span = Span.of(connection.endpoint.services().rdma, buffer);
-    return loop.call(() -> open(new WindowHandle(this, span, null, false)));
+    return loop.call(() -> open(new WindowHandle(this, span, null)));
   }
 
   @Override
@@ -167,7 +169,7 @@ public final class ChannelHandle implements Channel, Connection.Client {
     return loop.call(
         () -> {
           MemoryHandle own = usable(memory, 0, 0);
-          return open(new WindowHandle(this, own.span, own, false));
+          return open(new WindowHandle(this, own.span, own));
         });
   }
 
@@ -201,6 +203,11 @@ public final class ChannelHandle implements Channel, Connection.Client {
   @Override
   public InetSocketAddress peer() {
     return connection.peer();
+  }
+
+  @Override
+  public Optional<Principal> peerPrincipal() {
+    return Optional.ofNullable(connection.identity()).map(Identity::principal);
   }
 
   @Override
@@ -307,7 +314,11 @@ public final class ChannelHandle implements Channel, Connection.Client {
    */
   MemoryHandle usable(Memory memory, int offset, int length) {
     MemoryHandle own = MemoryHandle.checked(loop, memory, offset, length);
-    if (own.span.bytes() == null && !connection.demandsRdma()) {
+    if (own.span.bytes() == null && connection.isEncrypted()) {
+      throw new RdmaException(
+          RdmaException.Kind.UNSUPPORTED,
+          "memory that is given by its address may be an accelerator's on this host, which cannot be encrypted: give a buffer, or turn encryption off");
+    } else if (own.span.bytes() == null && !connection.demandsRdma()) {
       throw new RdmaException(
           RdmaException.Kind.UNSUPPORTED,
           "memory that is given by its address may be an accelerator's on this host, which TCP cannot carry: name the device in ChannelOptions.devices");

@@ -1,7 +1,9 @@
 package org.hotverbs.channel.internal.api;
 
 import java.net.InetSocketAddress;
+import java.security.Principal;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.hotverbs.channel.Channel;
@@ -10,6 +12,7 @@ import org.hotverbs.channel.Endpoint;
 import org.hotverbs.channel.internal.session.Dialer;
 import org.hotverbs.channel.internal.session.LocalEndpoint;
 import org.hotverbs.channel.internal.session.PendingRequest;
+import org.hotverbs.channel.internal.tls.Identity;
 import org.hotverbs.rdma.RdmaException;
 
 /** The application's side of a request to connect. */
@@ -28,6 +31,11 @@ public final class RequestHandle implements ConnectRequest {
   @Override
   public InetSocketAddress peer() {
     return request.peer();
+  }
+
+  @Override
+  public Optional<Principal> peerPrincipal() {
+    return Optional.ofNullable(request.identity()).map(Identity::principal);
   }
 
   @Override

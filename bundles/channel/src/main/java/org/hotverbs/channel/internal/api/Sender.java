@@ -2,9 +2,6 @@ package org.hotverbs.channel.internal.api;
 
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -27,9 +24,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Sender {
   private static final int NOT_REFUSED = -1;
-
-  /** How many of the memories that were last sent from keep their windows. */
-  private static final int MAX_WINDOWS = 128;
 
   /** A message that waits for room: the bytes of a buffer, or a range of registered memory. */
   private final class PendingSend extends Promise<Void> {
@@ -54,7 +48,7 @@ final class Sender {
   private final DomainLoop loop;
   private final SendStream stream;
   private final LinkedQueue<PendingSend> pending = new LinkedQueue<>();
-  private final Map<MemoryHandle, WindowHandle> windows = new LinkedHashMap<>(2, 1, true);
+
   private final Predicate<ByteBuffer> hasRoomFor = message -> makeRoom(message.remaining(), true);
   private final Gather gather = new Gather();
   private final StreamPieces pieces;
@@ -226,10 +220,6 @@ final class Sender {
     if (shut && pending.isEmpty()) {
       stream.finish();
     }
-    if (!windows.isEmpty() && !connection.isLive()) {
-      // Those that were open close with the channel, once its links have stopped.
-      List.copyOf(windows.values()).forEach(WindowHandle::startClosing);
-    }
   }
 
   /** Returns whether the peer has all messages, and else asks it to say when. Needs the lock. */
@@ -265,10 +255,6 @@ final class Sender {
     refusedLength = NOT_REFUSED;
   }
 
-  void forget(MemoryHandle memory, WindowHandle window) {
-    windows.remove(memory, window);
-  }
-
   private void enqueue(PendingSend send, Duration timeout) {
     try {
       requireOpenOutput();
@@ -286,12 +272,13 @@ final class Sender {
 
   /** Returns whether the send has left the queue. */
   private boolean serve(PendingSend send) {
-    WindowHandle window = null;
+
     try {
       channel.requireLive();
       if (send.memory != null) {
-        window = windowOn(send.memory);
-        if (window == null || !window.tryOpen() || !stream.makeRoomForRecord(send.length)) {
+        send.memory.region.requireOpen();
+        if (!connection.protocol.register(send.memory.region)
+            || !stream.makeRoomForRecord(send.length)) {
           return false;
         }
       } else if (!stream.makeRoom(send.length, true)) {
@@ -303,23 +290,16 @@ final class Sender {
     }
     send.leaveQueue();
     if (send.claim()) {
-      commit(send, window);
+      commit(send);
     }
     return true;
   }
 
-  private void commit(PendingSend send, @Nullable WindowHandle window) {
+  private void commit(PendingSend send) {
     ByteBuffer message = send.message;
-    if (window != null) {
+    if (send.memory != null) {
       stream.addInPlace(
-          window.key(),
-          send.offset,
-          send.length,
-          failure -> {
-            window.unreadMessages--;
-            send.settle(null, failure);
-          });
-      window.unreadMessages++;
+          send.memory.region, send.offset, send.length, failure -> send.settle(null, failure));
       connection.changed();
     } else if (message != null && message.remaining() == send.length) {
       stream.add(message, send.length);
@@ -332,20 +312,6 @@ final class Sender {
     } else {
       send.settle(null, new IllegalStateException("the buffer was changed while its send waited"));
     }
-  }
-
-  /** Returns null while every window that the channel keeps has a message under way. */
-  private @Nullable WindowHandle windowOn(MemoryHandle memory) {
-    MemoryHandle.checked(loop, memory, 0, 0);
-    if (windows.size() >= MAX_WINDOWS && !windows.containsKey(memory)) {
-      WindowHandle oldest = windows.values().iterator().next();
-      if (oldest.unreadMessages > 0) {
-        return null;
-      }
-      windows.values().remove(oldest);
-      oldest.startClosing();
-    }
-    return windows.computeIfAbsent(memory, own -> new WindowHandle(channel, own.span, own, true));
   }
 
   private void addWhole(ByteBuffer[] parts, int first, int length) {

@@ -3,11 +3,9 @@ package org.hotverbs.channel.internal.api;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.hotverbs.channel.Window;
-import org.hotverbs.channel.internal.link.QueuePairLink;
 import org.hotverbs.channel.internal.link.RegistrationCache;
 import org.hotverbs.channel.internal.link.Span;
 import org.hotverbs.channel.internal.loop.Deadlines;
@@ -24,24 +22,20 @@ final class WindowHandle implements Window, OpenWindows.Owner, MemoryHandle.Depe
   private enum State {
     NEW,
     OPEN,
-    /** Waits for the peer's word that its reads have ended. */
+    /** Waits until the device has sent the answers that it has begun. */
     WITHDRAWING,
     DEREGISTERING,
     CLOSED
   }
 
-  /** A peer that has not let go by then loses its queue pair, which ends its reads. */
-  private static final long CONFIRMATION_NANOS = TimeUnit.SECONDS.toNanos(1);
-
-  /** How many messages that lie in this window the peer has yet to read. */
-  int unreadMessages;
+  /** A peer that has not taken its answers by then loses its queue pair, which ends them. */
+  private static final long ANSWER_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final ChannelHandle channel;
   private final Connection connection;
   private final DomainLoop loop;
   private final @Nullable MemoryHandle memory;
 
-  private final boolean carriesMessages;
   private final RegistrationCache.Exposure exposure;
   private final List<Promise<Void>> closers = new ArrayList<>(0);
   private @Nullable Task patience;
@@ -49,11 +43,10 @@ final class WindowHandle implements Window, OpenWindows.Owner, MemoryHandle.Depe
   private volatile int key;
 
   /** Needs the lock, as all but the public calls do. */
-  WindowHandle(
-      ChannelHandle channel, Span span, @Nullable MemoryHandle memory, boolean carriesMessages) {
+  WindowHandle(ChannelHandle channel, Span span, @Nullable MemoryHandle memory) {
     this.channel = channel;
     this.memory = memory;
-    this.carriesMessages = carriesMessages;
+
     connection = channel.connection;
     loop = channel.loop;
 
@@ -77,14 +70,12 @@ final class WindowHandle implements Window, OpenWindows.Owner, MemoryHandle.Depe
       OpenWindows windows = connection.protocol.windows;
       if (state != State.NEW) {
         throw new RdmaException(RdmaException.Kind.CLOSED, "the memory was closed");
-      } else if (windows.count() - connection.protocol.sends.windows()
-          >= OpenWindows.MAX_OPEN - 1) {
+      } else if (windows.count() >= OpenWindows.MAX_OPEN) {
         throw new RdmaException(
             RdmaException.Kind.EXHAUSTED,
-            "the channel has " + (OpenWindows.MAX_OPEN - 1) + " windows open; close some");
+            "the channel has " + OpenWindows.MAX_OPEN + " windows open; close some");
       }
-      QueuePairLink link = connection.queuePair();
-      if (link != null && !link.register(exposure.region())) {
+      if (!connection.protocol.register(exposure.region())) {
         return false;
       }
       key = windows.open(exposure.region(), this);
@@ -134,12 +125,12 @@ final class WindowHandle implements Window, OpenWindows.Owner, MemoryHandle.Depe
     } else if (state == State.OPEN) {
       state = State.WITHDRAWING;
 
-      connection.protocol.windows.close(key, true);
+      connection.protocol.windows.close(key);
       connection.changed();
     }
     if (state == State.WITHDRAWING && patience == null) {
-      patience = new Task(loop, this::stopWaiting);
-      patience.scheduleAfter(CONFIRMATION_NANOS);
+      patience = new Task(loop, () -> connection.loseLink("the peer did not let go of a window"));
+      patience.scheduleAfter(ANSWER_NANOS);
     }
   }
 
@@ -149,28 +140,16 @@ final class WindowHandle implements Window, OpenWindows.Owner, MemoryHandle.Depe
     if (patience != null) {
       patience.cancel();
     }
-    if (carriesMessages) {
-      channel.sender.forget(Objects.requireNonNull(memory), this);
-    }
+
     exposure.release(this::closed);
   }
 
   @Override
   public void refused(RdmaException cause) {
-    if (carriesMessages) {
-      throw cause;
-    }
+
     loop.log(
         Level.WARNING,
         "window " + key + " cannot be read on " + channel + ": " + cause.getMessage());
-  }
-
-  private void stopWaiting() {
-    if (connection.isOnTcp()) {
-      connection.protocol.windows.confirmed(key); // This end serves the reads, and has stopped.
-    } else {
-      connection.loseLink("the peer did not let go of a window");
-    }
   }
 
   private void closed() {

@@ -7,24 +7,24 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import org.hotverbs.channel.internal.protocol.Region;
-import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.MemoryRegion;
 import org.hotverbs.rdma.RdmaContext;
 import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
 
-/** Local memory, with its registration on each port that has needed it. Used under the lock. */
+/**
+ * Local memory, with its registration on each port that has needed it. No peer has a right to it.
+ * Used under the lock.
+ */
 public final class DeviceRegion implements Region {
   private final Span span;
-  private final boolean exposed;
+
   private final List<Registration> registrations = new ArrayList<>(1);
   private @Nullable ByteBuffer view;
   private volatile boolean closed;
 
-  /** Makes a region that peers can read if it is {@code exposed}, and else cannot touch. */
-  public DeviceRegion(Span span, boolean exposed) {
+  public DeviceRegion(Span span) {
     this.span = span;
-    this.exposed = exposed;
   }
 
   @Override
@@ -44,6 +44,11 @@ public final class DeviceRegion implements Region {
   @Override
   public int length() {
     return span.length();
+  }
+
+  @Override
+  public boolean isOpen() {
+    return !closed;
   }
 
   public void requireOpen() {
@@ -77,36 +82,24 @@ public final class DeviceRegion implements Region {
     return registration.region;
   }
 
-  byte[] descriptorOn(PortContext port) {
-    return Objects.requireNonNull(find(port)).descriptor;
-  }
-
   /** Deregisters the memory everywhere, and then runs a task. */
   public void close(Runnable then) {
     closed = true;
-    afterWorkers(true, then);
-    registrations.clear();
-  }
 
-  /** Runs a task once the links that were closed before have let go of this memory. */
-  void afterClosedLinks(Runnable then) {
-    afterWorkers(false, then);
-  }
-
-  private void afterWorkers(boolean deregister, Runnable then) {
     int[] left = {registrations.size()};
     if (registrations.isEmpty()) {
       then.run();
     }
     for (Registration registration : registrations) {
       registration.port.worker.release(
-          deregister ? registration::deregister : () -> {},
+          registration::deregister,
           () -> {
             if (--left[0] == 0) {
               then.run();
             }
           });
     }
+    registrations.clear();
   }
 
   private @Nullable Registration find(PortContext port) {
@@ -125,7 +118,7 @@ public final class DeviceRegion implements Region {
     @Nullable RdmaException refusal;
 
     // Written by the worker, before it takes the lock to hand the region in.
-    byte[] descriptor = new byte[0];
+
     private @Nullable MemoryRegion made;
 
     Registration(PortContext port) {
@@ -153,16 +146,14 @@ public final class DeviceRegion implements Region {
         throw new RdmaException(RdmaException.Kind.CLOSED, "the memory was closed");
       }
       RdmaContext context = port.queues.context;
-      Access[] access = exposed ? new Access[] {Access.REMOTE_READ} : new Access[0];
+
       ByteBuffer buffer = span.buffer();
       MemoryRegion registered =
           buffer != null
-              ? context.register(buffer, access)
-              : context.registerUnsafe(span.address(), span.length(), access);
+              ? context.register(buffer)
+              : context.registerUnsafe(span.address(), span.length());
       made = registered;
-      if (exposed) {
-        descriptor = registered.descriptor().toBytes();
-      }
+
       return registered;
     }
 

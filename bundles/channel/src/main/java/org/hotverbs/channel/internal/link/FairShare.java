@@ -4,9 +4,9 @@ import java.util.Objects;
 import org.hotverbs.channel.internal.util.LinkedQueue;
 
 /**
- * Shares a port's packet buffers, or its reads, among peers. A peer may hold no more than is still
- * free, so one that is frozen keeps at most half, however many links it has. Used under the
- * domain's lock.
+ * Shares a port's packet buffers, its reads or its answers among peers. A peer may hold no more
+ * than is still free, so one that is frozen keeps at most half, however many links it has. Used
+ * under the domain's lock.
  */
 final class FairShare {
   /** What the links to one process hold. */

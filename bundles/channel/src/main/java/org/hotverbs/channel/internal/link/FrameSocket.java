@@ -11,8 +11,12 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import javax.net.ssl.SSLException;
 import org.hotverbs.channel.internal.loop.Failures;
 import org.hotverbs.channel.internal.loop.Task;
+import org.hotverbs.channel.internal.tls.Encryption;
+import org.hotverbs.channel.internal.tls.Handshake;
+import org.hotverbs.channel.internal.tls.Identity;
 import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.hotverbs.channel.internal.wire.Frame;
 import org.hotverbs.channel.internal.wire.Frames;
@@ -21,8 +25,8 @@ import org.hotverbs.channel.internal.wire.Violation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A session's TCP connection, as frames. It never blocks. The control thread reads it, except while
- * its channel's messages travel on it. Used under its domain's lock.
+ * A session's TCP connection, as frames, which TLS may enclose. It never blocks. The control thread
+ * reads it, except while its channel's messages travel on it. Used under its domain's lock.
  */
 public final class FrameSocket {
   /** Whoever reads the socket. After either failure the socket is closed. */
@@ -34,7 +38,10 @@ public final class FrameSocket {
      */
     void received(Frame frame);
 
-    /** The peer hung up ({@link EOFException}), or the connection broke or could not be made. */
+    /**
+     * The peer hung up ({@link EOFException}), TLS failed ({@link SSLException}), or the connection
+     * broke or could not be made.
+     */
     void broke(IOException cause);
 
     /** The socket can still be written to during this call. */
@@ -44,6 +51,12 @@ public final class FrameSocket {
 
     /** The first bytes of an accepted socket have come. The reader may yet {@link #detach} it. */
     default void opensWith(boolean preamble) {}
+
+    /** The TLS handshake has succeeded. */
+    default void secured() {}
+
+    /** The peer has met TLS with something else, which is then read as frames. */
+    default void unsecured() {}
   }
 
   /** Made ahead, as it is needed when nothing can be. */
@@ -66,6 +79,12 @@ public final class FrameSocket {
   private @Nullable InetSocketAddress local;
   private @Nullable InetSocketAddress remote;
   private @Nullable Task linger;
+  private @Nullable SocketHandshake handshake;
+  private @Nullable Encryption encryption;
+
+  /** The peer hung up while its part of the handshake was being looked at. */
+  private boolean deaf;
+
   private boolean watchesWrites;
 
   private FrameSocket(Sockets sockets, SocketChannel channel, boolean accepted) throws IOException {
@@ -178,6 +197,26 @@ public final class FrameSocket {
     return input.unread();
   }
 
+  /** Starts TLS, behind what has been sent. */
+  public void secure(Handshake tls) {
+    handshake = new SocketHandshake(sockets, this, tls);
+    handshake.start();
+  }
+
+  public boolean isEncrypted() {
+    return encryption != null;
+  }
+
+  /** Returns what a proof of the secret must cover. It is empty with no TLS. */
+  public byte[] binding() {
+    return encryption == null ? new byte[0] : encryption.fingerprint();
+  }
+
+  /** Returns null unless the peer's certificate has been checked. */
+  public @Nullable Identity identity() {
+    return encryption == null ? null : encryption.peer();
+  }
+
   public void sendPreamble() {
     Preamble.putInto(buffer(Preamble.LENGTH));
     flush();
@@ -259,6 +298,53 @@ public final class FrameSocket {
     return link;
   }
 
+  /** Any thread may call this. */
+  boolean isOpen() {
+    return channel.isOpen();
+  }
+
+  @Nullable SocketHandshake handshake() {
+    return handshake;
+  }
+
+  @Nullable Encryption encryption() {
+    return encryption;
+  }
+
+  void writeHandshake(ByteBuffer bytes) {
+    buffer(Sockets.BUFFER_BYTES);
+    sockets.writer = null;
+    output.writeAsItIs(bytes);
+    afterWrite();
+  }
+
+  void handshakeRefused() {
+    handshake = null;
+    Objects.requireNonNull(reader).unsecured();
+  }
+
+  void handshakeFailed(SSLException cause) {
+    Reader told = Objects.requireNonNull(reader);
+    closeGently();
+    told.broke(cause);
+  }
+
+  /** Ends the handshake. The records that have come behind it are read next. */
+  void secured(Encryption result, ByteBuffer records) {
+    handshake = null;
+    encryption = result;
+    input.keepRecords(records);
+    Objects.requireNonNull(reader).secured();
+    readOn();
+  }
+
+  /** Reads again, since the handshake has caught up with what had come. */
+  void readOn() {
+    deaf = false;
+    updateInterests();
+    serve();
+  }
+
   void carry(TcpLink packets) {
     link = packets;
   }
@@ -291,7 +377,11 @@ public final class FrameSocket {
 
   void write(@Nullable ByteBuffer more) {
     sockets.writer = null;
-    output.write(more);
+    if (encryption == null) {
+      output.write(more);
+    } else {
+      output.writeSealed(encryption, more);
+    }
     afterWrite();
   }
 
@@ -305,6 +395,11 @@ public final class FrameSocket {
       boolean moved = output.hasBacklog() && drain();
       return linger != null ? discard() : reader != null && (read() || moved);
     } catch (IOException e) {
+      if (handshake != null && handshake.isBusy()) {
+        deaf = true; // Its last words may be an alert, which says more.
+        updateInterests();
+        return false;
+      }
       // A write that has met a reset leaves only an end of file for the read.
       broke(Objects.requireNonNullElse(output.failure(), e));
     } catch (OutOfMemoryError e) {
@@ -328,6 +423,10 @@ public final class FrameSocket {
     }
     if (any && link != null) {
       link.heard();
+    }
+    if (encryption != null && reader != null && encryption.owesRecord()) {
+      buffer(0);
+      flush();
     }
     return any;
   }
@@ -386,6 +485,11 @@ public final class FrameSocket {
   private void leave() {
     reader = null;
     link = null;
+    handshake = null;
+    if (deaf) {
+      deaf = false;
+      updateInterests();
+    }
     if (sockets.writer == this) {
       sockets.writer = null;
       sockets.out.clear();
@@ -397,7 +501,7 @@ public final class FrameSocket {
   }
 
   private void updateInterests() {
-    int interests = SelectionKey.OP_READ | (watchesWrites ? SelectionKey.OP_WRITE : 0);
+    int interests = deaf ? 0 : SelectionKey.OP_READ | (watchesWrites ? SelectionKey.OP_WRITE : 0);
     boolean polled = inPolled.isQueued();
     if (controlKey != null
         && controlKey.isValid()

@@ -14,9 +14,15 @@ import org.hotverbs.rdma.VerbsEndpoint;
  *
  * @param optional whether its channel can do without it, so that a lack of locked memory fails the
  *     link and not a call
+ * @param sealed whether its channel is encrypted
  */
 public record LinkSpec(
-    Port port, ConnectOptions options, int maxMtu, long peerProcess, boolean optional) {
+    Port port,
+    ConnectOptions options,
+    int maxMtu,
+    long peerProcess,
+    boolean optional,
+    boolean sealed) {
   public static final int MAX_MTU = 4096;
 
   /** What links must have in common to share a context. */
@@ -34,7 +40,11 @@ public record LinkSpec(
 
   /** One set of options serves all of a host's ports, so each takes those that apply to it. */
   public static LinkSpec of(
-      PortAddress address, FabricOptions fabric, long peerProcess, boolean optional) {
+      PortAddress address,
+      FabricOptions fabric,
+      long peerProcess,
+      boolean optional,
+      boolean sealed) {
     return new LinkSpec(
         new Port(
             new PortAddress(
@@ -49,7 +59,8 @@ public record LinkSpec(
             .build(),
         fabric.mtu().orElse(MAX_MTU),
         peerProcess,
-        optional);
+        optional,
+        sealed);
   }
 
   /** Takes an address apart, unless it is of another fabric than RoCE and InfiniBand. */

@@ -14,8 +14,8 @@ import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.hotverbs.channel.internal.wire.Packet;
 import org.hotverbs.channel.internal.wire.PortAddress;
 import org.hotverbs.rdma.Completions;
-import org.hotverbs.rdma.QueueAddress;
 import org.hotverbs.rdma.RdmaException;
+import org.hotverbs.rdma.ReceiveBatch;
 import org.hotverbs.rdma.SendBatch;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +28,7 @@ final class PortContext implements CompletionPoller.Source {
   static final class Peer {
     final FairShare.Holding sends = new FairShare.Holding();
     final FairShare.Holding reads = new FairShare.Holding();
+    final FairShare.Holding answers = new FairShare.Holding();
     private final long process;
     private int links;
 
@@ -53,7 +54,9 @@ final class PortContext implements CompletionPoller.Source {
   final CompletionPoller poller;
   final FairShare sendShare;
   final FairShare readShare;
+  final FairShare answerShare;
   final SendBatch requests = new SendBatch();
+  final ReceiveBatch receives = new ReceiveBatch();
 
   /** Whether a channel's packet has ever come through it. */
   boolean hasServed;
@@ -74,6 +77,7 @@ final class PortContext implements CompletionPoller.Source {
   private final LinkedQueue<QueuePairLink> stalled = new LinkedQueue<>();
 
   private volatile boolean isStalled;
+  private SealedPackets.@Nullable Buffers plain;
   private int linkCount;
   private boolean closed;
 
@@ -90,6 +94,7 @@ final class PortContext implements CompletionPoller.Source {
     this.whenClosing = whenClosing;
     sendShare = new FairShare(queues.slots);
     readShare = new FairShare(queues.slots * PortQueues.READS_PER_SLOT);
+    answerShare = new FairShare(queues.slots * PortQueues.READS_PER_SLOT);
     freeSlots = new int[queues.slots];
     for (; freeSlotCount < queues.slots; freeSlotCount++) {
       freeSlots[freeSlotCount] = freeSlotCount * Packet.MAX_BYTES;
@@ -108,13 +113,20 @@ final class PortContext implements CompletionPoller.Source {
     return closed;
   }
 
+  SealedPackets.Buffers plain() {
+    if (plain == null) {
+      plain = new SealedPackets.Buffers();
+    }
+    return plain;
+  }
+
   boolean hasRoom() {
     return linkCount < queues.maxLinks;
   }
 
   void newLink(
       LinkSpec spec,
-      @Nullable QueueAddress peer,
+      @Nullable LinkAddress peer,
       Consumer<QueuePairLink> made,
       Consumer<RdmaException> failed) {
     Supplier<PortQueues.Pair> create = () -> queues.createPair(spec, peer);
@@ -230,6 +242,7 @@ final class PortContext implements CompletionPoller.Source {
   void feedStarved() {
     sendShare.feed();
     readShare.feed();
+    answerShare.feed();
   }
 
   void close(String reason) {
@@ -279,6 +292,8 @@ final class PortContext implements CompletionPoller.Source {
       giveSlot(at);
     } else if (kind == RequestId.READ) {
       readShare.give();
+    } else if (kind == RequestId.ANSWER) {
+      answerShare.give();
     } else if (sharedReceives != null) {
       sharedReceives.add(at);
     }
@@ -292,7 +307,9 @@ final class PortContext implements CompletionPoller.Source {
       } else if (kind == RequestId.SEND) {
         link.sent();
       } else if (kind == RequestId.READ) {
-        link.readArrived();
+        link.answerArrived(batch.length(i));
+      } else if (kind == RequestId.ANSWER) {
+        link.answerLeft();
       } else {
         link.received(at, batch.length(i));
       }

@@ -12,7 +12,6 @@ import org.hotverbs.channel.internal.loop.Task;
 import org.hotverbs.channel.internal.loop.WaitQueue;
 import org.hotverbs.channel.internal.loop.Worker;
 import org.hotverbs.channel.internal.wire.PortAddress;
-import org.hotverbs.rdma.QueueAddress;
 import org.hotverbs.rdma.Rdma;
 import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class PortContexts {
   private record Request(
       LinkSpec spec,
-      @Nullable QueueAddress peer,
+      @Nullable LinkAddress peer,
       Consumer<QueuePairLink> made,
       Consumer<RdmaException> failed) {}
 
@@ -59,7 +58,7 @@ public final class PortContexts {
   /** Creates a link, connected if the peer's address is given. One of the consumers runs once. */
   public void newLink(
       LinkSpec spec,
-      @Nullable QueueAddress peer,
+      @Nullable LinkAddress peer,
       Consumer<QueuePairLink> made,
       Consumer<RdmaException> failed) {
     // By now the name of a device that was lost may be another's, so that is worth a second try.

@@ -1,6 +1,8 @@
 package org.hotverbs.channel.internal.link;
 
 import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.hotverbs.channel.internal.protocol.RemoteReads;
 import org.hotverbs.channel.internal.wire.Packet;
 import org.hotverbs.rdma.CompletionQueue;
 import org.hotverbs.rdma.MemoryRegion;
@@ -21,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * the driver, so only the device's worker does it.
  */
 final class PortQueues {
-  /** Each slot also allows so many reads. */
+  /** Each slot also allows so many reads, and so many answers. */
   static final int READS_PER_SLOT = 2;
 
   /** The receives that each link posts, on a device that cannot share them. */
@@ -30,9 +32,33 @@ final class PortQueues {
   private static final int LINKS_WITH_OWN_RECEIVES_PER_SLOT = 8;
   private static final int MAX_INLINE_BYTES = 128;
 
-  /** A queue pair that is ready to be connected. */
+  /** What a link has of its own, ready to be connected. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
   record Pair(
-      LinkSpec spec, QueuePair queuePair, QueueAddress address, @Nullable MemoryRegion ownMemory) {}
+      LinkSpec spec,
+      QueuePair queuePair,
+      QueueAddress address,
+      @Nullable MemoryRegion ownMemory,
+      @Nullable QueuePair bulk,
+      byte[] bulkAddress,
+      @Nullable SealedPackets keys) {
+    void connect(LinkAddress peer) {
+      queuePair.connect(spec.limit(peer.packets()), spec.options());
+      if (bulk != null) {
+        bulk.connect(spec.limit(Objects.requireNonNull(peer.bulk())), spec.options());
+      }
+    }
+
+    void close() {
+      if (bulk != null) {
+        bulk.close();
+      }
+      queuePair.close();
+      if (ownMemory != null) {
+        ownMemory.close();
+      }
+    }
+  }
 
   /** How many buffers it has for sending, and how many for receiving. */
   final int slots;
@@ -45,6 +71,7 @@ final class PortQueues {
   final CompletionQueue completions;
   final @Nullable SharedReceiveQueue shared;
   final int inlineBytes;
+  final int maxBulkBytes;
   final boolean hasImmediate;
 
   PortQueues(RdmaDevice device, LinkSpec.Port port, int mostSlots, @Nullable ByteBuffer spare) {
@@ -53,12 +80,15 @@ final class PortQueues {
     // A NIC saves a fetch over its bus. A software device would only copy once more.
     inlineBytes =
         port.address().isSoftware() ? 0 : Math.min(MAX_INLINE_BYTES, can.maxInlineBytes());
+    maxBulkBytes =
+        (int)
+            Math.min(RemoteReads.PIECE_BYTES, Math.min(can.maxSendBytes(), can.maxMessageBytes()));
     hasImmediate = port.address().speaksRoce() && can.has(Feature.IMMEDIATE);
     lockLimit = PacketMemory.lockLimit(port.address());
     context = device.open(port.contextOptions().nonBlocking(true).overcommit(true).build());
     slots = PacketMemory.take(mostSlots, lockLimit);
     // The port bounds what all its links have under way, so its queue stays small.
-    int requests = slots * (2 + READS_PER_SLOT);
+    int requests = slots * (2 + 2 * READS_PER_SLOT);
     maxLinks =
         shares
             ? LinkTable.MAX_LINKS
@@ -87,11 +117,11 @@ final class PortQueues {
     context.close();
   }
 
-  /** Creates a queue pair, and connects it if the peer's address is known. */
-  Pair createPair(LinkSpec spec, @Nullable QueueAddress peer) {
+  /** Creates a link's queue pairs, and connects them if the peer's address is known. */
+  Pair createPair(LinkSpec spec, @Nullable LinkAddress peer) {
     QueuePairOptions.Builder options =
         QueuePairOptions.builder(completions)
-            .sendDepth(QueuePairLink.MAX_SENDS + QueuePairLink.MAX_READS)
+            .sendDepth(QueuePairLink.MAX_SENDS)
             .inlineBytes(inlineBytes);
     QueuePair queuePair =
         context.createQueuePair(
@@ -99,18 +129,39 @@ final class PortQueues {
                     ? options.receiveDepth(OWN_RECEIVES)
                     : options.sharedReceiveQueue(shared))
                 .build());
+    QueuePair bulk = null;
+    MemoryRegion own = null;
     try {
-      QueueAddress address = spec.limit(queuePair.address());
-      if (peer != null) {
-        queuePair.connect(spec.limit(peer), spec.options());
+      if (!spec.sealed()) {
+        bulk =
+            context.createQueuePair(
+                QueuePairOptions.builder(completions)
+                    .sendDepth(BulkQueuePair.DEPTH)
+                    .receiveDepth(BulkQueuePair.DEPTH)
+                    .build());
       }
-      return new Pair(
-          spec,
-          queuePair,
-          address,
-          shared == null ? context.allocate(OWN_RECEIVES * Packet.MAX_BYTES) : null);
+      own = shared == null ? context.allocate(OWN_RECEIVES * Packet.MAX_BYTES) : null;
+      Pair pair =
+          new Pair(
+              spec,
+              queuePair,
+              spec.limit(queuePair.address()),
+              own,
+              bulk,
+              bulk == null ? new byte[0] : spec.limit(bulk.address()).toBytes(),
+              spec.sealed() ? new SealedPackets() : null);
+      if (peer != null) {
+        pair.connect(peer);
+      }
+      return pair;
     } catch (RuntimeException | Error e) {
       queuePair.close();
+      if (bulk != null) {
+        bulk.close();
+      }
+      if (own != null) {
+        own.close();
+      }
       throw e;
     }
   }

@@ -1,15 +1,12 @@
 package org.hotverbs.channel.internal.link;
 
 import java.nio.ByteBuffer;
-import java.util.HashSet;
-import java.util.List;
 import java.util.Locale;
-import java.util.Set;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.hotverbs.channel.internal.loop.CompletionPoller;
+import org.hotverbs.channel.internal.protocol.BulkQueue;
 import org.hotverbs.channel.internal.protocol.Link;
-import org.hotverbs.channel.internal.protocol.Region;
-import org.hotverbs.channel.internal.protocol.RemoteAccess;
 import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.hotverbs.channel.internal.wire.Packet;
 import org.hotverbs.channel.internal.wire.QueueEnd;
@@ -17,32 +14,31 @@ import org.hotverbs.rdma.MemoryRegion;
 import org.hotverbs.rdma.QueueAddress;
 import org.hotverbs.rdma.QueuePair;
 import org.hotverbs.rdma.RdmaException;
-import org.hotverbs.rdma.RegionDescriptor;
-import org.hotverbs.rdma.RemoteRegion;
 import org.hotverbs.rdma.SendBatch;
 import org.hotverbs.rdma.Status;
 import org.jspecify.annotations.Nullable;
 
-/** One queue pair of a channel, on a port. Used under the domain's lock. */
-public final class QueuePairLink implements Link, RemoteAccess {
+/**
+ * A channel's link on a port. It has a queue pair for its packets, and either seals those or has a
+ * second one for the bytes of windows and large messages. Used under the domain's lock.
+ */
+public final class QueuePairLink implements Link {
   /** The channel that uses a link. */
   public interface Owner {
     void packetArrived(ByteBuffer packet, int at, int length);
 
-    void readArrived();
+    default void answerArrived(int length) {}
+
+    default void answerLeft() {}
 
     /** The link has room again, has finished something slow, or has a {@link #fault}. */
     void changed();
   }
 
   static final int MAX_SENDS = 16;
-  static final int MAX_READS = 16;
 
   /** Behind this many packets, small messages wait to share one. */
   private static final int MAX_THIN_SENDS = 4;
-
-  /** A channel stages at most this part of the memory that its process may lock. */
-  private static final int STAGINGS_IN_LOCK_LIMIT = 32;
 
   public final int id;
   final int queuePairNumber;
@@ -54,15 +50,15 @@ public final class QueuePairLink implements Link, RemoteAccess {
   private final ByteBuffer incoming;
   private final @Nullable ReceivePoster ownReceives;
   private final LinkedQueue.Node<QueuePairLink> asSender = new LinkedQueue.Node<>(this);
-  private final LinkedQueue.Node<QueuePairLink> asReader = new LinkedQueue.Node<>(this);
+
   private final LinkedQueue.Node<QueuePairLink> asStalled = new LinkedQueue.Node<>(this);
-  private final Set<Import> imports = new HashSet<>(2);
+  private final @Nullable BulkQueuePair bulk;
+  private final @Nullable SealedPackets keys;
   private final PathProbe probe = new PathProbe();
   private @Nullable Owner owner;
   private @Nullable String fault;
   private int peerId;
   private int sends;
-  private int reads;
 
   /** Counts what the device has finished. */
   private long completions;
@@ -77,6 +73,8 @@ public final class QueuePairLink implements Link, RemoteAccess {
   /** The length of that packet, once it is built and until the device has taken it. */
   private int unsentLength;
 
+  private boolean unsentIsProbe;
+
   QueuePairLink(PortContext port, int id, PortQueues.Pair pair, PortContext.Peer peer) {
     this.peer = peer;
     this.port = port;
@@ -84,6 +82,11 @@ public final class QueuePairLink implements Link, RemoteAccess {
     this.pair = pair;
     queuePair = pair.queuePair();
     queuePairNumber = queuePair.number();
+    keys = pair.keys();
+    bulk =
+        pair.bulk() == null
+            ? null
+            : new BulkQueuePair(this, port, pair.bulk(), pair.spec().optional());
     MemoryRegion own = pair.ownMemory();
     incoming = own == null ? port.queues.packets : own.buffer().duplicate();
     ownReceives =
@@ -96,7 +99,18 @@ public final class QueuePairLink implements Link, RemoteAccess {
 
   /** Returns what the peer needs to know of this end. */
   public QueueEnd end() {
-    return new QueueEnd(id, probe.nonce, address().toBytes());
+    return new QueueEnd(
+        id,
+        probe.nonce,
+        address().toBytes(),
+        pair.bulkAddress(),
+        port.queues.maxBulkBytes,
+        keys == null ? new byte[0] : keys.ownKey);
+  }
+
+  /** Returns the second queue pair, unless the link is sealed. */
+  public @Nullable BulkQueue bulk() {
+    return bulk;
   }
 
   public String device() {
@@ -128,7 +142,12 @@ public final class QueuePairLink implements Link, RemoteAccess {
    * to do.
    */
   public long progress() {
-    return sends == 0 && reads == 0 && unsentLength == 0 && !asSender.isQueued() ? -1 : completions;
+    return sends == 0
+            && (bulk == null || bulk.isIdle())
+            && unsentLength == 0
+            && !asSender.isQueued()
+        ? -1
+        : completions;
   }
 
   public CompletionPoller poller() {
@@ -152,14 +171,19 @@ public final class QueuePairLink implements Link, RemoteAccess {
   public void aimAt(QueueEnd other) {
     peerId = other.link();
     probe.peerNonce = other.nonce();
+    if (bulk != null) {
+      bulk.limitTo(other.maxBulkBytes());
+    } else if (keys != null) {
+      keys.sealWith(other.key());
+    }
   }
 
-  /** Connects the queue pair, and then runs a task unless the link has failed or was closed. */
-  public void connect(QueueAddress other, Runnable connected) {
+  /** Connects the queue pairs, and then runs a task unless the link has failed or was closed. */
+  public void connect(LinkAddress other, Runnable connected) {
     port.worker.submit(
         "cannot connect to the peer's queue pair",
         () -> {
-          queuePair.connect(pair.spec().limit(other), pair.spec().options());
+          pair.connect(other);
           return this;
         },
         self -> {
@@ -182,20 +206,11 @@ public final class QueuePairLink implements Link, RemoteAccess {
 
   /** Ends the link, and runs a task once the device touches none of the channel's memory. */
   public void close(Runnable stopped) {
-    List<Import> open = List.copyOf(imports);
-    port.worker.release(
-        () -> {
-          queuePair.close();
-          open.forEach(Import::release);
-          if (pair.ownMemory() != null) {
-            pair.ownMemory().close();
-          }
-        },
-        stopped);
+    port.worker.release(pair::close, stopped);
     closed = true;
     owner = null;
     asSender.remove();
-    asReader.remove();
+
     asStalled.remove();
     if (claimed != NO_PACKET) {
       port.giveSlot(claimed);
@@ -204,25 +219,21 @@ public final class QueuePairLink implements Link, RemoteAccess {
       unsentLength = 0;
     }
     peer.sends.held -= sends;
-    peer.reads.held -= reads;
+    if (bulk != null) {
+      bulk.leave();
+    }
     port.remove(this);
     port.feedStarved(); // It may have been woken for room that it will never use.
   }
 
   @Override
   public ByteBuffer packets() {
-    return port.queues.packets;
+    return keys == null ? port.queues.packets : port.plain().outgoing;
   }
 
   @Override
   public int maxPacketBytes() {
-    return Packet.MAX_BYTES;
-  }
-
-  @Override
-  public int maxStagingBytes() {
-    return (int)
-        Long.highestOneBit(Math.min(1 << 30, port.queues.lockLimit / STAGINGS_IN_LOCK_LIMIT));
+    return Packet.MAX_BYTES - Seal.TAG_BYTES;
   }
 
   @Override
@@ -237,10 +248,11 @@ public final class QueuePairLink implements Link, RemoteAccess {
   /** Returns whether none is left. */
   private boolean sendProbes() {
     while (probe.owesPacket()) {
-      if (closed || claim(true) == NO_PACKET) {
+      int at = closed ? NO_PACKET : claim(true);
+      if (at == NO_PACKET) {
         return false;
       }
-      send(claimed, probe.write(packets(), claimed));
+      send(at, probe.write(packets(), at));
     }
     return true;
   }
@@ -256,62 +268,15 @@ public final class QueuePairLink implements Link, RemoteAccess {
     if (claimed == NO_PACKET) {
       claimed = port.takeSlot(peer);
     }
-    return claimed;
+    return keys == null ? claimed : 0;
   }
 
   @Override
   public void send(int at, int length) {
-    packets().putInt(at + Packet.LINK, peerId);
-    unsentLength = length;
+    ByteBuffer slots = port.queues.packets.putInt(claimed + Packet.LINK, peerId);
+    unsentIsProbe = packets().get(at + Packet.KIND) == Packet.PROBE;
+    unsentLength = keys == null ? length : keys.seal(port.plain(), length, slots, claimed);
     flush();
-  }
-
-  @Override
-  public boolean register(Region region) {
-    return registration(region) != null;
-  }
-
-  private @Nullable MemoryRegion registration(Region region) {
-    try {
-      return ((DeviceRegion) region).on(this);
-    } catch (RdmaException e) {
-      if (!pair.spec().optional() || e.kind() == RdmaException.Kind.CLOSED) {
-        throw e;
-      }
-      fail(e.getMessage());
-      return null;
-    }
-  }
-
-  @Override
-  public byte[] descriptor(Region region) {
-    return ((DeviceRegion) region).descriptorOn(port);
-  }
-
-  @Override
-  public PeerWindow importWindow(int key, byte[] descriptor) {
-    return new Import(RegionDescriptor.fromBytes(descriptor));
-  }
-
-  @Override
-  public boolean read(Region into, int intoOffset, int length, PeerWindow from, long offset) {
-    if (fault != null || reads >= MAX_READS) {
-      return false;
-    }
-    MemoryRegion local = registration(into);
-    RemoteRegion remote = ((Import) from).region();
-    if (local == null
-        || remote == null
-        || !port.readShare.allows(peer.reads, asReader, reads > 0)) {
-      return false;
-    }
-    long request = RequestId.of(id, RequestId.READ, 0);
-    if (!post(port.requests.clear().read(request, local, intoOffset, length, remote, offset))) {
-      return false;
-    }
-    reads++;
-    port.readShare.take(peer.reads);
-    return true;
   }
 
   /** Posts what the device has not taken yet. */
@@ -325,10 +290,10 @@ public final class QueuePairLink implements Link, RemoteAccess {
                   port.queues.memory,
                   claimed,
                   unsentLength);
-      if (port.queues.hasImmediate && packets().get(claimed + Packet.KIND) == Packet.PROBE) {
-        request.immediate(0); // This makes its headers as long as those of a read's response.
+      if (port.queues.hasImmediate && unsentIsProbe) {
+        request.immediate(0); // This makes its headers longer than those of any later send.
       }
-      if (post(unsentLength <= port.queues.inlineBytes ? request.inline() : request)) {
+      if (post(queuePair, unsentLength <= port.queues.inlineBytes ? request.inline() : request)) {
         claimed = NO_PACKET;
         unsentLength = 0;
         sends++;
@@ -336,11 +301,20 @@ public final class QueuePairLink implements Link, RemoteAccess {
     }
     try {
       if (ownReceives != null && !ownReceives.post()) {
-        port.stall(asStalled);
+        stall();
       }
     } catch (RdmaException e) {
       fail(e.getMessage());
     }
+  }
+
+  boolean works() {
+    return fault == null;
+  }
+
+  /** Has the link try again soon, as its device takes no posts now. */
+  void stall() {
+    port.stall(asStalled);
   }
 
   void changed() {
@@ -378,25 +352,28 @@ public final class QueuePairLink implements Link, RemoteAccess {
     }
   }
 
-  void readArrived() {
-    reads--;
-    peer.reads.held--;
+  void answerArrived(int length) {
+    Objects.requireNonNull(bulk).received();
     completions++;
     if (owner != null && fault == null) {
-      owner.readArrived();
+      owner.answerArrived(length);
+    }
+  }
+
+  void answerLeft() {
+    Objects.requireNonNull(bulk).sent();
+    completions++;
+    if (owner != null && fault == null) {
+      owner.answerLeft();
     }
   }
 
   void received(int at, int length) {
     if (owner != null && fault == null && length >= Packet.BODY) {
-      boolean isProbe = incoming.get(at + Packet.KIND) == Packet.PROBE;
-      if (isProbe ? !probe.received(incoming, at, length) : !probe.isProven()) {
-        fail("its other end is not the session's peer");
-      } else if (isProbe) {
-        changed();
+      if (keys == null) {
+        take(owner, incoming, at, length);
       } else {
-        port.hasServed = true;
-        owner.packetArrived(incoming, at, length);
+        takeSealed(owner, keys.open(port.plain(), incoming, at, length));
       }
     }
     if (ownReceives != null && !closed) {
@@ -405,64 +382,36 @@ public final class QueuePairLink implements Link, RemoteAccess {
     }
   }
 
-  private boolean post(SendBatch request) {
+  private void takeSealed(Owner told, int length) {
+    if (length >= Packet.BODY) {
+      take(told, port.plain().incoming, 0, length);
+    } else {
+      Rejections.count();
+      fail("a packet was changed, repeated or forged on the way");
+    }
+  }
+
+  private void take(Owner told, ByteBuffer packet, int at, int length) {
+    boolean isProbe = packet.get(at + Packet.KIND) == Packet.PROBE;
+    if (isProbe ? !probe.received(packet, at, length) : !probe.isProven()) {
+      fail("its other end is not the session's peer");
+    } else if (isProbe) {
+      changed();
+    } else {
+      port.hasServed = true;
+      told.packetArrived(packet, at, length);
+    }
+  }
+
+  boolean post(QueuePair on, SendBatch request) {
     try {
-      if (queuePair.post(request) == 1) {
+      if (on.post(request) == 1) {
         return true;
       }
-      port.stall(asStalled);
+      stall();
     } catch (RdmaException | IllegalArgumentException e) {
       fail(String.valueOf(e.getMessage()));
     }
     return false;
-  }
-
-  /**
-   * A window of the peer's, imported at its first read: most that a cache offers are never read.
-   */
-  private final class Import implements PeerWindow {
-    private final RegionDescriptor descriptor;
-    private volatile @Nullable RemoteRegion imported;
-    private @Nullable RdmaException refusal;
-
-    Import(RegionDescriptor descriptor) {
-      this.descriptor = descriptor;
-    }
-
-    @Override
-    public long length() {
-      return descriptor.length();
-    }
-
-    @Override
-    public void close() {
-      if (imports.remove(this)) {
-        port.worker.release(this::release, () -> {});
-      }
-    }
-
-    @Nullable RemoteRegion region() {
-      RemoteRegion known = imported;
-      if (refusal != null) {
-        throw refusal;
-      } else if (known == null && imports.add(this)) {
-        port.worker.submit(
-            "cannot read the peer's window",
-            () -> imported = port.queues.context.importRegion(descriptor),
-            region -> changed(),
-            failure -> {
-              refusal = port.noteIfLost(failure) ? null : failure;
-              changed();
-            });
-      }
-      return known;
-    }
-
-    private void release() {
-      RemoteRegion region = imported;
-      if (region != null) {
-        region.close();
-      }
-    }
   }
 }

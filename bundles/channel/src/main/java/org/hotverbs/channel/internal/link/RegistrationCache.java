@@ -23,25 +23,25 @@ public final class RegistrationCache {
       return region;
     }
 
-    /** Runs a task once the window's links cannot read the memory; the last one deregisters it. */
+    /** Lets go of the region, and then runs a task. The last window deregisters it first. */
     public void release(Runnable then) {
       if (--windows == 0) {
         shared.remove(key, this);
         region.close(then);
       } else {
-        region.afterClosedLinks(then);
+        then.run();
       }
     }
   }
 
   private final Map<Key, Exposure> shared = new HashMap<>();
 
-  /** Returns a region that peers can read. */
+  /** Returns the region for one more window. */
   public Exposure expose(Span span) {
     Exposure exposure =
         shared.computeIfAbsent(
             new Key(span.address(), span.length(), span.buffer() != null),
-            key -> new Exposure(key, new DeviceRegion(span, true)));
+            key -> new Exposure(key, new DeviceRegion(span)));
     exposure.windows++;
     return exposure;
   }

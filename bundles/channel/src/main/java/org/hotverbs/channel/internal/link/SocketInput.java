@@ -6,7 +6,10 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.util.Arrays;
 import java.util.Objects;
-import org.hotverbs.channel.internal.protocol.TwoSidedAccess;
+import javax.net.ssl.SSLException;
+import org.hotverbs.channel.internal.protocol.InBandAccess;
+import org.hotverbs.channel.internal.tls.Encryption;
+import org.hotverbs.channel.internal.tls.Handshake;
 import org.hotverbs.channel.internal.wire.Frames;
 import org.hotverbs.channel.internal.wire.Packet;
 import org.hotverbs.channel.internal.wire.Preamble;
@@ -37,6 +40,11 @@ final class SocketInput {
 
   private int unreadLength;
 
+  /** The start of a TLS record that has not come whole. */
+  private byte[] unreadRecords = NOTHING;
+
+  private int unreadRecordsLength;
+
   /** How many bytes of a piece have yet to come. */
   private int pieceLeft;
 
@@ -57,6 +65,8 @@ final class SocketInput {
     SocketInput moved = new SocketInput(other, channel, socket, mayHavePreamble);
     moved.unread = unread;
     moved.unreadLength = unreadLength;
+    moved.unreadRecords = unreadRecords;
+    moved.unreadRecordsLength = unreadRecordsLength;
     return moved;
   }
 
@@ -66,6 +76,16 @@ final class SocketInput {
 
   /** Reads what has come, and returns whether there was any. */
   boolean read() throws IOException {
+    Encryption encryption = socket.encryption();
+    return encryption == null ? readPlain() : readRecords(encryption);
+  }
+
+  void keepRecords(ByteBuffer records) {
+    unreadRecords = copy(records, unreadRecords);
+    unreadRecordsLength = records.remaining();
+  }
+
+  private boolean readPlain() throws IOException {
     long total = 0;
     for (boolean more = true; more && total < BYTES_AT_ONCE && socket.reader() != null; ) {
       ByteBuffer in = sockets.in.clear().put(unread, 0, unreadLength);
@@ -96,10 +116,76 @@ final class SocketInput {
         throw new EOFException("the peer hung up");
       }
       total += count;
+      SocketHandshake handshake = socket.handshake();
+      if (handshake != null && !handshake.take(in)) {
+        socket.handshakeRefused();
+      }
       parse(in);
+      keep(in);
       expectsPiece &= !more || pieceLeft > 0 || place != null;
     }
     return total > 0;
+  }
+
+  private boolean readRecords(Encryption encryption) throws IOException {
+    RecordBuffers buffers = sockets.records();
+    ByteBuffer sealed = buffers.sealedIn.clear().put(unreadRecords, 0, unreadRecordsLength);
+    ByteBuffer plain = buffers.plainIn.clear().put(unread, 0, unreadLength);
+    boolean opened = false;
+    long total = 0;
+    for (boolean more = true; more && total < BYTES_AT_ONCE && socket.reader() != null; ) {
+      ByteBuffer in = sockets.in.clear().limit(Math.min(Sockets.BUFFER_BYTES, sealed.remaining()));
+      int count = channel.read(in);
+      more = !in.hasRemaining();
+      sealed.put(in.flip()).flip();
+      while (socket.reader() != null && openRecord(encryption, sealed, buffers)) {
+        opened = true;
+        parse(plain.flip());
+        makeRoom(plain);
+      }
+      makeRoom(sealed);
+      if (count < 0 && socket.reader() != null) {
+        throw new EOFException("the peer hung up");
+      }
+      total += count;
+    }
+    keep(plain.flip());
+    keepRecords(sealed.flip());
+    return opened;
+  }
+
+  private boolean openRecord(Encryption encryption, ByteBuffer sealed, RecordBuffers buffers)
+      throws IOException {
+    TcpLink link = socket.link();
+    ByteBuffer place =
+        pieceLeft > 0 && link != null && sealed.hasRemaining() ? link.place(pieceLeft) : null;
+    try {
+      if (place == null || link == null) {
+        return encryption.open(sealed, buffers.targets, 1, 1);
+      }
+      int room = place.remaining();
+      buffers.targets[0] = place;
+      boolean opened = encryption.open(sealed, buffers.targets, 0, 2);
+      took(link, room - place.remaining(), true);
+      return opened;
+    } catch (SSLException e) {
+      if (link == null) {
+        throw e; // The listener's word on this end's certificate comes here.
+      }
+      Rejections.count();
+      throw new SSLException("a TLS record was changed, repeated or forged on the way", e);
+    } finally {
+      buffers.targets[0] = buffers.plainIn;
+    }
+  }
+
+  /** Compacts a buffer, with no copy if nothing has been taken from it. */
+  private static void makeRoom(ByteBuffer buffer) {
+    if (buffer.position() == 0) {
+      buffer.position(buffer.limit()).limit(buffer.capacity());
+    } else {
+      buffer.compact();
+    }
   }
 
   private long readInto(ByteBuffer place, ByteBuffer in) throws IOException {
@@ -125,10 +211,12 @@ final class SocketInput {
         break;
       }
     }
-    keep(in);
   }
 
   private int lengthOfNext(ByteBuffer in) {
+    if (socket.link() == null && Handshake.startsRecord(in.get(in.position()))) {
+      throw Violation.worded("one end encrypts and the other does not; " + Frames.SAME_ENCRYPTION);
+    }
     int length = Frames.length(in);
     if (length > Frames.MAX_BYTES && socket.link() == null) {
       throw new Violation("a packet in a handshake");
@@ -146,7 +234,7 @@ final class SocketInput {
         && type == Frames.BYTES
         && frame.remaining() == Frames.BYTES_FRAME_BYTES) {
       int length = frame.getInt(body + Long.BYTES);
-      if (length < 0 || length > TwoSidedAccess.MAX_PIECE_BYTES) {
+      if (length < 0 || length > InBandAccess.MAX_PIECE_BYTES) {
         throw new Violation("a piece of " + length + " bytes");
       }
       pieceLeft = length;
@@ -190,10 +278,15 @@ final class SocketInput {
   }
 
   private void keep(ByteBuffer in) {
-    if (unread.length < in.remaining()) {
-      unread = new byte[Integer.highestOneBit(in.remaining()) << 1];
-    }
+    unread = copy(in, unread);
     unreadLength = in.remaining();
-    in.get(in.position(), unread, 0, unreadLength);
+  }
+
+  /** Copies what remains in a buffer to an array, or to a new one if that is too short. */
+  private static byte[] copy(ByteBuffer from, byte[] to) {
+    byte[] array =
+        to.length < from.remaining() ? new byte[Integer.highestOneBit(from.remaining()) << 1] : to;
+    from.get(from.position(), array, 0, from.remaining());
+    return array;
   }
 }

@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.util.Objects;
+import javax.net.ssl.SSLException;
+import org.hotverbs.channel.internal.tls.Encryption;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,30 +63,83 @@ final class SocketOutput {
     } catch (IOException e) {
       fail(e);
     } catch (OutOfMemoryError e) {
-      gaveUp = true;
-      fail(FrameSocket.HEAP_FULL);
+      giveUp(FrameSocket.HEAP_FULL);
     } finally {
       sockets.pair[1] = out;
       out.clear();
     }
   }
 
+  /** As {@link #write}, in TLS records. */
+  void writeSealed(Encryption encryption, @Nullable ByteBuffer more) {
+    ByteBuffer out = sockets.out.flip();
+    try {
+      RecordBuffers buffers = sockets.records();
+      ByteBuffer sealed = buffers.sealedOut.clear();
+      ByteBuffer[] sources = buffers.sources;
+      sources[0] = out;
+      sources[1] = more;
+      try {
+        while (out.hasRemaining() || encryption.owesRecord()) {
+          encryption.seal(sources, 0, more == null ? 1 : 2, sealed);
+        }
+        // The domain's buffer is free from here on, and takes the records to the socket.
+        while (more != null && more.hasRemaining()) {
+          int next =
+              Math.min(more.remaining(), Encryption.MAX_PLAIN_BYTES) + Encryption.OVERHEAD_BYTES;
+          if (sealed.position() + next > out.capacity()) {
+            writeAsItIs(sealed.flip());
+            sealed.clear();
+          }
+          encryption.seal(sources, 1, 1, sealed);
+        }
+      } finally {
+        sources[1] = out;
+      }
+      writeAsItIs(sealed.flip());
+    } catch (SSLException e) {
+      giveUp(e);
+    } catch (OutOfMemoryError e) {
+      giveUp(FrameSocket.HEAP_FULL);
+    } finally {
+      out.clear();
+    }
+  }
+
+  /** Writes bytes from the heap. The domain's buffer must be free. */
+  void writeAsItIs(ByteBuffer bytes) {
+    try {
+      if (failure == null && backlog == null) {
+        writeThroughBuffer(bytes);
+      }
+      keep(bytes);
+    } catch (IOException e) {
+      fail(e);
+    }
+  }
+
   /** Writes as much of the backlog as the socket takes. The domain's buffer must be free. */
   void drain() {
     ByteBuffer waiting = Objects.requireNonNull(backlog);
-    ByteBuffer out = sockets.out;
     try {
-      do {
-        int length = Math.min(out.capacity(), waiting.remaining());
-        out.clear().put(0, waiting, waiting.position(), length).limit(length);
-        waiting.position(waiting.position() + channel.write(out));
-      } while (waiting.hasRemaining() && !out.hasRemaining());
+      writeThroughBuffer(waiting);
       if (!waiting.hasRemaining()) {
         sockets.spareBacklog = waiting;
         backlog = null;
       }
     } catch (IOException e) {
       fail(e);
+    }
+  }
+
+  private void writeThroughBuffer(ByteBuffer bytes) throws IOException {
+    ByteBuffer out = sockets.out;
+    try {
+      for (boolean taken = true; taken && bytes.hasRemaining(); taken = !out.hasRemaining()) {
+        int length = Math.min(out.capacity(), bytes.remaining());
+        out.clear().put(0, bytes, bytes.position(), length).limit(length);
+        bytes.position(bytes.position() + channel.write(out));
+      }
     } finally {
       out.clear();
     }
@@ -110,6 +165,11 @@ final class SocketOutput {
     }
     int end = kept.limit();
     backlog = kept.limit(end + rest.remaining()).put(end, rest, rest.position(), rest.remaining());
+  }
+
+  private void giveUp(IOException cause) {
+    gaveUp = true;
+    fail(cause);
   }
 
   private void fail(IOException cause) {

@@ -17,6 +17,7 @@ import java.util.function.Consumer;
 import org.hotverbs.channel.internal.loop.CompletionPoller;
 import org.hotverbs.channel.internal.loop.DomainLoop;
 import org.hotverbs.channel.internal.loop.Failures;
+import org.hotverbs.channel.internal.loop.Worker;
 import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.hotverbs.channel.internal.wire.Frames;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +46,8 @@ public final class Sockets implements CompletionPoller.Source {
   /** The last backlog that was emptied. */
   @Nullable ByteBuffer spareBacklog;
 
+  final Worker handshakes;
+
   private final Selector selector;
   private final CompletionPoller poller;
   private final LinkedQueue<FrameSocket> polled = new LinkedQueue<>();
@@ -59,8 +62,11 @@ public final class Sockets implements CompletionPoller.Source {
   /** A key was cancelled, and the selector keeps its descriptor until it has looked. */
   private boolean mustSelect;
 
+  private @Nullable RecordBuffers records;
+
   public Sockets(DomainLoop loop) {
     this.loop = loop;
+    handshakes = new Worker(loop, "channel-tls");
     poller = new CompletionPoller(loop, "channel-tcp", this);
     try {
       ByteBuffer both = ByteBuffer.allocateDirect(2 * BUFFER_BYTES);
@@ -87,6 +93,7 @@ public final class Sockets implements CompletionPoller.Source {
 
   public void close() {
     poller.close();
+    handshakes.close();
     try {
       selector.close();
     } catch (IOException e) {
@@ -128,6 +135,13 @@ public final class Sockets implements CompletionPoller.Source {
   @Override
   public void wakeup() {
     selector.wakeup();
+  }
+
+  RecordBuffers records() {
+    if (records == null) {
+      records = new RecordBuffers();
+    }
+    return records;
   }
 
   SelectionKey register(SocketChannel channel, FrameSocket socket) throws ClosedChannelException {

@@ -2,8 +2,8 @@ package org.hotverbs.channel.internal.link;
 
 import java.nio.ByteBuffer;
 import org.hotverbs.channel.Channel;
-import org.hotverbs.channel.internal.protocol.TwoSidedAccess;
-import org.hotverbs.channel.internal.protocol.TwoSidedLink;
+import org.hotverbs.channel.internal.protocol.InBandAccess;
+import org.hotverbs.channel.internal.protocol.StreamLink;
 import org.hotverbs.channel.internal.wire.Frames;
 import org.hotverbs.channel.internal.wire.Packet;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * A session as the link of its own channel. Packets are gathered until the channel's step ends, and
  * a large message goes to the kernel from where it lies. Used under the domain's lock.
  */
-public final class TcpLink implements TwoSidedLink {
+public final class TcpLink implements StreamLink {
   /** The channel's name for it, in place of a device's and a wire's. */
   public static final String NAME = "tcp";
 
@@ -21,7 +21,7 @@ public final class TcpLink implements TwoSidedLink {
     /**
      * Returns who takes what the peer sends now, or null if that was meant for a link that is gone.
      */
-    @Nullable TwoSidedAccess current();
+    @Nullable InBandAccess current();
 
     void packetArrived(ByteBuffer packet, int at, int length);
 
@@ -37,7 +37,7 @@ public final class TcpLink implements TwoSidedLink {
   private final Owner owner;
 
   /** Who was told of the piece that is coming in. */
-  private @Nullable TwoSidedAccess receiver;
+  private @Nullable InBandAccess receiver;
 
   private long traffic;
 

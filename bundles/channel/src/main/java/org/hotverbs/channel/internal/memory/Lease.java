@@ -90,7 +90,7 @@ public final class Lease implements Budget {
       cancel();
       throw new RdmaException(cause.kind(), cause.getMessage(), cause);
     } else if (state == State.READY && buffer != null) {
-      Region region = new DeviceRegion(new Span(0, bytes, buffer, buffer), isForSending());
+      Region region = new DeviceRegion(new Span(0, bytes, buffer, buffer));
       buffer = null;
       state = State.HELD;
       return region;
@@ -154,7 +154,7 @@ public final class Lease implements Budget {
     ByteBuffer made = null;
     budget.loop.unlock();
     try {
-      made = budget.pool.takeOrFree(size, isForSending());
+      made = budget.pool.takeOrFree(size);
     } finally {
       budget.loop.lock();
       if (made != null) {
@@ -211,10 +211,6 @@ public final class Lease implements Budget {
     }
   }
 
-  private boolean isForSending() {
-    return forAwaited == null;
-  }
-
   private void ask(int wanted, boolean awaited) {
     budget.watch(inSweeps);
     bytes = wanted;
@@ -249,7 +245,7 @@ public final class Lease implements Budget {
     int size = bytes;
     budget.allocator.submit(
         "cannot allocate memory for a large message",
-        () -> budget.pool.takeOrFree(size, isForSending()),
+        () -> budget.pool.takeOrFree(size),
         made -> allocated(mine, made),
         cause -> {
           if (mine != attempt) {

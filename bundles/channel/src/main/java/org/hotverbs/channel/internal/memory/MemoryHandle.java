@@ -34,7 +34,7 @@ public final class MemoryHandle implements Memory {
     this.span = span;
     ByteBuffer buffer = span.buffer();
     shown = buffer == null ? null : buffer.slice();
-    region = new DeviceRegion(span, false);
+    region = new DeviceRegion(span);
     closers = WaitQueue.forNoDevice(loop);
   }
 

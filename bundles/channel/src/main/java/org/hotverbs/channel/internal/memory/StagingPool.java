@@ -19,8 +19,6 @@ final class StagingPool {
   /** Each failure costs a full collection and half a second, so the next tries wait this long. */
   private static final long COOL_DOWN_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-  private static final byte[] ZEROS = new byte[64 << 10];
-
   private final long maxSpareBytes;
   private final Map<Integer, ArrayDeque<ByteBuffer>> spares = new HashMap<>();
   private long spareBytes;
@@ -32,23 +30,12 @@ final class StagingPool {
     this.maxSpareBytes = maxSpareBytes;
   }
 
-  /** Returns a buffer. One for a peer to read is zeroed, as it may have held another's messages. */
-  private ByteBuffer take(int bytes, boolean zeroed) {
-    ByteBuffer spare = takeSpare(bytes);
-    if (spare == null) {
-      return allocate(bytes);
-    }
-    for (int at = 0; zeroed && at < bytes; at += ZEROS.length) {
-      spare.put(at, ZEROS, 0, Math.min(ZEROS.length, bytes - at));
-    }
-    return spare;
-  }
-
   /** Returns a buffer. Before it fails, it has the whole process give back its idle memory. */
-  ByteBuffer takeOrFree(int bytes, boolean zeroed) {
+  ByteBuffer takeOrFree(int bytes) {
     boolean wasShort = isShort();
     try {
-      return take(bytes, zeroed);
+      ByteBuffer spare = takeSpare(bytes);
+      return spare != null ? spare : allocate(bytes);
     } catch (RdmaException e) {
       IdleMemory.release();
       if (wasShort) {

@@ -16,8 +16,8 @@ public interface Budget {
   int mostBytes();
 
   /**
-   * Returns zeroed memory for large messages, or null. In that case the channel is stepped again
-   * when there is some. A direction holds one such region at a time.
+   * Returns memory for large messages, or null. In that case the channel is stepped again when
+   * there is some. A direction holds one such region at a time.
    *
    * @param awaited whether the application is waiting for the message that needs it
    * @throws RdmaException if the JVM had no memory; the next call tries again

@@ -2,6 +2,7 @@ package org.hotverbs.channel.internal.protocol;
 
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.internal.wire.ConnectionParameters;
@@ -19,17 +20,21 @@ import org.jspecify.annotations.Nullable;
 public final class ChannelProtocol {
   public final SendStream sends;
   public final ReceiveStream receives;
-  public final OpenWindows windows = new OpenWindows();
+  public final OpenWindows windows;
   public final RemoteReads reads;
   public final Inbox inbox;
 
+  final Responder responder = new Responder(this);
+
   private final PeerWindows peerWindows = new PeerWindows();
   private final Runnable changed;
+  private final Consumer<String> fail;
   private @Nullable Link link;
   private @Nullable RemoteAccess access;
 
-  /** The same object, on a link that cannot read. */
-  private @Nullable TwoSidedAccess twoSided;
+  // One of these is the same object.
+  private @Nullable InBandAccess inBand;
+  private @Nullable BulkAccess bulk;
 
   /** How many bytes the path holds in each direction, as far as that has been needed. */
   private int pathBytesOut = 1;
@@ -45,13 +50,19 @@ public final class ChannelProtocol {
   /** A lost link may still write into the memory of reads. */
   private boolean readsHeld;
 
-  /** Makes a protocol that runs {@code changed} whenever it needs a step. */
+  /**
+   * Makes a protocol that runs {@code changed} whenever it needs a step, and {@code fail} if the
+   * channel cannot go on.
+   */
   public ChannelProtocol(
       ConnectionParameters limits,
       Budget sendBudget,
       Function<ChannelProtocol, Inbox> newInbox,
-      Runnable changed) {
+      Runnable changed,
+      Consumer<String> fail) {
     this.changed = changed;
+    this.fail = fail;
+    windows = new OpenWindows(responder);
     sends = new SendStream(this, sendBudget);
     receives = new ReceiveStream(limits, changed);
     reads = new RemoteReads(peerWindows);
@@ -62,10 +73,14 @@ public final class ChannelProtocol {
     changed.run();
   }
 
-  /** Takes a link that both ends are ready to use. */
-  public void attach(Link next, int peerCreditBytes) {
-    twoSided = next instanceof TwoSidedLink bytes ? new TwoSidedAccess(this, bytes) : null;
-    access = twoSided != null ? twoSided : (RemoteAccess) next;
+  /**
+   * Takes a link that both ends are ready to use. With no bulk queue, it carries all bytes itself.
+   */
+  public void attach(Link next, @Nullable BulkQueue queue, int peerCreditBytes) {
+    bulk = queue == null ? null : new BulkAccess(this, next, queue);
+    inBand = queue == null ? new InBandAccess(this, next) : null;
+    access = queue == null ? inBand : bulk;
+    reads.setPieceBytes(queue == null ? RemoteReads.PIECE_BYTES : queue.maxBytes());
     link = next;
     heard = sends.messageBytes() == 0 && sends.isDelivered();
     sends.grant(peerCreditBytes);
@@ -75,9 +90,9 @@ public final class ChannelProtocol {
     receives.oweHeader();
   }
 
-  /** Returns where the bytes that follow packets go, if the link cannot read. */
-  public @Nullable TwoSidedAccess twoSided() {
-    return twoSided;
+  /** Returns where the bytes that follow packets go, unless the link has a bulk queue. */
+  public @Nullable InBandAccess inBand() {
+    return inBand;
   }
 
   /** Lets large messages and reads fill a path that holds so many bytes in each direction. */
@@ -89,20 +104,23 @@ public final class ChannelProtocol {
 
   /** Forgets the link. Reads that were under way on it wait for {@link #linksStopped}. */
   public void detach() {
-    boolean deviceWrites = twoSided == null;
+    boolean deviceWrites = inBand == null;
     link = null;
     access = null;
-    twoSided = null;
+    inBand = null;
+    bulk = null;
     heard = false;
     knowsWindows = false;
     readsHeld |= reads.linkLost() && deviceWrites;
     peerWindows.linkLost();
     windows.linkLost();
+    responder.linkLost();
   }
 
   /** Notes that no link that was lost touches memory any more. */
   public void linksStopped() {
     readsHeld = false;
+    responder.linksStopped();
     changed();
   }
 
@@ -120,11 +138,39 @@ public final class ChannelProtocol {
    */
   public boolean register(Staging staging) {
     try {
-      return access == null || access.register(staging.region());
+      return register(staging.region());
     } catch (RdmaException e) {
       staging.trim();
       throw e;
     }
+  }
+
+  /**
+   * Returns whether memory is ready for the link, if there is one.
+   *
+   * @throws RdmaException if the device has refused it
+   */
+  public boolean register(Region region) {
+    return bulk == null || bulk.queue.register(region);
+  }
+
+  /**
+   * Notes that the bulk queue has filled its oldest receive with so many bytes.
+   *
+   * @throws Violation if that is neither the whole answer nor a denial
+   */
+  public void answerArrived(int length) {
+    if (length != 0 && length != reads.oldestPieceBytes()) {
+      throw new Violation("an answer of a wrong size: length=" + length);
+    }
+    reads.retire(length == 0);
+    changed();
+  }
+
+  /** Notes that the bulk queue has finished its oldest send. */
+  public void answerLeft() {
+    responder.answerLeft();
+    changed();
   }
 
   public Frame goodbye() {
@@ -157,14 +203,14 @@ public final class ChannelProtocol {
     sends.credit(
         packet.getLong(at + Packet.CONSUMED),
         packet.getChar(at + Packet.MORE_CREDIT) * Packet.CREDIT_UNIT);
-    if (twoSided != null) {
-      twoSided.peerWants(packet.getLong(at + Packet.WANTED));
+    if (inBand != null) {
+      inBand.peerWants(packet.getLong(at + Packet.WANTED));
     }
     peerPaused = (flags & Packet.PAUSED) != 0;
     if ((flags & Packet.ANSWER) != 0) {
       receives.oweHeader();
     }
-    receives.setPrompt(twoSided == null || (flags & Packet.PROMPT) != 0);
+    receives.setPrompt(inBand == null || (flags & Packet.PROMPT) != 0);
     if ((flags & Packet.REWIND) != 0) {
       sends.rewind();
     }
@@ -175,18 +221,18 @@ public final class ChannelProtocol {
         receives.receive(
             subject, (flags & Packet.FINISHED) != 0, packet, at + Packet.BODY, at + length, inbox);
       }
-      case Packet.OFFER -> {
-        byte[] descriptor = new byte[length - Packet.BODY];
-        packet.get(at + Packet.BODY, descriptor);
-        peerWindows.offered(Objects.requireNonNull(access), (int) subject, descriptor);
+      case Packet.OFFER -> peerWindows.offered(packet, at, length);
+      case Packet.WITHDRAWAL -> peerWindows.withdrawn((int) subject);
+      case Packet.READ -> responder.requested(packet, at, length, reads.pieceBytes());
+      case Packet.PULL -> {
+        if (bulk == null) {
+          throw new Violation("a request for a message on a link that pushes them");
+        }
+        responder.requested(packet, at, length, reads.pieceBytes());
       }
-      case Packet.WITHDRAWAL -> peerWindows.withdrawn((int) subject, (flags & Packet.CONFIRM) != 0);
-      case Packet.CONFIRMATION -> windows.confirmed((int) subject);
-      case Packet.READ ->
-          requireTwoSided()
-              .requested((int) subject, packet, at + Packet.BODY, length - Packet.BODY);
+      case Packet.BYTES -> requireInBand().bytesArrived(packet, at, length);
       case Packet.RESEND -> {
-        requireTwoSided();
+        requireInBand();
         sends.large.rewind(subject);
       }
       default -> throw new Violation("a packet of kind " + packet.get(at + Packet.KIND));
@@ -207,18 +253,15 @@ public final class ChannelProtocol {
     if (current == null || reader == null) {
       return;
     }
-    if (knowsWindows && !readsHeld && twoSided != null) {
-      reads.post(reader, true);
+    if (knowsWindows && !readsHeld) {
+      reads.post(reader);
     }
-    if (twoSided != null && twoSided.owesWanted()) {
+    // Owing it anew would ask for step after step while the link is full.
+    if (inBand != null && !receives.owesHeader() && inBand.owesWanted()) {
       receives.oweHeader();
     }
-    while (transmit(current, reader)) {}
-    if (twoSided != null) {
-      twoSided.step();
-    } else if (knowsWindows && !readsHeld) {
-      reads.post(reader, false);
-    }
+    while (transmit(current)) {}
+    reader.serve();
   }
 
   int pathBytesIn() {
@@ -229,6 +272,24 @@ public final class ChannelProtocol {
     return !readsHeld;
   }
 
+  /**
+   * Returns where a large message lies, or fails the channel if the application has closed that.
+   */
+  @Nullable Region memoryOf(LargeMessages.Entry message) {
+    Region region = Objects.requireNonNull(message.region);
+    if (region.isOpen()) {
+      return region;
+    }
+    fail.accept("the memory of a large message was closed before the peer had it");
+    return null;
+  }
+
+  void sendRequest(Link on, int at, byte kind, long subject, int offset, int length) {
+    Packet.describe(on.packets(), at, kind, 0, subject);
+    on.packets().putInt(at + Packet.BODY, offset).putInt(at + Packet.BODY + Integer.BYTES, length);
+    send(on, at, Responder.REQUEST_BYTES);
+  }
+
   /** Completes the header of a packet that has been described, and sends it. */
   void send(Link on, int at, int bodyBytes) {
     ByteBuffer packet = on.packets();
@@ -237,32 +298,30 @@ public final class ChannelProtocol {
         at,
         (sends.wantsAnswer() && !peerPaused ? Packet.ANSWER : 0)
             | (sends.awaitsPull() ? Packet.PROMPT : 0));
-    packet.putLong(at + Packet.WANTED, twoSided == null ? 0 : twoSided.tellWanted());
+    packet.putLong(at + Packet.WANTED, inBand == null ? 0 : inBand.tellWanted());
     on.send(at, Packet.BODY + bodyBytes);
   }
 
   private void fitStaging() {
-    int most = link == null ? Integer.MAX_VALUE : link.maxStagingBytes();
-    sends.fitTo(twoSided == null ? 0 : pathBytesOut, most);
-    inbox.fitTo(twoSided == null ? 0 : pathBytesIn, most);
+    int most = bulk == null ? Integer.MAX_VALUE : bulk.queue.maxStagingBytes();
+    sends.fitTo(inBand == null ? 0 : pathBytesOut, most);
+    inbox.fitTo(inBand == null ? 0 : pathBytesIn, most);
   }
 
-  private TwoSidedAccess requireTwoSided() {
-    if (twoSided == null) {
-      throw new Violation("a request for bytes on a link that can read them");
+  private InBandAccess requireInBand() {
+    if (inBand == null) {
+      throw new Violation("bytes in packets, on a link that has a bulk queue");
     }
-    return twoSided;
+    return inBand;
   }
 
   /** Sends the most pressing packet, or returns false if none can go. */
-  private boolean transmit(Link on, RemoteAccess reader) {
-    boolean confirms = peerWindows.owesConfirmation();
-    boolean announces = !confirms && windows.canAnnounce(reader);
+  private boolean transmit(Link on) {
+    boolean announces = windows.hasNews();
     boolean flows = heard && !peerPaused;
     long unsent = flows ? sends.unsentBytes() : 0;
-    boolean urgent =
-        confirms || announces || receives.owesHeader() || (flows && sends.owesFinish());
-    if ((!urgent && unsent == 0) || (!confirms && !announces && windows.hasNews())) {
+    boolean urgent = announces || receives.owesHeader() || (flows && sends.owesFinish());
+    if (!urgent && unsent == 0) {
       return false;
     }
     int at = on.claimPacket(urgent || unsent >= Channel.MAX_EAGER_BYTES);
@@ -270,15 +329,12 @@ public final class ChannelProtocol {
       return false;
     }
     ByteBuffer packet = on.packets();
-    int body = 0;
-    if (confirms) {
-      Packet.describe(packet, at, Packet.CONFIRMATION, 0, peerWindows.takeConfirmation());
-    } else if (announces) {
-      body = windows.announce(reader, packet, at);
-    } else {
-      body = sends.fill(packet, at, on.maxPacketBytes(), flows);
-    }
-    send(on, at, body);
+    send(
+        on,
+        at,
+        announces
+            ? windows.announce(packet, at)
+            : sends.fill(packet, at, on.maxPacketBytes(), flows));
     return true;
   }
 }

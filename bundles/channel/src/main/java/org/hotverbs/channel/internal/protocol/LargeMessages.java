@@ -11,7 +11,7 @@ final class LargeMessages {
   /** A message: where it lies, and its place in the payload and in the stream of records. */
   static final class Entry {
     private final LinkedQueue.Node<Entry> node = new LinkedQueue.Node<>(this);
-    int key;
+    @Nullable Region region;
     int offset;
     int length;
     long position;
@@ -30,6 +30,10 @@ final class LargeMessages {
   private final LinkedQueue<Entry> unpulled = new LinkedQueue<>();
   private final LinkedQueue<Entry> spare = new LinkedQueue<>();
   private long sent;
+
+  /** The message that was last looked for. */
+  private @Nullable Entry found;
+
   private long end;
 
   /**
@@ -72,9 +76,9 @@ final class LargeMessages {
   }
 
   /** Returns the message's position in the payload. */
-  long add(int key, int offset, int length, long recordEnd, @Nullable Outcome outcome) {
+  long add(Region region, int offset, int length, long recordEnd, @Nullable Outcome outcome) {
     Entry entry = Objects.requireNonNull(spare.poll());
-    entry.key = key;
+    entry.region = region;
     entry.offset = offset;
     entry.length = length;
     entry.position = end;
@@ -95,6 +99,8 @@ final class LargeMessages {
     }
     Outcome outcome = first.outcome;
     first.outcome = null;
+    first.region = null;
+    found = first == found ? null : found;
     first.node.remove();
     if (spare.size() < MAX_SPARE) {
       spare.add(first.node);
@@ -111,6 +117,19 @@ final class LargeMessages {
         outcome.ended(cause);
       }
     }
+  }
+
+  /**
+   * Returns the message that holds a position of the payload, unless the peer has it or it is
+   * unsent.
+   */
+  @Nullable Entry at(long position) {
+    Entry entry = found != null && found.position <= position ? found : unpulled.peek();
+    while (entry != null && entry.end() <= position) {
+      entry = entry.node.nextMember();
+    }
+    found = entry;
+    return entry != null && entry.position <= position ? entry : null;
   }
 
   @Nullable Entry nextToPush() {

@@ -4,8 +4,7 @@ import java.nio.ByteBuffer;
 
 /**
  * What carries a channel's packets for a time. No call waits. One that cannot go ahead says so, and
- * the link has the protocol transmit again once it can. A link is also either a {@link
- * RemoteAccess} or a {@link TwoSidedLink}.
+ * the link has the protocol transmit again once it can.
  */
 public interface Link {
   int NO_PACKET = -1;
@@ -22,9 +21,4 @@ public interface Link {
   int claimPacket(boolean urgent);
 
   void send(int at, int length);
-
-  /** Returns how much a channel should stage at most, unless one message is longer. */
-  default int maxStagingBytes() {
-    return Integer.MAX_VALUE;
-  }
 }

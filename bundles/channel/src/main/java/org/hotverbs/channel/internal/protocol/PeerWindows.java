@@ -1,87 +1,47 @@
 package org.hotverbs.channel.internal.protocol;
 
-import java.util.ArrayDeque;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
+import org.hotverbs.channel.internal.wire.Packet;
 import org.hotverbs.channel.internal.wire.Violation;
-import org.jspecify.annotations.Nullable;
 
-/** The windows that the peer offers on the current link, and the confirmations that it is owed. */
+/** The windows that the peer offers on the current link. */
 final class PeerWindows {
-  /** A peer that asks for more before it has taken any answer gets no answer to those. */
-  private static final int MAX_CONFIRMATIONS = 4 * OpenWindows.MAX_OPEN;
+  static final int NOT_OFFERED = -1;
 
-  private final Map<Integer, Entry> offered = new HashMap<>(2);
-  private final ArrayDeque<Integer> confirmations = new ArrayDeque<>(1);
+  private final Map<Integer, Integer> lengths = new HashMap<>(2);
 
   // Spares the boxing of a key that is used again and again.
-  private @Nullable Entry last;
+  private int lastKey;
+  private int lastLength = NOT_OFFERED;
 
-  @Nullable Entry find(int key) {
-    if (last == null || last.key != key) {
-      last = offered.get(key);
+  /** Returns a window's length, or {@link #NOT_OFFERED}. */
+  int lengthOf(int key) {
+    if (lastLength == NOT_OFFERED || lastKey != key) {
+      lastLength = lengths.getOrDefault(key, NOT_OFFERED);
+      lastKey = key;
     }
-    return last;
+    return lastLength;
   }
 
-  void offered(RemoteAccess link, int key, byte[] descriptor) {
-    if (offered.size() >= OpenWindows.MAX_OPEN || offered.containsKey(key)) {
-      throw new Violation("too many windows, or one twice: key=" + key);
+  /** Takes a packet of the kind {@link Packet#OFFER}. */
+  void offered(ByteBuffer packet, int at, int packetLength) {
+    int key = (int) packet.getLong(at + Packet.SUBJECT);
+    int length = packetLength == Packet.BODY + Integer.BYTES ? packet.getInt(at + Packet.BODY) : -1;
+    if (length < 0 || lengths.size() >= OpenWindows.MAX_OPEN || lengths.containsKey(key)) {
+      throw new Violation("too many windows, a damaged one, or one twice: key=" + key);
     }
-    try {
-      offered.put(key, new Entry(key, link.importWindow(key, descriptor)));
-    } catch (IllegalArgumentException e) {
-      throw new Violation("a window that cannot be read: " + e.getMessage());
-    }
+    lengths.put(key, length);
   }
 
-  void withdrawn(int key, boolean confirm) {
-    last = null;
-    Entry entry = offered.remove(key);
-    if (entry != null) {
-      entry.withdrawn = true;
-      entry.confirm = confirm;
-      closeIfUnused(entry);
-    }
+  void withdrawn(int key) {
+    lengths.remove(key);
+    lastLength = NOT_OFFERED;
   }
 
-  void closeIfUnused(Entry entry) {
-    if (entry.withdrawn && entry.reads == 0) {
-      entry.window.close();
-      if (entry.confirm && confirmations.size() < MAX_CONFIRMATIONS) {
-        confirmations.add(entry.key);
-      }
-    }
-  }
-
-  boolean owesConfirmation() {
-    return !confirmations.isEmpty();
-  }
-
-  int takeConfirmation() {
-    return confirmations.remove();
-  }
-
-  /** The link closes its own imports. */
   void linkLost() {
-    offered.clear();
-    confirmations.clear();
-    last = null;
-  }
-
-  static final class Entry {
-    final int key;
-    final RemoteAccess.PeerWindow window;
-
-    /** How many requests that the device has not finished name this window. */
-    int reads;
-
-    private boolean withdrawn;
-    private boolean confirm;
-
-    private Entry(int key, RemoteAccess.PeerWindow window) {
-      this.key = key;
-      this.window = window;
-    }
+    lengths.clear();
+    lastLength = NOT_OFFERED;
   }
 }

@@ -11,4 +11,7 @@ public interface Region {
   ByteBuffer view(int offset, int length);
 
   int length();
+
+  /** Returns false once the application has closed the memory. */
+  boolean isOpen();
 }

@@ -1,35 +1,17 @@
 package org.hotverbs.channel.internal.protocol;
 
-/** How windows are opened and read on a link. No call waits. */
-public interface RemoteAccess {
-  /** A window of the peer's. */
-  interface PeerWindow {
-    long length();
-
-    void close();
-  }
-
+/** How the bytes of windows and large messages cross one link. No call waits. */
+interface RemoteAccess {
   /**
-   * Returns whether the device can use the region, and else starts to register it.
+   * Asks for bytes of a window, or returns false. Answers come in the order of asking.
    *
-   * @throws RdmaException if the device has refused it; the next call tries again
+   * @throws RdmaException if the memory is unusable, which leaves the link as it was
    */
-  boolean register(Region region);
+  boolean read(Region into, int intoOffset, int length, int key, int offset);
 
-  /** Returns what the peer needs to read a registered region. */
-  byte[] descriptor(Region region);
+  /** As {@link #read}, for a part of a large message. Where those are pushed, it does nothing. */
+  boolean pull(Region into, int intoOffset, int length, long position);
 
-  /**
-   * Takes note of a window.
-   *
-   * @throws IllegalArgumentException if the bytes are no descriptor
-   */
-  PeerWindow importWindow(int key, byte[] descriptor);
-
-  /**
-   * Starts a read, or returns false. Reads end in the order in which they start.
-   *
-   * @throws RdmaException if the memory or the window is unusable, which leaves the link as it was
-   */
-  boolean read(Region into, int intoOffset, int length, PeerWindow from, long offset);
+  /** Sends what the peer waits for, as far as the link has room. */
+  void serve();
 }

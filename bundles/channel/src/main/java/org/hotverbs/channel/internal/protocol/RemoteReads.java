@@ -8,8 +8,8 @@ import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A channel's reads from the peer's windows. They are cut into pieces, and their queues take turns
- * by the piece. A new link takes up each read where the last one left it.
+ * A channel's reads of the peer's windows and large messages. They are cut into pieces, and their
+ * queues take turns by the piece. A new link takes up each read where the last one left it.
  */
 public final class RemoteReads {
   /** Which other reads a read ends after. */
@@ -21,7 +21,7 @@ public final class RemoteReads {
     UNORDERED
   }
 
-  static final int PIECE_BYTES = 256 << 10;
+  public static final int PIECE_BYTES = 256 << 10;
 
   /**
    * The queue of unordered reads that have several pieces. Those take turns with each other too.
@@ -35,12 +35,13 @@ public final class RemoteReads {
   private final PeerWindows windows;
   private final Queue[] queues = new Queue[QUEUES];
 
-  /** What the device has, oldest first. */
+  /** What has been asked for, oldest first. */
   private final LinkedQueue<Piece> posted = new LinkedQueue<>();
 
   // Nothing is allocated once a change has begun, so a full heap cannot leave one half done.
   private final LinkedQueue<Read> spareReads = new LinkedQueue<>();
   private final LinkedQueue<Piece> sparePieces = new LinkedQueue<>();
+  private int pieceBytes = PIECE_BYTES;
   private int unfinished;
   private int turn;
   private long progress;
@@ -55,30 +56,18 @@ public final class RemoteReads {
 
   /** Adds the read of a large message's first bytes. The message has a place in the payload too. */
   public void addMessage(
-      int key,
-      int offset,
-      long position,
-      int wholeLength,
-      Region into,
-      int intoOffset,
-      int length,
-      Outcome outcome) {
-    enqueue(Order.MESSAGE, key, offset, into, intoOffset, length, outcome).position = position;
+      long position, int wholeLength, Region into, int intoOffset, int length, Outcome outcome) {
+    add(Order.MESSAGE, 0, position, into, intoOffset, length, outcome);
     messagesEnd = position + wholeLength;
   }
 
   public void add(
       Order order, int key, long offset, Region into, int intoOffset, int length, Outcome outcome) {
-    enqueue(order, key, offset, into, intoOffset, length, outcome);
-  }
-
-  private Read enqueue(
-      Order order, int key, long offset, Region into, int intoOffset, int length, Outcome outcome) {
     int index = order == Order.UNORDERED && length > PIECE_BYTES ? LONG_UNORDERED : order.ordinal();
     if (queues[index] == null) {
       queues[index] = new Queue();
     }
-    boolean offered = windows.find(key) != null;
+    boolean offered = order != Order.MESSAGE && windows.lengthOf(key) != PeerWindows.NOT_OFFERED;
     Read read = spareReads.isEmpty() ? new Read() : Objects.requireNonNull(spareReads.poll());
     read.queue = index;
     read.key = key;
@@ -93,17 +82,22 @@ public final class RemoteReads {
     read.failure = null;
     queues[index].waiting.add(read.node);
     unfinished++;
-    return read;
   }
 
-  /** With {@code pushed}, large messages come unasked, and are only checked. */
-  void post(RemoteAccess link, boolean pushed) {
+  /** Sets how much one request asks for. None may be under way. */
+  void setPieceBytes(int bytes) {
+    pieceBytes = bytes;
+  }
+
+  int pieceBytes() {
+    return pieceBytes;
+  }
+
+  void post(RemoteAccess link) {
     for (int idle = 0; idle < QUEUES && unfinished > 0; ) {
       int index = (turn + idle) % QUEUES;
       Queue queue = queues[index];
-      if (queue != null
-          && !queue.waiting.isEmpty()
-          && advance(queue, link, pushed && index == Order.MESSAGE.ordinal())) {
+      if (queue != null && !queue.waiting.isEmpty() && advance(queue, link)) {
         turn = index + 1;
         idle = 0;
       } else {
@@ -113,13 +107,13 @@ public final class RemoteReads {
   }
 
   /** Posts a piece of the queue's first read, or ends that read. Returns false if it must wait. */
-  private boolean advance(Queue queue, RemoteAccess link, boolean pushed) {
+  private boolean advance(Queue queue, RemoteAccess link) {
     Read read = Objects.requireNonNull(queue.waiting.peek());
     RdmaException refusal = null;
     try {
-      PeerWindows.Entry window = windowOf(read);
+      check(read);
       if (read.length > 0) {
-        return !pushed && postPiece(queue, read, window, link);
+        return postPiece(queue, read, link);
       }
     } catch (RdmaException e) {
       refusal = e;
@@ -131,26 +125,28 @@ public final class RemoteReads {
     return true;
   }
 
-  private boolean postPiece(Queue queue, Read read, PeerWindows.Entry window, RemoteAccess link) {
-    int length = Math.min(PIECE_BYTES, read.length - read.asked);
+  private boolean postPiece(Queue queue, Read read, RemoteAccess link) {
+    int length = Math.min(pieceBytes, read.length - read.asked);
     if (sparePieces.isEmpty()) {
       sparePieces.add(new Piece().node);
     }
-    if (!link.read(
-        Objects.requireNonNull(read.into),
-        read.intoOffset + read.asked,
-        length,
-        window.window,
-        read.offset + read.asked)) {
+    Region into = Objects.requireNonNull(read.into);
+    int intoOffset = read.intoOffset + read.asked;
+    long from = read.offset + read.asked;
+    boolean asked =
+        read.queue == Order.MESSAGE.ordinal()
+            ? link.pull(into, intoOffset, length, from)
+            : link.read(into, intoOffset, length, read.key, (int) from);
+    if (!asked) {
       return false;
     }
     Piece piece = Objects.requireNonNull(sparePieces.poll());
     piece.read = read;
-    piece.window = window;
+
     posted.add(piece.node);
     read.asked += length;
     queue.pieces++;
-    window.reads++;
+
     if (read.asked == read.length) {
       read.node.remove();
     } else if (read.queue == LONG_UNORDERED) {
@@ -159,20 +155,15 @@ public final class RemoteReads {
     return true;
   }
 
-  /** Notes that the oldest piece has arrived. */
-  public void arrived() {
-    retire(false);
-  }
-
   /** Ends the oldest piece. If it was denied, its read fails once all its pieces have ended. */
   void retire(boolean denied) {
     Piece piece = Objects.requireNonNull(posted.poll());
     Read read = Objects.requireNonNull(piece.read);
-    PeerWindows.Entry window = Objects.requireNonNull(piece.window);
+
     sparePieces.add(piece.node);
-    window.reads--;
+
     queues[read.queue].pieces--;
-    int bytes = Math.min(PIECE_BYTES, read.length - read.done);
+    int bytes = Math.min(pieceBytes, read.length - read.done);
     read.done += bytes;
     bytesRead += bytes;
     progress++;
@@ -182,14 +173,13 @@ public final class RemoteReads {
     if (read.done == read.length) {
       finish(read, read.failure);
     }
-    windows.closeIfUnused(window);
   }
 
   /** Returns the length of the oldest piece, or 0 if none is under way. */
   int oldestPieceBytes() {
     Piece piece = posted.peek();
     Read read = piece == null ? null : piece.read;
-    return read == null ? 0 : Math.min(PIECE_BYTES, read.length - read.done);
+    return read == null ? 0 : Math.min(pieceBytes, read.length - read.done);
   }
 
   /** Returns the memory for a range of the oldest piece, or null if that has been closed. */
@@ -205,7 +195,7 @@ public final class RemoteReads {
   /** Returns the position of the payload's next byte that has a place, or -1 if none has. */
   long awaitedPosition() {
     Read read = firstMessage();
-    return read == null ? -1 : read.position + read.done;
+    return read == null ? -1 : read.offset + read.done;
   }
 
   /** Returns the memory for at most so many bytes from the awaited position on. */
@@ -277,15 +267,16 @@ public final class RemoteReads {
     }
   }
 
-  private PeerWindows.Entry windowOf(Read read) {
-    PeerWindows.Entry entry = windows.find(read.key);
+  private void check(Read read) {
     if (read.failure != null) {
       throw read.failure;
-    } else if (entry == null && read.wasOffered) {
+    } else if (read.queue == Order.MESSAGE.ordinal()) {
+      return;
+    }
+    int windowLength = windows.lengthOf(read.key);
+    if (windowLength == PeerWindows.NOT_OFFERED && read.wasOffered) {
       throw withdrawn(read);
-    } else if (entry == null
-        || read.offset < 0
-        || read.offset > entry.window.length() - read.length) {
+    } else if (read.offset < 0 || read.offset > (long) windowLength - read.length) {
       throw new RdmaException(
           RdmaException.Kind.FAILED,
           "the peer does not offer these bytes: key="
@@ -296,13 +287,14 @@ public final class RemoteReads {
               + read.length);
     }
     read.wasOffered = true;
-    return entry;
   }
 
   private static RdmaException withdrawn(Read read) {
     return new RdmaException(
         RdmaException.Kind.WITHDRAWN,
-        "the peer closed the window before the read had ended: key=" + read.key);
+        read.queue == Order.MESSAGE.ordinal()
+            ? "the peer no longer has it"
+            : "the peer closed the window before the read had ended: key=" + read.key);
   }
 
   private void finish(Read read, @Nullable RdmaException failure) {
@@ -327,20 +319,21 @@ public final class RemoteReads {
   private static final class Piece {
     final LinkedQueue.Node<Piece> node = new LinkedQueue.Node<>(this);
     @Nullable Read read;
-    PeerWindows.@Nullable Entry window;
   }
 
   private static final class Read {
     final LinkedQueue.Node<Read> node = new LinkedQueue.Node<>(this);
     int queue;
     int key;
+
+    /** In the window, or for a message in the payload. */
     long offset;
+
     @Nullable Region into;
     int intoOffset;
     int length;
     int asked;
     int done;
-    long position;
     boolean wasOffered;
     @Nullable RdmaException failure;
     @Nullable Outcome outcome;

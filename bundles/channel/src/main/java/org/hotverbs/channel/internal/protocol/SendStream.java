@@ -1,6 +1,7 @@
 package org.hotverbs.channel.internal.protocol;
 
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import org.hotverbs.channel.internal.wire.ConnectionParameters;
 import org.hotverbs.channel.internal.wire.Packet;
 import org.hotverbs.channel.internal.wire.Violation;
@@ -12,27 +13,13 @@ public final class SendStream {
   /** All that had been sent at some moment. */
   public record Mark(long position, long largeMessages) {}
 
-  private static final OpenWindows.Owner STAGING_OWNER =
-      new OpenWindows.Owner() {
-        @Override
-        public void released() {
-          // The budget deregisters the memory.
-        }
-
-        @Override
-        public void refused(RdmaException cause) {
-          throw cause;
-        }
-      };
-
   private final ChannelProtocol protocol;
   private final Budget budget;
   private final RecordRing records;
   private final Staging staging;
   final LargeMessages large = new LargeMessages();
   private long maxUndelivered = Long.MAX_VALUE;
-  private int stagingKey;
-  private boolean stagingOffered;
+
   private int firstCredit;
   private int credit;
   private long transmitted;
@@ -52,12 +39,7 @@ public final class SendStream {
     this.protocol = protocol;
     this.budget = budget;
     records = new RecordRing(budget);
-    staging = new Staging(budget, region -> withdrawStaging());
-  }
-
-  /** Returns how many of the channel's open windows belong to this stream. */
-  public int windows() {
-    return stagingOffered ? 1 : 0;
+    staging = new Staging(budget, () -> {});
   }
 
   /**
@@ -77,7 +59,7 @@ public final class SendStream {
       return true;
     }
     if (staging.makeRoom(length, false)) {
-      return stagingOffered || !verified || protocol.register(staging);
+      return !verified || protocol.register(staging);
     }
     // With more under way than that, word comes unasked.
     if (large.sent() - large.pulled() < Packet.MAX_UNTOLD_MESSAGES
@@ -135,11 +117,11 @@ public final class SendStream {
     }
   }
 
-  /** Adds a large message that lies in an open window. The outcome hears when the peer has it. */
-  public void addInPlace(int key, int offset, int length, Outcome outcome) {
+  /** Adds a large message that stays where it is. The outcome hears when the peer has it. */
+  public void addInPlace(Region region, int offset, int length, Outcome outcome) {
 
     messageBytes += length;
-    addLargeRecord(key, offset, length, outcome);
+    addLargeRecord(region, offset, length, outcome);
     askForPulls();
   }
 
@@ -175,7 +157,7 @@ public final class SendStream {
     while (large.pulled() < pulled) {
       Outcome outcome = large.removeFirst();
       if (outcome != null) {
-        outcome.ended(null);
+        protocol.responder.afterAnswers(() -> outcome.ended(null));
       } else {
         staging.removeFirst();
       }
@@ -197,11 +179,16 @@ public final class SendStream {
   public ByteBuffer undelivered() {
     ByteBuffer bytes = ByteBuffer.allocate((int) undeliveredBytes());
     int at = 0;
+    long position = large.pulledBytes();
     for (long record = records.oldest(); record < records.end(); record = records.next(record)) {
       int length = records.intAt(record);
       if (Packet.isLarge(length)) {
         bytes.put(
-            at, staging.region().bytes(), records.intAt(record + Packet.RECORD_OFFSET), length);
+            at,
+            staging.region().bytes(),
+            Objects.requireNonNull(large.at(position)).offset,
+            length);
+        position += length;
       } else {
         records.get(record + Packet.RECORD_BODY, bytes, at, length);
       }
@@ -335,7 +322,7 @@ public final class SendStream {
   }
 
   private void askForPulls() {
-    if (!awaitsPull() && large.sent() > large.pulled() && protocol.twoSided() != null) {
+    if (!awaitsPull() && large.sent() > large.pulled() && protocol.inBand() != null) {
       protocol.receives.oweHeader();
     }
     awaitedLarge = large.sent();
@@ -364,29 +351,17 @@ public final class SendStream {
   }
 
   private int stage(int length) {
-    if (!stagingOffered) {
-      stagingKey = protocol.windows.open(staging.region(), STAGING_OWNER);
-      stagingOffered = true;
-    }
+
     int offset = staging.add(length);
-    addLargeRecord(stagingKey, offset, length, null);
+    addLargeRecord(staging.region(), offset, length, null);
     return offset;
   }
 
-  private void addLargeRecord(int key, int offset, int length, @Nullable Outcome outcome) {
+  private void addLargeRecord(Region region, int offset, int length, @Nullable Outcome outcome) {
     long record = records.add(length);
-    long position = large.add(key, offset, length, records.end(), outcome);
-    records.putInt(record + Packet.RECORD_KEY, key);
-    records.putInt(record + Packet.RECORD_OFFSET, offset);
+    long position = large.add(region, offset, length, records.end(), outcome);
+
     records.putInt(record + Packet.RECORD_POSITION_HIGH, (int) (position >>> Integer.SIZE));
     records.putInt(record + Packet.RECORD_POSITION_LOW, (int) position);
-  }
-
-  private void withdrawStaging() {
-    if (stagingOffered) {
-      stagingOffered = false;
-      protocol.windows.close(stagingKey, false);
-      protocol.changed();
-    }
   }
 }

@@ -1,7 +1,6 @@
 package org.hotverbs.channel.internal.protocol;
 
 import java.util.Objects;
-import java.util.function.Consumer;
 import org.hotverbs.channel.Channel;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +16,7 @@ public final class Staging {
   private static final int[] NO_OFFSETS = new int[0];
 
   private final Budget budget;
-  private final Consumer<Region> beforeRelease;
+  private final Runnable beforeRelease;
   private @Nullable Region region;
   private int[] offsets = NO_OFFSETS;
   private int[] lengths = NO_OFFSETS;
@@ -27,7 +26,7 @@ public final class Staging {
   private int tail;
   private boolean used;
 
-  /** What the path holds, or 0 on a link that reads. */
+  /** What the path holds, or 0 on a link with a bulk queue. */
   private int pathBytes;
 
   private int maxBytes = Integer.MAX_VALUE;
@@ -35,7 +34,7 @@ public final class Staging {
   /** A message has had to wait for the one before it, so they come as a stream. */
   private boolean streams;
 
-  public Staging(Budget budget, Consumer<Region> beforeRelease) {
+  public Staging(Budget budget, Runnable beforeRelease) {
     this.budget = budget;
     this.beforeRelease = beforeRelease;
   }
@@ -142,7 +141,7 @@ public final class Staging {
     Region old = region;
     removed = added;
     if (old != null) {
-      beforeRelease.accept(old);
+      beforeRelease.run();
       region = null;
       used = false;
       budget.release(old, reusable);
@@ -158,7 +157,7 @@ public final class Staging {
     return Math.min(usual, Math.max(maxBytes, Integer.highestOneBit(length - 1) << 1));
   }
 
-  /** Returns what it takes to keep a two-sided link busy, as far as the budget allows. */
+  /** Returns what it takes to keep a link busy that pushes, as far as the budget allows. */
   private int grownSizeFor(int length) {
     if (pathBytes == 0) {
       return 0;

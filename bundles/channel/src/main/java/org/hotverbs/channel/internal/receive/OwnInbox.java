@@ -60,7 +60,7 @@ public final class OwnInbox implements Inbox, Outcome {
     this.fail = fail;
     this.budget = budget;
     records = new RecordRing(budget);
-    staging = new Staging(budget, region -> stagingView = null);
+    staging = new Staging(budget, () -> stagingView = null);
   }
 
   @Override
@@ -205,7 +205,7 @@ public final class OwnInbox implements Inbox, Outcome {
     }
     if (scanned < records.end()
         || protocol.receives.isPaused()
-        || (Packet.isLarge(length) && protocol.twoSided() != null)) {
+        || (Packet.isLarge(length) && protocol.inBand() != null)) {
       protocol.changed();
     }
   }
@@ -301,8 +301,6 @@ public final class OwnInbox implements Inbox, Outcome {
           return;
         }
         protocol.reads.addMessage(
-            records.intAt(scanned + Packet.RECORD_KEY),
-            records.intAt(scanned + Packet.RECORD_OFFSET),
             Packet.position(
                 records.intAt(scanned + Packet.RECORD_POSITION_HIGH),
                 records.intAt(scanned + Packet.RECORD_POSITION_LOW)),

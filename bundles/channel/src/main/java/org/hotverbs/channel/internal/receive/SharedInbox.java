@@ -63,8 +63,6 @@ final class SharedInbox implements Inbox, Outcome {
     protocol.receives.consumed(whole);
     if (Packet.isLarge(whole)) {
       protocol.reads.addMessage(
-          packet.getInt(record + Packet.RECORD_KEY),
-          packet.getInt(record + Packet.RECORD_OFFSET),
           packet.getLong(record + Packet.RECORD_POSITION_HIGH),
           whole,
           into.memory(),

@@ -9,6 +9,7 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.UUID;
@@ -199,7 +200,9 @@ public final class Acceptor {
     Admission known = live.get(caller.hello().channel());
     Consumer<PendingRequest> told = chooser;
     boolean resumes = caller.hello().purpose() == Frame.Purpose.RESUME;
-    if (known != null && resumes) {
+    if (known != null && !Objects.equals(known.identity, caller.socket().identity())) {
+      callers.refuse(caller.socket(), "the channel was opened under another identity");
+    } else if (known != null && resumes) {
       resume(known, caller);
     } else if (known != null) {
       callers.refuse(caller.socket(), "it has this channel already");

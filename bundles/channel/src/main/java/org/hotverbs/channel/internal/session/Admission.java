@@ -7,6 +7,7 @@ import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.internal.link.FrameSocket;
 import org.hotverbs.channel.internal.loop.DomainLoop;
 import org.hotverbs.channel.internal.receive.OwnInbox;
+import org.hotverbs.channel.internal.tls.Identity;
 import org.hotverbs.channel.internal.wire.Frame;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 final class Admission implements Connection.SessionFinder {
   final UUID id;
   final LocalEndpoint endpoint;
+
+  /** Who opened the channel, and so alone may resume it. */
+  final @Nullable Identity identity;
 
   private final Acceptor acceptor;
   private final DomainLoop loop;
@@ -38,6 +42,7 @@ final class Admission implements Connection.SessionFinder {
     this.result = result;
     id = first.hello().channel();
     peer = first.socket().remote();
+    identity = first.socket().identity();
     loop = endpoint.services().loop;
   }
 

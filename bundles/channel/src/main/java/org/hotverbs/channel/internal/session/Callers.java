@@ -11,12 +11,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import javax.net.ssl.SSLException;
 import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.channel.internal.link.FrameSocket;
 import org.hotverbs.channel.internal.link.Sockets;
 import org.hotverbs.channel.internal.loop.DomainLoop;
 import org.hotverbs.channel.internal.loop.Task;
 import org.hotverbs.channel.internal.loop.Throttle;
+import org.hotverbs.channel.internal.tls.Handshake;
 import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.hotverbs.channel.internal.wire.Frame;
 import org.hotverbs.channel.internal.wire.Frames;
@@ -25,8 +27,8 @@ import org.hotverbs.channel.internal.wire.Violation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A listener's connections from their accept to their Hello: it filters them, checks their secret,
- * and logs those that are refused. Used under the lock of the listener's domain.
+ * A listener's connections from their accept to their Hello: it filters them, runs TLS, checks
+ * their secret, and logs those that are refused. Used under the lock of the listener's domain.
  */
 final class Callers {
   /** A caller that knows the secret, with the proof that this end knows it too. */
@@ -34,6 +36,7 @@ final class Callers {
   record Verified(FrameSocket socket, Frame.Hello hello, byte[] listenerProof) {}
 
   private static final int MAX_CALLERS = 1024;
+  private static final String NOT_ENCRYPTED = "it does not encrypt; " + Frames.SAME_ENCRYPTION;
 
   /** A caller that has been silent for so long makes way, so that strangers keep nobody out. */
   private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -68,7 +71,7 @@ final class Callers {
     if (pending.size() >= MAX_CALLERS
         && oldest != null
         && System.nanoTime() - oldest.since > GRACE_NANOS) {
-      oldest.expire();
+      oldest.makeWay();
     }
     return pending.size() < MAX_CALLERS;
   }
@@ -128,7 +131,11 @@ final class Callers {
     private final byte[] nonce = HmacChallenge.nonce();
     private final LinkedQueue.Node<Caller> node = new LinkedQueue.Node<>(this);
     private final Task expiry = new Task(loop, this::expire);
-    private boolean greeted;
+
+    /** Whether its port also serves plain TCP. */
+    private boolean shared;
+
+    private boolean begun;
 
     Caller(FrameSocket socket) {
       this.socket = socket;
@@ -146,30 +153,54 @@ final class Callers {
       }
       socket.joinDomain(sockets);
       socket.passTo(this);
-      if (otherClients == null) {
-        greet();
-      } else {
+      if (otherClients != null) {
+        shared = true;
         expiry.scheduleAfter(PREAMBLE_NANOS);
+      } else if (options.encrypted()) {
+        expiry.scheduleAfter(options.connectTimeout().toNanos() / 2);
+      } else {
+        begin();
       }
     }
 
     @Override
     public void opensWith(boolean preamble) {
-      if (!greeted && preamble) {
+      if (!begun && (preamble || !shared)) {
         expiry.scheduleAfter(options.connectTimeout().toNanos());
-        greet();
-      } else if (!greeted) {
+        begin();
+      } else if (!begun) {
         passOn();
       }
     }
 
     @Override
+    public void secured() {
+      greet();
+    }
+
+    /**
+     * The greeting lets the caller word its own error. Nothing that it says in the clear is read.
+     */
+    @Override
+    public void unsecured() {
+      leave();
+      greet();
+      socket.closeGently();
+      log(socket, NOT_ENCRYPTED);
+    }
+
+    @Override
     public void received(Frame frame) {
-      if (frame instanceof Frame.Failed failed) {
+      if (frame instanceof Frame.Heartbeat) {
+        return;
+      } else if (frame instanceof Frame.Failed failed) {
         hangUp();
         log(socket, failed.reason());
       } else if (!(frame instanceof Frame.Hello hello)) {
         throw new Violation("a handshake out of order");
+      } else if (options.encrypted() != socket.isEncrypted()) {
+        leave();
+        refuse(socket, NOT_ENCRYPTED);
       } else if (MessageDigest.isEqual(hello.proof(), proof(HmacChallenge.Role.CLIENT, hello))) {
         leave();
         verified.accept(new Verified(socket, hello, proof(HmacChallenge.Role.LISTENER, hello)));
@@ -187,6 +218,9 @@ final class Callers {
     @Override
     public void broke(IOException cause) {
       leave();
+      if (cause instanceof SSLException) {
+        log(socket, "the TLS handshake failed: " + cause.getMessage());
+      }
     }
 
     @Override
@@ -196,12 +230,22 @@ final class Callers {
     }
 
     void expire() {
-      if (!greeted && otherClients != null && socket.isRead()) {
+      if (!begun && shared && socket.isRead()) {
         passOn();
+      } else if (!begun && socket.isRead()) {
+        // A client of version 1 waits for this, and can then be told why it is refused.
+        begun = true;
+        expiry.scheduleAfter(options.connectTimeout().toNanos() / 2);
+        greet();
       } else {
         hangUp();
         log(socket, "it did not introduce itself in time");
       }
+    }
+
+    void makeWay() {
+      begun |= !shared;
+      expire();
     }
 
     void hangUp() {
@@ -209,9 +253,19 @@ final class Callers {
       socket.close();
     }
 
+    private void begin() {
+      begun = true;
+      if (options.encrypted()) {
+        socket.secure(Handshake.ofListener(options));
+      } else {
+        greet();
+      }
+    }
+
     private void greet() {
-      greeted = true;
-      socket.send(new Frame.Greeting(options.secret().isPresent(), nonce, Frames.VERSION));
+      socket.send(
+          new Frame.Greeting(
+              options.secret().isPresent(), nonce, Frames.VERSION, options.encrypted()));
     }
 
     private void passOn() {
@@ -231,7 +285,7 @@ final class Callers {
     }
 
     private byte[] proof(HmacChallenge.Role role, Frame.Hello hello) {
-      return HmacChallenge.proof(options.secret(), role, nonce, hello.nonce());
+      return HmacChallenge.proof(options.secret(), role, nonce, hello.nonce(), socket.binding());
     }
   }
 }

@@ -3,6 +3,7 @@ package org.hotverbs.channel.internal.session;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import org.hotverbs.channel.internal.link.LinkAddress;
 import org.hotverbs.channel.internal.link.LinkSpec;
 import org.hotverbs.channel.internal.link.PathProbe;
 import org.hotverbs.channel.internal.link.QueuePairLink;
@@ -11,9 +12,7 @@ import org.hotverbs.channel.internal.loop.Task;
 import org.hotverbs.channel.internal.upgrade.Route;
 import org.hotverbs.channel.internal.upgrade.Upgrade;
 import org.hotverbs.channel.internal.wire.QueueEnd;
-import org.hotverbs.rdma.QueueAddress;
 import org.hotverbs.rdma.VerbsEndpoint;
-import org.hotverbs.rdma.device.GidAddress;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,7 +69,7 @@ final class Candidate implements Upgrade.Candidate, QueuePairLink.Owner {
    * listener it is connected at once.
    */
   void create(LinkSpec spec, @Nullable QueueEnd client, Runnable done) {
-    QueueAddress address = client == null ? null : addressOf(client);
+    LinkAddress address = client == null ? null : addressOf(client);
     if (failure != null) {
       done.run();
       return;
@@ -107,7 +106,7 @@ final class Candidate implements Upgrade.Candidate, QueuePairLink.Owner {
 
   @Override
   public void connect(QueueEnd listener) {
-    QueueAddress address = addressOf(listener);
+    LinkAddress address = addressOf(listener);
     if (address != null) {
       link().aimAt(listener);
       link().connect(address, this::startProbing);
@@ -130,9 +129,6 @@ final class Candidate implements Upgrade.Candidate, QueuePairLink.Owner {
       upgrader.firstPacket(this, packet, at, length);
     }
   }
-
-  @Override
-  public void readArrived() {}
 
   @Override
   public void changed() {
@@ -209,12 +205,11 @@ final class Candidate implements Upgrade.Candidate, QueuePairLink.Owner {
   /**
    * A peer must not aim this end's packets at any address but that of the port which it has named.
    */
-  private @Nullable QueueAddress addressOf(QueueEnd other) {
+  private @Nullable LinkAddress addressOf(QueueEnd other) {
     try {
-      QueueAddress address = QueueAddress.fromBytes(other.address());
-      peer = LinkSpec.partsOf(address).orElse(null);
-      if (!route.there().speaksRoce()
-          || (peer != null && peer.gid().equals(GidAddress.of(route.there().address())))) {
+      LinkAddress address = LinkAddress.of(other, upgrader.isEncrypted());
+      peer = LinkSpec.partsOf(address.packets()).orElse(null);
+      if (!route.there().speaksRoce() || address.isAt(route.there().address())) {
         return address;
       }
       fail("the peer's queue pair is not at the address of " + route.there());

@@ -8,9 +8,11 @@ import java.security.MessageDigest;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import javax.net.ssl.SSLException;
 import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.channel.internal.link.FrameSocket;
 import org.hotverbs.channel.internal.loop.Task;
+import org.hotverbs.channel.internal.tls.Handshake;
 import org.hotverbs.channel.internal.wire.Frame;
 import org.hotverbs.channel.internal.wire.Frames;
 import org.hotverbs.channel.internal.wire.HmacChallenge;
@@ -49,6 +51,7 @@ final class ClientHandshake implements FrameSocket.Reader {
   private final Frame.Purpose purpose;
   private final LocalEndpoint endpoint;
   private final InetSocketAddress address;
+  private final String host;
   private final byte[] nonce = HmacChallenge.nonce();
   private final long start = System.nanoTime();
   private final Task expiry;
@@ -64,6 +67,7 @@ final class ClientHandshake implements FrameSocket.Reader {
       LocalEndpoint endpoint,
       UUID channel,
       Frame.Purpose purpose,
+      String host,
       InetSocketAddress address,
       @Nullable InetSocketAddress from)
       throws IOException {
@@ -72,6 +76,7 @@ final class ClientHandshake implements FrameSocket.Reader {
     this.channel = channel;
     this.purpose = purpose;
     this.address = address;
+    this.host = host;
     expiry = new Task(endpoint.services().loop, this::expire);
     try {
       socket = FrameSocket.dial(endpoint.services().sockets, address, from, this);
@@ -94,8 +99,21 @@ final class ClientHandshake implements FrameSocket.Reader {
       expiry.cancel(); // A listener that is paused answers later, and the channel has its deadline.
     } else if (options.greetingTimeout().isPresent()) {
       expiry.scheduleAfter(options.greetingTimeout().get().toNanos());
-    } else if (options.secret().isEmpty()) {
+    }
+    if (options.encrypted()) {
+      socket.secure(Handshake.ofClient(options, host));
+    } else if (options.secret().isEmpty() && options.greetingTimeout().isEmpty()) {
       introduce(); // With nothing to prove, this saves a round trip.
+    } else {
+      socket.send(
+          Frame.HEARTBEAT); // A listener that encrypts says nothing until it has heard something.
+    }
+  }
+
+  @Override
+  public void secured() {
+    if (endpoint.options().secret().isEmpty()) {
+      introduce();
     }
   }
 
@@ -118,6 +136,14 @@ final class ClientHandshake implements FrameSocket.Reader {
    */
   @Override
   public void broke(IOException cause) {
+    if (cause instanceof SSLException && listenerNonce == null) {
+      expiry.cancel(); // The socket closes by itself, once the listener has heard why.
+      owner.refused(
+          "the TLS handshake failed: "
+              + cause.getMessage()
+              + "; check both ends' certificates, and whom they trust");
+      return;
+    }
     abandon();
     if (connected && listenerNonce == null) {
       owner.refused(
@@ -170,17 +196,35 @@ final class ClientHandshake implements FrameSocket.Reader {
     listenerNonce = greeting.nonce();
     expiry.cancel();
     boolean hasSecret = endpoint.options().secret().isPresent();
+    boolean encrypts = endpoint.options().encrypted();
     if (greeting.version() != Frames.VERSION) {
       socket.send(new Frame.Failed(Frames.otherVersion(greeting.version())));
       refuse(Frames.otherVersion(greeting.version()));
     } else if (!owner.greeted()) {
       abandon();
+    } else if (greeting.encrypts()
+        && !greeting.hasSecret()
+        && endpoint.options().sslContext().isEmpty()) {
+      socket.send(new Frame.Failed("it trusts no certificate"));
+      refuse(
+          "the peer has a certificate and no secret; a channel needs an sslContext for it, and 'openssl s_client' shows the certificate");
     } else if (greeting.hasSecret() != hasSecret) {
-      socket.send(new Frame.Failed(hasSecret ? "it expects a secret" : "it has no secret"));
+      socket.send(
+          new Frame.Failed(
+              hasSecret ? "it has a secret, and this listener has none" : "it has no secret"));
       refuse(
           greeting.hasSecret()
               ? "the peer asks for a secret (a token), and none was given"
-              : "the peer has no secret (no token), so it may be the wrong one");
+              : "the peer has no secret (no token), so it may be the wrong listener");
+    } else if (greeting.encrypts() != encrypts || socket.isEncrypted() != encrypts) {
+      socket.send(new Frame.Failed(encrypts ? "it expects encryption" : "it does not encrypt"));
+      refuse(
+          (encrypts
+                  ? "the peer does not encrypt, and this end does; "
+                  : "the peer encrypts, and this end does not; ")
+              + (hasSecret
+                  ? "give --no-encryption or encryption(false) at both ends or at neither"
+                  : "give both ends an sslContext or neither"));
     } else if (own == null) {
       introduce();
     }
@@ -228,6 +272,7 @@ final class ClientHandshake implements FrameSocket.Reader {
         endpoint.options().secret(),
         role,
         Objects.requireNonNullElse(listenerNonce, new byte[0]),
-        nonce);
+        nonce,
+        socket.binding());
   }
 }

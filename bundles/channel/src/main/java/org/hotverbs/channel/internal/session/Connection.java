@@ -22,6 +22,7 @@ import org.hotverbs.channel.internal.memory.Lease;
 import org.hotverbs.channel.internal.memory.MemoryBudget;
 import org.hotverbs.channel.internal.protocol.ChannelProtocol;
 import org.hotverbs.channel.internal.receive.ChannelEnd;
+import org.hotverbs.channel.internal.tls.Identity;
 import org.hotverbs.channel.internal.wire.Frame;
 import org.hotverbs.channel.internal.wire.Reason;
 import org.hotverbs.channel.internal.wire.Violation;
@@ -118,6 +119,8 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
   private volatile @Nullable String failure;
   private volatile long failovers;
   private volatile int peerMaxMessageBytes;
+  private volatile boolean encrypted;
+  private volatile @Nullable Identity identity;
 
   private @Nullable Session session;
 
@@ -160,7 +163,8 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
             endpoint.parameters(),
             sendLease,
             made -> endpoint.newInbox(this, made, receiving),
-            step::schedule);
+            step::schedule,
+            this::failSoon);
     client = endpoint.adopt(this);
     deadline = Deadlines.after(endpoint.options().connectTimeout());
     expiry.scheduleAt(deadline);
@@ -192,6 +196,15 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
 
   public int peerMaxMessageBytes() {
     return peerMaxMessageBytes;
+  }
+
+  public boolean isEncrypted() {
+    return encrypted;
+  }
+
+  /** Returns null unless the peer's certificate has been checked. */
+  public @Nullable Identity identity() {
+    return identity;
   }
 
   /** Returns the link in use, if that is a queue pair. */
@@ -407,6 +420,8 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
     local = local == null ? terms.socket().local() : local;
     peerMaxMessageBytes = terms.peer().limits().maxMessageBytes();
     demandsRdma = terms.demandsRdma();
+    encrypted = terms.socket().isEncrypted();
+    identity = terms.socket().identity();
     obstacle = "no link was set up";
     Session next = new Session(this, terms);
     session = next;

@@ -7,6 +7,7 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
@@ -42,6 +43,7 @@ public final class Dialer implements Connection.SessionFinder, ClientHandshake.O
 
   private final UUID id = UUID.randomUUID();
   private final @Nullable InetSocketAddress from;
+  private final String host;
   private final Result result;
   private final Task dial;
   private final Turns<InetSocketAddress>.Turn turn;
@@ -61,6 +63,7 @@ public final class Dialer implements Connection.SessionFinder, ClientHandshake.O
       Result result) {
     this.endpoint = endpoint;
     this.from = from;
+    host = named.getHostString();
     this.result = result;
     DomainServices services = endpoint.services();
     dial = new Task(services.loop, this::dial);
@@ -141,6 +144,15 @@ public final class Dialer implements Connection.SessionFinder, ClientHandshake.O
 
   @Override
   public void agreed(Terms terms) {
+    if (connection.wasOpen() && !Objects.equals(connection.identity(), terms.socket().identity())) {
+      terms.socket().reset();
+      refused(
+          "the listener is now "
+              + terms.socket().identity()
+              + ", and was "
+              + connection.identity());
+      return;
+    }
     endHandshake();
     pause = 0;
     if (!connection.wasOpen()) {
@@ -235,6 +247,7 @@ public final class Dialer implements Connection.SessionFinder, ClientHandshake.O
               endpoint,
               id,
               connection.wasOpen() ? Frame.Purpose.RESUME : Frame.Purpose.OPEN,
+              host,
               address,
               source());
     } catch (IOException e) {

@@ -30,6 +30,7 @@ public final class PathCheck implements ClientHandshake.Owner, FrameSocket.Reade
   private static final long POLL_MILLIS = 100;
 
   private final LocalEndpoint endpoint;
+  private final String host;
   private final InetSocketAddress address;
   private final Task expiry;
   private final CountDownLatch ended = new CountDownLatch(1);
@@ -41,7 +42,8 @@ public final class PathCheck implements ClientHandshake.Owner, FrameSocket.Reade
   private @Nullable Candidate lastPassed;
   private @Nullable String best;
 
-  private PathCheck(LocalEndpoint endpoint, InetSocketAddress address) {
+  private PathCheck(LocalEndpoint endpoint, String host, InetSocketAddress address) {
+    this.host = host;
     this.endpoint = endpoint;
     this.address = address;
     expiry =
@@ -72,7 +74,7 @@ public final class PathCheck implements ClientHandshake.Owner, FrameSocket.Reade
                 ", ", addresses.stream().map(it -> it.getAddress().getHostAddress()).toList()));
     List<PathStep> steps = new ArrayList<>(List.of(name));
     for (InetSocketAddress address : addresses) {
-      List<PathStep> more = new PathCheck(endpoint, address).await();
+      List<PathStep> more = new PathCheck(endpoint, peer.getHostString(), address).await();
       if (more.get(0).passed()) {
         // Loopback has two addresses, and a listener only one of them.
         steps.removeIf(step -> !step.passed() && address.getAddress().isLoopbackAddress());
@@ -100,7 +102,8 @@ public final class PathCheck implements ClientHandshake.Owner, FrameSocket.Reade
     handshake = null;
     terms = agreed;
     pass(
-        endpoint.options().secret().isPresent() ? "both ends know it" : "neither end has one",
+        (endpoint.options().secret().isPresent() ? "both ends know it" : "neither end has one")
+            + (agreed.socket().isEncrypted() ? ", and the session is encrypted" : ""),
         PathStep.Kind.ROUTE);
     agreed.socket().passTo(this);
     upgrader = new Upgrader(endpoint, agreed, this);
@@ -120,7 +123,7 @@ public final class PathCheck implements ClientHandshake.Owner, FrameSocket.Reade
     }
     fail(
         why
-            + (current == PathStep.Kind.SECRET && why.contains("secret")
+            + (current == PathStep.Kind.SECRET && why.contains("secret") && !why.contains("; ")
                 ? "; give both ends the same secret"
                 : ""));
   }
@@ -220,7 +223,7 @@ public final class PathCheck implements ClientHandshake.Owner, FrameSocket.Reade
     try {
       handshake =
           new ClientHandshake(
-              this, endpoint, UUID.randomUUID(), Frame.Purpose.CHECK, address, null);
+              this, endpoint, UUID.randomUUID(), Frame.Purpose.CHECK, host, address, null);
       expiry.scheduleAfter(endpoint.options().connectTimeout().toNanos());
     } catch (IOException e) {
       unreachable(address, e);

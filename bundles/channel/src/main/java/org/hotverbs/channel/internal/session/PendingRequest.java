@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import org.hotverbs.channel.internal.link.FrameSocket;
 import org.hotverbs.channel.internal.loop.Task;
+import org.hotverbs.channel.internal.tls.Identity;
 import org.hotverbs.channel.internal.wire.Frame;
 import org.hotverbs.channel.internal.wire.Violation;
 import org.hotverbs.rdma.RdmaException;
@@ -31,6 +32,10 @@ public final class PendingRequest implements FrameSocket.Reader {
 
   public InetSocketAddress peer() {
     return caller.socket().remote();
+  }
+
+  public @Nullable Identity identity() {
+    return caller.socket().identity();
   }
 
   public InetSocketAddress localAddress() {

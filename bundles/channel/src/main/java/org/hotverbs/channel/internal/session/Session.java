@@ -12,7 +12,7 @@ import org.hotverbs.channel.internal.link.QueuePairLink;
 import org.hotverbs.channel.internal.link.TcpLink;
 import org.hotverbs.channel.internal.loop.Task;
 import org.hotverbs.channel.internal.protocol.ChannelProtocol;
-import org.hotverbs.channel.internal.protocol.TwoSidedAccess;
+import org.hotverbs.channel.internal.protocol.InBandAccess;
 import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.hotverbs.channel.internal.wire.Frame;
 import org.hotverbs.channel.internal.wire.Introduction;
@@ -199,8 +199,8 @@ final class Session
   }
 
   @Override
-  public @Nullable TwoSidedAccess current() {
-    return onTcp && upgrader.upgrade.takesTcpPackets() ? protocol.twoSided() : null;
+  public @Nullable InBandAccess current() {
+    return onTcp && upgrader.upgrade.takesTcpPackets() ? protocol.inBand() : null;
   }
 
   @Override
@@ -210,9 +210,17 @@ final class Session
   }
 
   @Override
-  public void readArrived() {
-    protocol.reads.arrived();
-    changed();
+  public void answerArrived(int length) {
+    try {
+      protocol.answerArrived(length);
+    } catch (Violation e) {
+      connection.failSoon(e.getMessage());
+    }
+  }
+
+  @Override
+  public void answerLeft() {
+    protocol.answerLeft();
   }
 
   @Override
@@ -237,7 +245,7 @@ final class Session
     queuePair = link;
     progressMark = -1;
     link.setOwner(this);
-    protocol.attach(link, terms.peer().limits().creditBytes());
+    protocol.attach(link, link.bulk(), terms.peer().limits().creditBytes());
     connection.movedTo(link.device(), !link.isSoftware());
   }
 
@@ -298,7 +306,7 @@ final class Session
   private void attachTcp() {
     onTcp = true;
     tcp.setInUse(true);
-    protocol.attach(tcp, terms.peer().limits().creditBytes());
+    protocol.attach(tcp, null, terms.peer().limits().creditBytes());
     connection.movedTo(TcpLink.NAME, false);
   }
 

@@ -54,7 +54,8 @@ public final class Statuses {
             lastError,
             channel.fallback.cause(),
             reason == null ? null : reason.cause(),
-            reason == null ? null : reason.text());
+            reason == null ? null : reason.text(),
+            channel.isEncrypted());
   }
 
   /** Returns a stream's status, with the link of the channel that carries it. */
@@ -79,6 +80,9 @@ public final class Statuses {
         channel.stall(),
         channel.stalledMillis(),
         stream.lastError(),
-        channel.fallback());
+        channel.fallback(),
+        null,
+        null,
+        stream.encrypted());
   }
 }

@@ -172,6 +172,10 @@ final class Upgrader implements Upgrade.Host<Candidate> {
     turn.release();
   }
 
+  boolean isEncrypted() {
+    return terms.socket().isEncrypted();
+  }
+
   boolean isPeerSilent() {
     return owner.isPeerSilent();
   }
@@ -203,7 +207,12 @@ final class Upgrader implements Upgrade.Host<Candidate> {
     }
     creating++;
     link.create(
-        LinkSpec.of(route.here(), endpoint.fabric(), terms.peer().process(), !terms.demandsRdma()),
+        LinkSpec.of(
+            route.here(),
+            endpoint.fabric(),
+            terms.peer().process(),
+            !terms.demandsRdma(),
+            isEncrypted()),
         client,
         () -> creating--);
     return link;
@@ -362,6 +371,7 @@ final class Upgrader implements Upgrade.Host<Candidate> {
         services.rdma,
         endpoint.options().devices(),
         endpoint.fabric(),
-        terms.socket().local().getAddress());
+        terms.socket().local().getAddress(),
+        isEncrypted());
   }
 }

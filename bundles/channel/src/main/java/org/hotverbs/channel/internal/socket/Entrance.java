@@ -30,7 +30,9 @@ public final class Entrance {
             ? GreetingVisit.start(stream, socket)
             : CompletableFuture.completedFuture(stream);
     CompletableFuture<SocketStream> ready =
-        stream.movesAtOnce() ? greeted.thenCompose(unused -> moveFirst(stream)) : greeted;
+        stream.movesAtOnce()
+            ? greeted.thenCompose(shown -> moveFirst(stream).thenApply(unused -> shown))
+            : greeted;
     if (!ready.isDone()) {
       var unused =
           ready.exceptionally(

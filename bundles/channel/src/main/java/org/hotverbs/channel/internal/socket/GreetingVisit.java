@@ -12,20 +12,23 @@ import org.hotverbs.channel.socket.SocketStream;
 import org.hotverbs.channel.socket.StreamOptions;
 import org.jspecify.annotations.Nullable;
 
-/** Holds a new stream back until its peer has greeted. */
+/** Holds a new stream back until its peer has greeted, and TLS has begun if it is to. */
 final class GreetingVisit implements Doorman.Visit {
   private final MovableStream stream;
   private final StreamOptions options;
   private final CompletableFuture<SocketStream> result = new CompletableFuture<>();
+  private final long patience;
   private long deadline;
   private boolean hasForeignBytes;
-  private boolean greeted;
+  private @Nullable StreamHandshake handshake;
+  private @Nullable SocketStream ready;
   private @Nullable IOException failure;
 
   private GreetingVisit(MovableStream stream) {
     this.stream = stream;
     options = stream.options();
-    deadline = Deadlines.after(Duration.ofMillis(options.connectMillis()));
+    patience = Deadlines.after(Duration.ofMillis(options.connectMillis()));
+    deadline = patience;
   }
 
   /** If the result fails, the stream is closed. */
@@ -44,16 +47,23 @@ final class GreetingVisit implements Doorman.Visit {
   @Override
   public boolean proceed() {
     try {
-      greeted = stream.findGreeting();
+      if (handshake == null && stream.findGreeting()) {
+        ready = options.encrypted() ? null : stream;
+        handshake = options.encrypted() ? new StreamHandshake(stream) : null;
+      }
+      if (handshake != null) {
+        deadline = patience; // The peer is Hotverbs, and its first handshake is slow.
+        ready = handshake.proceed();
+      }
     } catch (IOException e) {
       failure = e;
     }
-    if (!hasForeignBytes && stream.hasInput()) {
+    if (handshake == null && !hasForeignBytes && stream.hasInput()) {
       // This peer is not paused, so it needs less time.
       hasForeignBytes = true;
       deadline = Deadlines.after(Duration.ofMillis(options.greetingMillis()));
     }
-    return greeted || failure != null;
+    return ready != null || failure != null;
   }
 
   @Override
@@ -63,8 +73,8 @@ final class GreetingVisit implements Doorman.Visit {
 
   @Override
   public void end() {
-    if (greeted) {
-      result.complete(stream);
+    if (ready != null) {
+      result.complete(ready);
       return;
     }
     stream.close();
@@ -72,11 +82,15 @@ final class GreetingVisit implements Doorman.Visit {
     String why =
         failure != null
             ? failure.getMessage()
-            : "the peer sent no greeting, so it is not Hotverbs, or is paused";
+            : handshake != null
+                ? "the peer did not finish the TLS handshake in time"
+                : "the peer sent no greeting, so it is not Hotverbs, or is paused";
     result.completeExceptionally(
         new ConnectException(
             why
-                + "; a secret, or the TCP fallback turned off, demands Hotverbs at both ends: "
+                + (why.contains("not Hotverbs")
+                    ? "; a secret, or the TCP fallback turned off, demands Hotverbs at both ends: "
+                    : ": ")
                 + ChannelEvents.text(stream.remote)));
   }
 }

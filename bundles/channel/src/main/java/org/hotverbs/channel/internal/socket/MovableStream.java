@@ -245,7 +245,8 @@ final class MovableStream implements SocketStream {
               lastError,
               fallback,
               why.cause(),
-              why.text());
+              why.text(),
+              options.encrypted());
     }
     return way == null ? own : Statuses.carriedBy(own, way.channel().status());
   }
@@ -565,7 +566,7 @@ final class MovableStream implements SocketStream {
 
   private Preface preface() {
     if (preface == null) {
-      preface = new Preface(isClient, options.secret(), input, output);
+      preface = new Preface(isClient, options, input, output);
     }
     return preface;
   }

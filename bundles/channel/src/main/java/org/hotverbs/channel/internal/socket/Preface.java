@@ -8,6 +8,7 @@ import java.util.Objects;
 import org.hotverbs.channel.internal.wire.Frame;
 import org.hotverbs.channel.internal.wire.Frames;
 import org.hotverbs.channel.internal.wire.Preamble;
+import org.hotverbs.channel.socket.StreamOptions;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,11 +21,11 @@ final class Preface {
   private final StreamOutput output;
   private final Greeting greeting;
 
-  Preface(boolean isClient, @Nullable String secret, StreamInput input, StreamOutput output) {
+  Preface(boolean isClient, StreamOptions options, StreamInput input, StreamOutput output) {
     this.isClient = isClient;
     this.input = input;
     this.output = output;
-    greeting = new Greeting(isClient, secret);
+    greeting = new Greeting(isClient, options);
   }
 
   void sendHello() throws IOException {

@@ -39,6 +39,7 @@ public final class LocalPorts {
   private final List<String> named;
   private final FabricOptions fabric;
   private final InetAddress socketAddress;
+  private final boolean sealed;
   private final List<Candidate> candidates = new ArrayList<>();
   private final List<String> nicObstacles = new ArrayList<>();
   private final List<String> softwareObstacles = new ArrayList<>();
@@ -46,7 +47,12 @@ public final class LocalPorts {
 
   /** Looks at the devices. The address of the channel's TCP socket comes before its equals. */
   public LocalPorts(
-      Rdma rdma, List<String> named, FabricOptions fabric, InetAddress socketAddress) {
+      Rdma rdma,
+      List<String> named,
+      FabricOptions fabric,
+      InetAddress socketAddress,
+      boolean sealed) {
+    this.sealed = sealed;
     this.socketAddress = socketAddress;
     this.named = named;
     this.fabric = fabric;
@@ -113,8 +119,13 @@ public final class LocalPorts {
 
   private void consider(DeviceInfo device, Capabilities can) {
     List<String> obstacles = obstaclesOf(device);
-    if (!can.has(Feature.SEND) || !can.has(Feature.READ) || can.maxSendBytes() < Packet.MAX_BYTES) {
-      obstacles.add(device.name() + " lacks the sends or reads that channels need");
+    if (!can.has(Feature.SEND) || can.maxSendBytes() < Packet.MAX_BYTES) {
+      obstacles.add(device.name() + " lacks the sends that channels need");
+      return;
+    } else if (can.has(Feature.REGIONS_ALWAYS_WRITABLE) && !sealed) {
+      obstacles.add(
+          device.name()
+              + " lets every peer write all registered memory, so only encrypted channels use it; give both ends a secret");
       return;
     }
     for (PortInfo port : device.ports()) {

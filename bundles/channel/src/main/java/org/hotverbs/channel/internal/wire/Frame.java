@@ -18,7 +18,8 @@ public sealed interface Frame {
   }
 
   /** The listener's first frame. */
-  record Greeting(boolean hasSecret, byte[] nonce, int version) implements Frame {}
+  record Greeting(boolean hasSecret, byte[] nonce, int version, boolean encrypts)
+      implements Frame {}
 
   /** The addresses are those of the TCP connection, as the client sees them. */
   record Hello(

@@ -17,6 +17,10 @@ public final class Frames {
   public static final String SOCKET_SERVER =
       "it is a socket server, such as Netty's, and takes no channels; if this end is an older Netty client, upgrade it";
 
+  /** The fix for ends that disagree about encryption. */
+  public static final String SAME_ENCRYPTION =
+      "give both ends the same secret (the token) or certificates, and --no-encryption or encryption(false) at both or at neither";
+
   public static final int MAX_PORTS = 64;
   public static final int LENGTH_BYTES = Short.BYTES;
   public static final int MAX_BYTES = 8192;
@@ -73,7 +77,7 @@ public final class Frames {
     out.position(start + LENGTH_BYTES);
     if (frame instanceof Frame.Greeting it) {
       out.put(GREETING).putInt(MAGIC).put(GREETING_LAYOUT).put(flag(it.hasSecret()));
-      out.put(it.nonce()).put((byte) it.version());
+      out.put(it.nonce()).put((byte) it.version()).put(flag(it.encrypts()));
     } else if (frame instanceof Frame.Hello it) {
       out.put(HELLO).putInt(MAGIC).put((byte) VERSION);
       out.putLong(it.channel().getMostSignificantBits())
@@ -186,7 +190,8 @@ public final class Frames {
     return new Frame.Greeting(
         flag(in),
         bytes(in, HmacChallenge.BYTES),
-        in.hasRemaining() ? Byte.toUnsignedInt(in.get()) : layout);
+        in.hasRemaining() ? Byte.toUnsignedInt(in.get()) : layout,
+        in.hasRemaining() && flag(in));
   }
 
   private static ByteBuffer versioned(ByteBuffer in) {
@@ -245,15 +250,18 @@ public final class Frames {
   }
 
   private static QueueEnd queueEnd(ByteBuffer in) {
-    QueueEnd end = new QueueEnd(in.getInt(), in.getLong(), bytes(in));
-    if (end.address().length > MAX_QUEUE_ADDRESS_BYTES) {
-      throw new Violation("a queue address of " + end.address().length + " bytes");
+    QueueEnd end =
+        new QueueEnd(in.getInt(), in.getLong(), bytes(in), bytes(in), in.getInt(), bytes(in));
+    int longest = Math.max(end.address().length, end.bulkAddress().length);
+    if (longest > MAX_QUEUE_ADDRESS_BYTES) {
+      throw new Violation("a queue address of " + longest + " bytes");
     }
     return end;
   }
 
   private static ByteBuffer put(ByteBuffer out, QueueEnd end) {
-    return put(out.putInt(end.link()).putLong(end.nonce()), end.address());
+    put(out.putInt(end.link()).putLong(end.nonce()), end.address());
+    return put(put(out, end.bulkAddress()).putInt(end.maxBulkBytes()), end.key());
   }
 
   private static InetSocketAddress socketAddress(ByteBuffer in) throws UnknownHostException {
@@ -282,8 +290,12 @@ public final class Frames {
   }
 
   /** The peer's words end up in logs and terminals, so they lose their control characters. */
+  public static String printable(String words) {
+    return words.replaceAll("[\\p{Cc}\\p{Cf}]", "?");
+  }
+
   private static String text(ByteBuffer in) {
-    return new String(bytes(in), StandardCharsets.UTF_8).replaceAll("[\\p{Cc}\\p{Cf}]", "?");
+    return printable(new String(bytes(in), StandardCharsets.UTF_8));
   }
 
   private static byte[] bytes(ByteBuffer in) {

@@ -29,9 +29,15 @@ public final class HmacChallenge {
     return nonce;
   }
 
-  /** Returns zeros if there is no secret. */
+  /**
+   * Returns zeros if there is no secret. The binding ties it to a TLS session, or if empty to none.
+   */
   public static byte[] proof(
-      Optional<String> secret, Role role, byte[] listenerNonce, byte[] clientNonce) {
+      Optional<String> secret,
+      Role role,
+      byte[] listenerNonce,
+      byte[] clientNonce,
+      byte[] binding) {
     if (secret.isEmpty()) {
       return new byte[BYTES];
     }
@@ -40,7 +46,8 @@ public final class HmacChallenge {
       mac.init(new SecretKeySpec(secret.get().getBytes(StandardCharsets.UTF_8), ALGORITHM));
       mac.update((byte) role.ordinal());
       mac.update(listenerNonce);
-      return mac.doFinal(clientNonce);
+      mac.update(clientNonce);
+      return mac.doFinal(binding);
     } catch (GeneralSecurityException e) {
       throw new LinkageError("every JDK has " + ALGORITHM, e);
     }

@@ -5,7 +5,7 @@ import org.hotverbs.channel.Channel;
 
 /**
  * The layout of one packet, in network order: a header, then whole records of the channel's stream
- * or a window's descriptor. A position counts the bytes of all earlier records.
+ * or the fields of its kind. A position counts the bytes of all earlier records.
  */
 public final class Packet {
   /** The receiver's number for the link. */
@@ -28,7 +28,7 @@ public final class Packet {
   /** How many large messages it has read. */
   public static final int PULLED = 24;
 
-  /** The position of the first record, or a window's key. */
+  /** The position of the first record, a window's key, or a position in the payload. */
   public static final int SUBJECT = 32;
 
   /** The position in the payload, all large messages end to end, up to which it may be pushed. */
@@ -36,24 +36,27 @@ public final class Packet {
 
   public static final int BODY = 48;
 
-  /** The most that one RDMA send holds. */
-  public static final int MAX_BYTES = 8256;
+  /** The most that a packet takes on a queue pair, with room for a seal. */
+  public static final int MAX_BYTES = 8320;
 
   public static final byte RECORDS = 1;
   public static final byte OFFER = 2;
   public static final byte WITHDRAWAL = 3;
 
-  /** Answers a withdrawal that had {@link #CONFIRM}: no read of that window is under way. */
-  public static final byte CONFIRMATION = 4;
+  /** Asks for a part of a large message by its position: a length follows. */
+  public static final byte PULL = 4;
 
   /** Only tests the path. With {@link #ANSWER}, it is answered by a probe of the same length. */
   public static final byte PROBE = 5;
 
-  /** Asks for the bytes of a window, on a link that cannot read: an offset and a length follow. */
+  /** Asks for the bytes of a window: an offset and a length follow. */
   public static final byte READ = 6;
 
   /** Has the payload pushed again from a position, since it found no room the first time. */
   public static final byte RESEND = 7;
+
+  /** Holds bytes of the payload, or of an answer, on a queue pair that is sealed. */
+  public static final byte BYTES = 8;
 
   /** Flag: answer at once. */
   public static final int ANSWER = 1;
@@ -67,11 +70,8 @@ public final class Packet {
   /** Flag: the sender has shut its output, and its stream ends with this packet's records. */
   public static final int FINISHED = 8;
 
-  /** Flag on a withdrawal: answer with a {@link #CONFIRMATION}. */
-  public static final int CONFIRM = 16;
-
   /** Flag: say at once when a large message has been pulled. */
-  public static final int PROMPT = 32;
+  public static final int PROMPT = 16;
 
   /**
    * On a link that pushes, word of pulled messages may otherwise wait until there are so many, or
@@ -84,17 +84,13 @@ public final class Packet {
   /** A record starts with its message's length, and the bytes follow if they are few. */
   public static final int RECORD_BODY = 4;
 
-  /** Otherwise it says where to read them. */
-  public static final int RECORD_KEY = 4;
+  /**
+   * Otherwise its position in the payload does, as two halves, since a ring may wrap between them.
+   */
+  public static final int RECORD_POSITION_HIGH = 4;
 
-  public static final int RECORD_OFFSET = 8;
-
-  /** Where the message starts in the payload, as two halves, since a ring may wrap between them. */
-  public static final int RECORD_POSITION_HIGH = 12;
-
-  public static final int RECORD_POSITION_LOW = 16;
-
-  private static final int LARGE_RECORD_BYTES = 20;
+  public static final int RECORD_POSITION_LOW = 8;
+  private static final int LARGE_RECORD_BYTES = 12;
 
   private Packet() {}
 

@@ -13,7 +13,7 @@ public final class Violation extends RuntimeException {
   }
 
   /** Returns one with exactly this message. */
-  static Violation worded(String message) {
+  public static Violation worded(String message) {
     return new Violation("", message);
   }
 

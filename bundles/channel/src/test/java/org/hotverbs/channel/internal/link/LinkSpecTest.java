@@ -24,7 +24,7 @@ class LinkSpecTest {
   void aPortTakesTheOptionsThatApplyToItsFabric(
       PortAddress.Fabric fabric, boolean hasGids, boolean hasPartitions) {
     PortAddress port = new PortAddress("nic0", 1, fabric, InetAddress.getLoopbackAddress(), false);
-    LinkSpec spec = LinkSpec.of(port, ALL_SET, 1, true);
+    LinkSpec spec = LinkSpec.of(port, ALL_SET, 1, true, false);
     ContextOptions context = spec.port().contextOptions().build();
     assertEquals(106, spec.options().trafficClass());
     assertEquals(3, spec.options().serviceLevel());

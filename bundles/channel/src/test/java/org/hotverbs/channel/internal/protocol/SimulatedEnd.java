@@ -39,6 +39,9 @@ final class SimulatedEnd implements Upgrade.Host<SimulatedLink> {
   /** Both ends' queue pairs, by the numbers in their frames. */
   List<SimulatedLink> queuePairs;
 
+  /** Whether queue pairs carry all bytes in their packets. */
+  boolean sealed;
+
   int moves;
   boolean needsStep;
   int regionsHeld;
@@ -57,7 +60,8 @@ final class SimulatedEnd implements Upgrade.Host<SimulatedLink> {
             LIMITS,
             new SimulatedBudget(),
             made -> new OwnInbox(made, new SimulatedBudget(), failures::add),
-            () -> needsStep = true);
+            () -> needsStep = true,
+            failures::add);
     inbox = (OwnInbox) protocol.inbox;
   }
 
@@ -73,8 +77,8 @@ final class SimulatedEnd implements Upgrade.Host<SimulatedLink> {
     useTcp("a new session");
   }
 
-  TwoSidedAccess tcpReceiver() {
-    return upgrade.takesTcpPackets() ? protocol.twoSided() : null;
+  InBandAccess tcpReceiver() {
+    return upgrade.takesTcpPackets() ? protocol.inBand() : null;
   }
 
   void packetArrived(SimulatedLink over, ByteBuffer packet) {
@@ -92,7 +96,7 @@ final class SimulatedEnd implements Upgrade.Host<SimulatedLink> {
   @Override
   public SimulatedLink prepare(Route route, QueueEnd client) {
     SimulatedLink made = new SimulatedLink(this);
-    QueueEnd end = new QueueEnd(queuePairs.size(), 0, new byte[0]);
+    QueueEnd end = new QueueEnd(queuePairs.size(), 0, new byte[0], new byte[0], 0, new byte[0]);
     queuePairs.add(made);
     if (client != null && client.link() >= 0 && client.link() < end.link()) {
       made.peer = queuePairs.get(client.link());
@@ -109,13 +113,13 @@ final class SimulatedEnd implements Upgrade.Host<SimulatedLink> {
     detach();
     link = next;
     moves++;
-    protocol.attach(next, LIMITS.creditBytes());
+    protocol.attach(next, sealed ? null : next, LIMITS.creditBytes());
   }
 
   @Override
   public void useTcp(String reason) {
     detach();
-    protocol.attach(session, LIMITS.creditBytes());
+    protocol.attach(session, null, LIMITS.creditBytes());
   }
 
   @Override
@@ -151,7 +155,8 @@ final class SimulatedEnd implements Upgrade.Host<SimulatedLink> {
 
   /** Steps only if the protocol has asked for it, so that a forgotten request shows as a hang. */
   void step() {
-    if (needsStep) {
+    for (int steps = 0; needsStep; steps++) {
+      assertTrue(steps < 100, "it asks for steps without end, and its thread would never poll");
       needsStep = false;
       protocol.step();
     }
@@ -181,13 +186,18 @@ final class SimulatedEnd implements Upgrade.Host<SimulatedLink> {
 
     @Override
     public ByteBuffer view(int offset, int length) {
-      assertFalse(released, "TCP used memory that was given up");
+      assertFalse(released, "a link used memory that was given up");
       return bytes.duplicate().limit(offset + length).position(offset);
     }
 
     @Override
     public int length() {
       return bytes.capacity();
+    }
+
+    @Override
+    public boolean isOpen() {
+      return true;
     }
   }
 

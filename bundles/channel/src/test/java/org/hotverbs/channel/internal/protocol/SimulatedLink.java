@@ -15,16 +15,11 @@ import org.hotverbs.channel.internal.upgrade.Upgrade;
 import org.hotverbs.channel.internal.wire.Packet;
 import org.hotverbs.channel.internal.wire.QueueEnd;
 
-/** A queue pair whose packets and reads move only when a test says so. */
-final class SimulatedLink implements Link, RemoteAccess, Upgrade.Candidate {
+/** A queue pair whose packets and answers move only when a test says so. */
+final class SimulatedLink implements Link, BulkQueue, Upgrade.Candidate {
   private static final int DEPTH = 3;
 
-  private record Window(int index, long length) implements PeerWindow {
-    @Override
-    public void close() {}
-  }
-
-  private record Read(SimulatedRegion into, int intoOffset, int length, Window from, long offset) {}
+  private record Range(SimulatedRegion region, int offset, int length) {}
 
   SimulatedLink peer;
 
@@ -38,7 +33,12 @@ final class SimulatedLink implements Link, RemoteAccess, Upgrade.Candidate {
   private final SimulatedEnd end;
   private final ByteBuffer packet = ByteBuffer.allocate(Packet.MAX_BYTES);
   private final Queue<ByteBuffer> sent = new ArrayDeque<>();
-  private final Queue<Read> reads = new ArrayDeque<>();
+  private final Queue<Range> receives = new ArrayDeque<>();
+  private final Queue<Range> answers = new ArrayDeque<>();
+
+  /** Answers that have arrived, of which their sender has yet to hear. */
+  private int landed;
+
   private final Set<Region> registering = new HashSet<>();
   private final List<Region> registered = new ArrayList<>();
 
@@ -72,22 +72,31 @@ final class SimulatedLink implements Link, RemoteAccess, Upgrade.Candidate {
     }
   }
 
-  void finishRead() {
-    if (works() && !reads.isEmpty()) {
-      Read read = reads.remove();
-      SimulatedRegion source = (SimulatedRegion) peer.registered.get(read.from.index);
-      assertFalse(source.released, "a read hit memory that was given up, which stops a queue pair");
-      assertFalse(read.into.released, "a read wrote into memory that was given up");
-      read.into.bytes().put(read.intoOffset, source.bytes(), (int) read.offset, read.length);
-      end.protocol.reads.arrived();
-      end.needsStep = true;
+  void deliverAnswer() {
+    if (works() && !answers.isEmpty()) {
+      Range from = answers.remove();
+      Range into = peer.receives.remove();
+      if (from.region != null) {
+        assertFalse(from.region.released, "a device read memory that was given up");
+        assertFalse(into.region.released, "a device wrote into memory that was given up");
+        into.region.bytes().put(into.offset, from.region.bytes(), from.offset, from.length);
+      }
+      landed++;
+      peer.end.protocol.answerArrived(from.length);
     }
   }
 
-  /** Until a lost link has stopped, its reads may write anything into their memory. */
+  void completeAnswer() {
+    if (landed > 0 && !closed) {
+      landed--;
+      end.protocol.answerLeft();
+    }
+  }
+
+  /** Until a lost link has stopped, its receives may write anything into their memory. */
   void stop() {
-    for (Read read : reads) {
-      read.into.bytes().put(read.intoOffset, new byte[read.length]);
+    for (Range into : receives) {
+      into.region.bytes().put(into.offset, new byte[into.length]);
     }
   }
 
@@ -115,26 +124,29 @@ final class SimulatedLink implements Link, RemoteAccess, Upgrade.Candidate {
   }
 
   @Override
-  public byte[] descriptor(Region region) {
-    return ByteBuffer.allocate(8)
-        .putInt(registered.indexOf(region))
-        .putInt(region.bytes().capacity())
-        .array();
+  public int maxBytes() {
+    return 100_000;
   }
 
   @Override
-  public PeerWindow importWindow(int key, byte[] descriptor) {
-    if (descriptor.length != 8) {
-      throw new IllegalArgumentException("not a descriptor");
-    }
-    ByteBuffer fields = ByteBuffer.wrap(descriptor);
-    return new Window(fields.getInt(), fields.getInt());
+  public int maxStagingBytes() {
+    return Integer.MAX_VALUE;
   }
 
   @Override
-  public boolean read(Region into, int intoOffset, int length, PeerWindow from, long offset) {
-    return reads.size() < DEPTH
-        && register(into)
-        && reads.add(new Read((SimulatedRegion) into, intoOffset, length, (Window) from, offset));
+  public boolean canReceive(Region into) {
+    return receives.size() < DEPTH && register(into);
+  }
+
+  @Override
+  public boolean receive(Region into, int offset, int length) {
+    return receives.add(new Range((SimulatedRegion) into, offset, length));
+  }
+
+  @Override
+  public boolean send(Region from, int offset, int length) {
+    return answers.size() + landed < DEPTH
+        && (from == null || register(from))
+        && answers.add(new Range((SimulatedRegion) from, offset, length));
   }
 }

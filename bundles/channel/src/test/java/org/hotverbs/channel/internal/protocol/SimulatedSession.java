@@ -10,7 +10,7 @@ import org.hotverbs.channel.internal.wire.Frames;
 /**
  * One direction of a TCP connection, whose frames, packets and bytes move only when a test says so.
  */
-final class SimulatedSession implements TwoSidedLink {
+final class SimulatedSession implements StreamLink {
   private static final int DEPTH = 4;
 
   private record Piece(long position, ByteBuffer bytes) {}
@@ -21,7 +21,7 @@ final class SimulatedSession implements TwoSidedLink {
   private final Queue<Object> sent = new ArrayDeque<>();
   private final SimulatedEnd sender;
   private ByteBuffer arriving;
-  private TwoSidedAccess told;
+  private InBandAccess told;
 
   SimulatedSession(SimulatedEnd sender) {
     this.sender = sender;

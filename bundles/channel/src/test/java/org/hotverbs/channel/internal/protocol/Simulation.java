@@ -61,6 +61,8 @@ final class Simulation {
     this.messages = messages;
     client = new Application(seed % 2 == 0, random.split());
     server = new Application(seed % 3 == 0, random.split());
+    client.end.sealed = seed % 5 >= 3;
+    server.end.sealed = client.end.sealed;
     client.peer = server;
     server.peer = client;
     connect();
@@ -92,7 +94,7 @@ final class Simulation {
 
   private void move(Application side) {
     SimulatedEnd end = side.end;
-    switch (random.nextInt(12)) {
+    switch (random.nextInt(13)) {
       case 0 -> side.send();
       case 1 -> side.receive();
       case 2 -> side.useWindows();
@@ -102,7 +104,8 @@ final class Simulation {
       case 9, 10 -> end.session.deliver(1 + random.nextInt(100_000));
       case 11 -> grow(end);
       case 7 -> Optional.ofNullable(end.link).ifPresent(SimulatedLink::deliverPacket);
-      default -> Optional.ofNullable(end.link).ifPresent(SimulatedLink::finishRead);
+      case 8 -> Optional.ofNullable(end.link).ifPresent(SimulatedLink::deliverAnswer);
+      default -> Optional.ofNullable(end.link).ifPresent(SimulatedLink::completeAnswer);
     }
   }
 
@@ -168,7 +171,7 @@ final class Simulation {
     private final List<ByteBuffer> outgoing = new ArrayList<>();
     private final SimulatedRegion window = new SimulatedRegion(NOISE.slice(7, WINDOW_BYTES));
     private final int windowKey;
-    private final int noiseKey;
+
     private int sent;
     private int received;
     private int inPlace;
@@ -185,7 +188,6 @@ final class Simulation {
         outgoing.add(NOISE.slice(sizes.nextInt(1000), sizes.nextInt(most)));
       }
       windowKey = end.protocol.windows.open(window, this);
-      noiseKey = end.protocol.windows.open(new SimulatedRegion(NOISE), this);
     }
 
     boolean isDone() {
@@ -208,12 +210,14 @@ final class Simulation {
       } else if (end.protocol.sends.makeRoomForRecord(length)) {
         inPlace++;
         sent++;
+        SimulatedRegion memory = new SimulatedRegion(NOISE);
         end.protocol.sends.addInPlace(
-            noiseKey,
+            memory,
             message.arrayOffset(),
             length,
             failure -> {
               assertNull(failure);
+              memory.released = true;
               inPlace--;
             });
         end.needsStep = true;
@@ -249,7 +253,7 @@ final class Simulation {
       }
       if (!windowClosed && peer.readsStarted >= messages / 4) {
         windowClosed = true;
-        end.protocol.windows.close(windowKey, true);
+        end.protocol.windows.close(windowKey);
         end.needsStep = true;
       }
     }

@@ -39,8 +39,8 @@ public final class WireFuzzer {
 
   public static void fuzzerTestOneInput(byte[] input) {
     asFrame(input);
-    for (int kind = 0; kind < 4; kind++) {
-      asSession(ByteBuffer.wrap(input), kind % 2 == 0, kind < 2);
+    for (int kind = 0; kind < 6; kind++) {
+      asSession(ByteBuffer.wrap(input), kind % 2 == 0, kind < 2, kind >= 4);
     }
   }
 
@@ -58,8 +58,9 @@ public final class WireFuzzer {
   }
 
   /** Each item follows a byte for its kind, and one for the length of its body. */
-  private static void asSession(ByteBuffer input, boolean isClient, boolean onTcp) {
+  private static void asSession(ByteBuffer input, boolean isClient, boolean onTcp, boolean sealed) {
     SimulatedEnd end = new SimulatedEnd(false);
+    end.sealed = sealed;
     end.connect(isClient, new ArrayList<>());
     if (!onTcp) {
       end.use(new SimulatedLink(end));
@@ -95,7 +96,7 @@ public final class WireFuzzer {
   }
 
   private static void take(SimulatedEnd end, int kind, ByteBuffer item) {
-    TwoSidedAccess receiver = end.protocol.twoSided();
+    InBandAccess receiver = end.protocol.inBand();
     if (kind == 0 && item.capacity() >= Packet.BODY) {
       end.protocol.receive(item, 0, item.capacity());
     } else if (kind == 1 && item.capacity() >= PIECE_HEADER && receiver != null) {

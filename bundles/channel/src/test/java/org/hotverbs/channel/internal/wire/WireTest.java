@@ -28,14 +28,17 @@ class WireTest {
       new Introduction(PARAMETERS, Introduction.Wish.ALWAYS, true, 7, 8);
   private static final String INTRODUCTION_BYTES =
       "00010000 00020000 000003e8 02 01 0000000000000007 0000000000000008";
-  private static final QueueEnd END = new QueueEnd(3, 4, new byte[] {9});
-  private static final String END_BYTES = "00000003 0000000000000004 000109";
+  private static final QueueEnd END =
+      new QueueEnd(3, 4, new byte[] {9}, new byte[] {8}, 5, new byte[] {7});
+  private static final String END_BYTES = "00000003 0000000000000004 000109 000108 00000005 000107";
   private static final String ZEROS = "00".repeat(32);
 
   /** Version 2, as the manual gives it. */
   private static final Map<String, Frame> FRAMES =
       Map.ofEntries(
-          Map.entry("01 48564348 01 01" + ZEROS + "02", new Frame.Greeting(true, new byte[32], 2)),
+          Map.entry(
+              "01 48564348 01 01" + ZEROS + "02 01",
+              new Frame.Greeting(true, new byte[32], 2, true)),
           Map.entry(
               "02 48564348 02 0000000000000001 0000000000000002 01"
                   + INTRODUCTION_BYTES

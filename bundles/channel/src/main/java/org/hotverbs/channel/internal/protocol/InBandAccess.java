@@ -1,42 +1,41 @@
 package org.hotverbs.channel.internal.protocol;
 
 import java.nio.ByteBuffer;
+import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.internal.wire.Packet;
 import org.hotverbs.channel.internal.wire.Violation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Windows and large messages on one {@link TwoSidedLink}. A read is a request that the peer
- * answers. Large messages are pushed, as far as their receiver says that it has room. The link
- * never holds on to anybody's memory: it asks for a place each time that bytes come.
+ * Windows and large messages on a link that carries their bytes itself: between its packets on TCP,
+ * and in them on a queue pair that is sealed. Large messages are pushed, as far as their receiver
+ * says that it has room. The link never holds on to anybody's memory: it asks for a place each time
+ * that bytes come.
  */
-public final class TwoSidedAccess implements RemoteAccess {
+public final class InBandAccess implements RemoteAccess {
   /** No more bytes come in one piece, so that frames and packets get their turn. */
   public static final int MAX_PIECE_BYTES = RemoteReads.PIECE_BYTES;
 
-  private static final int MAX_READS = 256;
+  /**
+   * In place of a position: these bytes answer the oldest read. With none, its window was closed.
+   */
+  public static final long ANSWER = -1;
 
   /** Answers come in order, so a short read waits behind so much, unless the path holds more. */
   private static final int MIN_BYTES_ASKED = 4 << 20;
 
-  private static final int REQUEST_BYTES = 2 * Integer.BYTES;
-  private static final int REQUEST_FIELDS = 3;
+  private static final int NO_ROOM = -1;
   private static final long NOTHING = -1;
   private static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
 
-  private record Window(int key, long length) implements PeerWindow {
-    @Override
-    public void close() {}
-  }
-
   private final ChannelProtocol protocol;
-  private final TwoSidedLink link;
+  private final Link link;
+  private final Responder responder;
 
-  /** The peer's reads that have yet to be answered: a ring of keys, offsets and lengths. */
-  private int[] requests = new int[0];
+  /** How much of the peer's oldest read has been answered, and how much of this end's. */
+  private int answerSent;
 
-  private long requestsAdded;
-  private long requestsServed;
+  private int answerTaken;
   private long wantedByPeer;
 
   private int reads;
@@ -50,50 +49,35 @@ public final class TwoSidedAccess implements RemoteAccess {
 
   // The piece that is coming in.
   private long piecePosition;
-  private int pieceLength;
+
   private int pieceDone;
 
-  TwoSidedAccess(ChannelProtocol protocol, TwoSidedLink link) {
+  InBandAccess(ChannelProtocol protocol, Link link) {
     this.protocol = protocol;
+    responder = protocol.responder;
     this.link = link;
   }
 
   @Override
-  public boolean register(Region region) {
-    return true;
-  }
-
-  @Override
-  public byte[] descriptor(Region region) {
-    return ByteBuffer.allocate(Integer.BYTES).putInt(region.length()).array();
-  }
-
-  @Override
-  public PeerWindow importWindow(int key, byte[] descriptor) {
-    if (descriptor.length != Integer.BYTES) {
-      throw new IllegalArgumentException("its descriptor has " + descriptor.length + " bytes");
-    }
-    return new Window(key, ByteBuffer.wrap(descriptor).getInt());
-  }
-
-  @Override
-  public boolean read(Region into, int intoOffset, int length, PeerWindow from, long offset) {
+  public boolean read(Region into, int intoOffset, int length, int key, int offset) {
     into.view(intoOffset, length); // Throws if the memory was closed.
-    if (reads == MAX_READS || bytesAsked >= Math.max(MIN_BYTES_ASKED, protocol.pathBytesIn())) {
+    if (reads == Responder.MAX_REQUESTS
+        || bytesAsked >= Math.max(MIN_BYTES_ASKED, protocol.pathBytesIn())) {
       return false;
     }
     int at = link.claimPacket(true);
     if (at == Link.NO_PACKET) {
       return false;
     }
-    Packet.describe(link.packets(), at, Packet.READ, 0, ((Window) from).key);
-    link.packets()
-        .putInt(at + Packet.BODY, (int) offset)
-        .putInt(at + Packet.BODY + Integer.BYTES, length);
-    protocol.send(link, at, REQUEST_BYTES);
+    protocol.sendRequest(link, at, Packet.READ, key, offset, length);
     reads++;
     bytesAsked += length;
     return true;
+  }
+
+  @Override
+  public boolean pull(Region into, int intoOffset, int length, long position) {
+    return false;
   }
 
   /**
@@ -102,15 +86,15 @@ public final class TwoSidedAccess implements RemoteAccess {
    * @throws Violation if the peer may not send them
    */
   public void beginPiece(long position, int length) {
-    boolean answers = position == TwoSidedLink.ANSWER;
+    boolean answers = position == ANSWER;
     if (answers
-        ? reads == 0 || (length != 0 && length != protocol.reads.oldestPieceBytes())
+        ? reads == 0 || length < 0 || length > protocol.reads.oldestPieceBytes() - answerTaken
         : position < 0 || length < 1 || length > MAX_PIECE_BYTES) {
       throw new Violation(
           "bytes that were not asked for: position=" + position + " length=" + length);
     }
     piecePosition = position;
-    pieceLength = length;
+
     pieceDone = 0;
     if (!answers) {
       resendAskedFrom = position == resendAskedFrom ? NOTHING : resendAskedFrom;
@@ -122,8 +106,8 @@ public final class TwoSidedAccess implements RemoteAccess {
 
   /** Returns the memory for at most so many of the piece's next bytes, or null to drop so many. */
   public @Nullable ByteBuffer place(int most) {
-    if (piecePosition == TwoSidedLink.ANSWER) {
-      return protocol.reads.placeInOldestPiece(pieceDone, most);
+    if (piecePosition == ANSWER) {
+      return protocol.reads.placeInOldestPiece(answerTaken, most);
     }
     return protocol.mayFillReads() && protocol.reads.awaitedPosition() == piecePosition + pieceDone
         ? protocol.reads.placeForPayload(most)
@@ -133,13 +117,16 @@ public final class TwoSidedAccess implements RemoteAccess {
   /** Notes that some bytes of the piece have been put in their place, or dropped. */
   public void took(int bytes, boolean placed) {
     pieceDone += bytes;
-    if (piecePosition != TwoSidedLink.ANSWER) {
+    if (piecePosition != ANSWER) {
       pushedTo = piecePosition + pieceDone;
       if (placed) {
         protocol.reads.payloadArrived(bytes);
       }
-    } else if (pieceDone == pieceLength) {
-      endRead(false);
+    } else {
+      answerTaken += bytes;
+      if (answerTaken == protocol.reads.oldestPieceBytes()) {
+        endRead(false);
+      }
     }
     protocol.changed();
   }
@@ -148,28 +135,19 @@ public final class TwoSidedAccess implements RemoteAccess {
     wantedByPeer = position;
   }
 
-  void requested(int key, ByteBuffer packet, int body, int bodyLength) {
-    if (bodyLength != REQUEST_BYTES || requestsAdded - requestsServed == MAX_READS) {
-      throw new Violation("too many reads, or a damaged one");
+  /** Takes a packet of the kind {@link Packet#BYTES}. */
+  void bytesArrived(ByteBuffer packet, int at, int packetLength) {
+    int end = at + packetLength;
+    beginPiece(packet.getLong(at + Packet.SUBJECT), packetLength - Packet.BODY);
+    for (int from = at + Packet.BODY; from < end; ) {
+      ByteBuffer place = place(end - from);
+      int bytes = place == null ? end - from : place.remaining();
+      if (place != null) {
+        place.put(place.position(), packet, from, bytes);
+      }
+      took(bytes, place != null);
+      from += bytes;
     }
-    if (requests.length == 0) {
-      requests = new int[REQUEST_FIELDS * MAX_READS];
-    }
-    int slot = slotOf(requestsAdded);
-    int offset = packet.getInt(body);
-    int length = packet.getInt(body + Integer.BYTES);
-    Region region = protocol.windows.region(key);
-    if (offset < 0
-        || length < 1
-        || length > MAX_PIECE_BYTES
-        || (region != null && offset > region.length() - length)) {
-      throw new Violation("a read outside its window: offset=" + offset + " length=" + length);
-    }
-    // A window that opens later under this key was not meant.
-    requests[slot] = key;
-    requests[slot + 1] = offset;
-    requests[slot + 2] = region == null ? 0 : length;
-    requestsAdded++;
   }
 
   /** Returns the position up to which the peer may push, which a packet is about to tell it. */
@@ -187,12 +165,12 @@ public final class TwoSidedAccess implements RemoteAccess {
   }
 
   /** Asks for what was dropped, and sends answers and payload in turns while the link has room. */
-  void step() {
+  @Override
+  public void serve() {
     askForResend();
-    boolean more = true;
-    while (more && link.hasRoom()) {
+    for (boolean more = true; more; ) {
       more = answer();
-      more |= link.hasRoom() && push();
+      more |= push();
     }
   }
 
@@ -220,16 +198,24 @@ public final class TwoSidedAccess implements RemoteAccess {
   }
 
   private boolean answer() {
-    if (requestsServed == requestsAdded) {
+    if (!responder.hasRequest()) {
       return false;
     }
-    int slot = slotOf(requestsServed);
-    Region region = protocol.windows.region(requests[slot]);
-    int length = requests[slot + 2];
-    link.sendBytes(
-        TwoSidedLink.ANSWER,
-        region == null || length == 0 ? NO_BYTES : region.view(requests[slot + 1], length));
-    requestsServed++;
+    Region from = responder.source();
+    int sent =
+        send(
+            ANSWER,
+            from == null
+                ? NO_BYTES
+                : from.view(responder.offset() + answerSent, responder.length() - answerSent));
+    if (sent == NO_ROOM) {
+      return false;
+    }
+    answerSent += sent;
+    if (from == null || answerSent == responder.length()) {
+      answerSent = 0;
+      responder.answered();
+    }
     return true;
   }
 
@@ -241,25 +227,44 @@ public final class TwoSidedAccess implements RemoteAccess {
         || !protocol.sends.hasTransmitted(message.recordEnd)) {
       return false;
     }
-    Region region = protocol.windows.region(message.key);
-    if (region == null) {
-      return false; // Its memory was closed, and the peer fails the channel when it hears of that.
-    }
+    Region region = protocol.memoryOf(message);
     int done = (int) (large.pushed() - message.position);
     int length = Math.min(MAX_PIECE_BYTES, message.length - done);
-    link.sendBytes(large.pushed(), region.view(message.offset + done, length));
-    large.pushedTo(large.pushed() + length);
+    int sent =
+        region == null ? NO_ROOM : send(large.pushed(), region.view(message.offset + done, length));
+    if (sent == NO_ROOM) {
+      return false;
+    }
+    large.pushedTo(large.pushed() + sent);
     return true;
+  }
+
+  /** Sends as many of the bytes as the link takes at once, and returns their number. */
+  private int send(long position, ByteBuffer bytes) {
+    int length = bytes.remaining();
+    if (link instanceof StreamLink stream) {
+      if (!stream.hasRoom()) {
+        return NO_ROOM;
+      }
+      stream.sendBytes(position, bytes);
+      return length;
+    }
+    int at = link.claimPacket(true);
+    if (at == Link.NO_PACKET) {
+      return NO_ROOM;
+    }
+    length = Math.min(length, Channel.MAX_EAGER_BYTES);
+    Packet.describe(link.packets(), at, Packet.BYTES, 0, position);
+    link.packets().put(at + Packet.BODY, bytes, bytes.position(), length);
+    protocol.send(link, at, length);
+    return length;
   }
 
   private void endRead(boolean denied) {
     reads--;
+    answerTaken = 0;
     bytesAsked -= protocol.reads.oldestPieceBytes();
     protocol.reads.retire(denied);
     protocol.changed();
-  }
-
-  private static int slotOf(long request) {
-    return REQUEST_FIELDS * (int) (request % MAX_READS);
   }
 }
