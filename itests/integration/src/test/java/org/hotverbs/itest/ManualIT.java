@@ -45,7 +45,7 @@ class ManualIT {
       Rdma rdma; RdmaDevice device; RdmaContext context; CompletionQueue completions; QueuePair queuePair; SendBatch sends;
       MemoryRegion data, header, body, result, memory, gradients; RemoteRegion remote; QueueAddress peersAddress;
       InetAddress ownAddress; InetSocketAddress server, address; Duration timeout; long poolAddress, poolLength;
-      Endpoint endpoint; Arrivals arrivals; String token; java.nio.file.Path folder, path;
+      Endpoint endpoint; javax.net.ssl.SSLContext tls; Arrivals arrivals; String token; java.nio.file.Path folder, path;
       """;
 
   @TempDir Path folder;
@@ -90,7 +90,8 @@ class ManualIT {
     StringBuilder source =
         new StringBuilder(
             IMPORTS + "class Fragments {" + GIVEN + "void all() throws Exception {\n");
-    for (String page : List.of("api.md", "channels.md", "transfer.md", "urma.md", "hns-roce.md")) {
+    for (String page :
+        List.of("api.md", "channels.md", "security.md", "transfer.md", "urma.md", "hns-roce.md")) {
       blocks(page, "java").stream()
           .filter(block -> !block.contains("public class"))
           .forEach(block -> source.append("{\n").append(block).append("}\n"));
