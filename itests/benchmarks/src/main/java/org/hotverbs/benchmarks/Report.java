@@ -30,7 +30,13 @@ public final class Report {
         new StringBuilder(
             "| Work | JDK | Rounds | Median (range) | Baseline's | Result | Target |\n|---|---|---|---|---|---|---|\n");
     for (Row row :
-        Stream.of(Row.ALL, ChannelRows.all(), HostsSuite.rows(), NettyRows.ALL, SparkRows.all())
+        Stream.of(
+                Row.ALL,
+                ChannelRows.all(),
+                HostsSuite.rows(),
+                EncryptionSuite.rows(),
+                NettyRows.ALL,
+                SparkRows.all())
             .flatMap(List::stream)
             .toList()) {
       for (int jdk : samples.jdks()) {

@@ -59,6 +59,8 @@ public final class Runner {
             new ChannelSuite(runner.checkout, runner::record)
                 .run(List.of(arguments).subList(3, arguments.length));
         case "hosts" -> new HostsSuite(runner.checkout, runner.work, runner::record).run();
+        case "encryption" ->
+            new EncryptionSuite(runner.checkout, runner.work, runner::record).run();
         case "netty" ->
             new NettySuite(runner.work, runner::record)
                 .run(List.of(arguments).subList(3, arguments.length));
