@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.net.SocketException;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.nio.channels.Pipe;
 import java.nio.channels.SocketChannel;
 import java.util.Arrays;
 import java.util.stream.Stream;
@@ -16,6 +17,8 @@ final class StreamOutput {
   private static final int LAST_BUFFER_BYTES = 1 << 20;
 
   private static final int GRACE_BYTES = 16 << 10;
+
+  private static volatile @Nullable String brokenPipe;
 
   private final SocketChannel socket;
 
@@ -44,11 +47,31 @@ final class StreamOutput {
   }
 
   /**
-   * Returns whether a write has failed after the peer's clean end. The JDK has only the kernel's
-   * words.
+   * Returns whether a write has failed after the peer's clean end. The JDK has only the C library's
+   * words for that, in the user's language, so this compares them with those for a closed pipe.
    */
   static boolean followsClose(IOException failure) {
-    return "Broken pipe".equals(failure.getMessage());
+    String words = brokenPipe;
+    if (words == null) {
+      try {
+        words = writeToClosedPipe();
+        brokenPipe = words;
+      } catch (IOException noDescriptors) {
+        words = "Broken pipe";
+      }
+    }
+    return words.equals(failure.getMessage());
+  }
+
+  private static String writeToClosedPipe() throws IOException {
+    Pipe pipe = Pipe.open();
+    pipe.source().close();
+    try (Pipe.SinkChannel sink = pipe.sink()) {
+      sink.write(ByteBuffer.allocate(1));
+      return "";
+    } catch (IOException expected) {
+      return String.valueOf(expected.getMessage());
+    }
   }
 
   /** Returns how many bytes of all kinds have been written to the socket. */
