@@ -102,9 +102,11 @@ class OtherProcessTest {
   @Test
   void aPauseBeyondTheSilenceTimeoutOnlySendsTheConnectionBackToTcp() throws Exception {
     try (ServerProcess server = new ServerProcess()) {
+      // A new JVM's first move can by itself take longer than this silence.
+      until(connect(RIG.client(LoopKind.NIO), server.address)::usesHotverbs);
       Bootstrap bootstrap = RIG.client(LoopKind.NIO).option(SILENCE_TIMEOUT_MILLIS, 1000);
       Peer moved = connect(bootstrap, server.address);
-      assertTrue(moved.usesHotverbs());
+      until(moved::usesHotverbs);
 
       server.signal("STOP");
       moved.send(bytes(1 << 20));

@@ -20,6 +20,7 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.util.AttributeKey;
 import io.netty.util.concurrent.Future;
+import java.lang.reflect.Field;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -75,7 +76,8 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
   private UnpooledByteBufAllocator allocator;
 
   @Override
-  public void beforeEach(ExtensionContext context) {
+  public void beforeEach(ExtensionContext context) throws ReflectiveOperationException {
+    forgetServers();
     Leaks.watch();
     Logs.keepOffTheConsole();
     allocator = new UnpooledByteBufAllocator(true);
@@ -99,6 +101,18 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
   @Override
   public void afterAll(ExtensionContext context) {
     Leaks.assertNone();
+  }
+
+  /**
+   * This test's servers may get the ports of earlier ones, which would then not be asked to move.
+   */
+  private static void forgetServers() throws ReflectiveOperationException {
+    Class<?> known = Class.forName("org.hotverbs.channel.internal.socket.KnownServers");
+    Field findings = known.getDeclaredField("FINDINGS");
+    findings.setAccessible(true);
+    synchronized (known) {
+      ((Map<?, ?>) findings.get(null)).clear();
+    }
   }
 
   EventLoopGroup group(LoopKind kind, int threads) {
