@@ -3,11 +3,13 @@ package org.hotverbs.channel;
 import static org.awaitility.Awaitility.await;
 import static org.hotverbs.rdma.RdmaException.Kind.CLOSED;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -15,7 +17,10 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -115,6 +120,59 @@ class FuturesTest extends Hosts {
   }
 
   @Test
+  void aMessageThatIsThereNeedsNoThreadAndAChainOfThemDoesNotGrowTheStack() throws Exception {
+    connect(options().creditBytes(1 << 20));
+    for (int i = 0; i < 50_000; i++) {
+      client.send(message(i, 1), SOON);
+    }
+    client.flush(SOON);
+    for (int i = 0; i < 1000; i++) {
+      CompletableFuture<ByteBuffer> next = server.receiveAsync(SOON);
+      assertTrue(next.isDone());
+      assertEquals(message(i, 1), next.join());
+    }
+    CompletableFuture<Void> done = new CompletableFuture<>();
+    receiveOn(49_000, done);
+    done.get();
+  }
+
+  private void receiveOn(int left, CompletableFuture<Void> done) {
+    var unused =
+        server
+            .receiveAsync(SOON)
+            .thenRun(left == 1 ? () -> done.complete(null) : () -> receiveOn(left - 1, done))
+            .whenComplete(
+                (none, failure) ->
+                    Optional.ofNullable(failure).ifPresent(done::completeExceptionally));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"message", "cancel", "expiry", "abort", "interrupt"})
+  void aThreadThatWaitsForAFutureWakesAtEveryEnd(String end) throws Exception {
+    connect(options());
+    CompletableFuture<ByteBuffer> next =
+        server.receiveAsync(end.equals("expiry") ? Duration.ofMillis(200) : Duration.ofDays(1));
+    assertThrows(TimeoutException.class, () -> next.get(1, TimeUnit.MILLISECONDS));
+    FutureTask<ByteBuffer> waiting = new FutureTask<>(next::get);
+    Thread waiter = new Thread(waiting);
+    waiter.start();
+    await()
+        .pollDelay(Duration.ZERO)
+        .until(
+            () -> waiting.isDone() || Arrays.toString(waiter.getStackTrace()).contains("Sleeper"));
+    switch (end) {
+      case "message" -> client.send(message(1, 5), SOON);
+      case "cancel" -> next.cancel(false);
+      case "abort" -> client.abort("enough");
+      case "interrupt" -> waiter.interrupt();
+      default -> {}
+    }
+    waiter.join();
+    assertEquals(!end.equals("interrupt"), next.isDone());
+    assertEquals(end.equals("message"), next.isDone() && !next.isCompletedExceptionally());
+  }
+
+  @Test
   void anExecutorThatRefusesLosesNoFuture() throws Exception {
     connect(
         options()
@@ -123,8 +181,9 @@ class FuturesTest extends Hosts {
                   throw new RejectedExecutionException("shut down");
                 }));
     try (Warnings warnings = new Warnings()) {
+      CompletableFuture<ByteBuffer> waiting = server.receiveAsync(SOON);
       client.send(message(1, 5), SOON);
-      assertEquals(message(1, 5), server.receiveAsync(SOON).get());
+      assertEquals(message(1, 5), waiting.get());
       await()
           .until(() -> warnings.lines.stream().anyMatch(line -> line.contains("refused a task")));
     }

@@ -110,6 +110,15 @@ public final class CallbackThreads {
     return closed;
   }
 
+  boolean isInCallback() {
+    for (Turn turn = turns.peek(); turn != null; turn = turn.node.nextMember()) {
+      if (turn.thread.equals(Thread.currentThread())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   void add(CompletionOrder order) {
     ready.add(order.inReady);
     if (threads == 0) {

@@ -51,7 +51,8 @@ public final class ChannelHandle implements Channel, Connection.Client {
     this.connection = connection;
     this.completions = completions;
     loop = connection.endpoint.services().loop;
-    waiters = new WaitQueue(loop, connection::poller);
+    waiters = WaitQueue.forChannel(loop, connection::poller, connection::bulkBytes);
+    completions.letCallersWaitOn(waiters);
     sender = new Sender(this);
     receiver = new Receiver(this);
     closer = new Closer(this);
@@ -375,7 +376,7 @@ public final class ChannelHandle implements Channel, Connection.Client {
                 length,
                 cause -> promise.settle(null, cause));
             connection.changed();
-            completions.threads.expectCompletion();
+            completions.expectCompletion();
           } else {
             promise.settle(null, refusal());
           }

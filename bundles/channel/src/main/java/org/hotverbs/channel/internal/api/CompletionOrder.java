@@ -2,13 +2,16 @@ package org.hotverbs.channel.internal.api;
 
 import java.util.Objects;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import org.hotverbs.channel.internal.loop.WaitQueue;
 import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Completes a channel's futures one after another, on a thread of the domain's or on the
- * application's executor. Used under the domain's lock.
+ * application's executor. A future that has no callbacks is completed by the thread that waits for
+ * it. Used under the domain's lock.
  */
 public final class CompletionOrder {
   /** A thread then turns to other channels, so that a busy one starves none. */
@@ -26,13 +29,31 @@ public final class CompletionOrder {
   /** A thread has been asked for, or is at work. */
   private boolean served;
 
-  private int skips;
+  /**
+   * Futures that were complete on return since the last that was not, and that nobody has waited
+   * for.
+   */
+  private final AtomicInteger skips = new AtomicInteger();
+
+  private @Nullable WaitQueue callers;
+
+  /** The future that a caller waits for on the device, and whether it is that caller's turn. */
+  private @Nullable Promise<?> awaited;
+
+  private boolean callersTurn;
+
+  /** The last future that had to wait was completed so, and the next is likely to be. */
+  private boolean callerWaits;
 
   private CallbackThreads.@Nullable Turn current;
 
   public CompletionOrder(CallbackThreads threads, @Nullable Executor executor) {
     this.threads = threads;
     this.executor = executor;
+  }
+
+  void letCallersWaitOn(WaitQueue queue) {
+    callers = executor == null ? queue : null;
   }
 
   CompletionOrder another() {
@@ -48,7 +69,11 @@ public final class CompletionOrder {
     settled.add(promise.inOrder);
     if (served) {
       threads.watch();
+    } else if (promise == awaited && promise.getNumberOfDependents() == 0) {
+      served = true;
+      callersTurn = true;
     } else {
+      callerWaits = false;
       askForThread();
     }
   }
@@ -59,8 +84,59 @@ public final class CompletionOrder {
    * stack.
    */
   boolean maySkipThread() {
-    skips = served ? 0 : (skips + 1) % MAX_SKIPS;
-    return skips > 0;
+    if (served || skips.incrementAndGet() >= MAX_SKIPS) {
+      skips.set(0);
+      return false;
+    }
+    return true;
+  }
+
+  /** Notes that such a future was waited for, and so started no callback. It needs no lock. */
+  void skipWasHarmless() {
+    skips.updateAndGet(count -> Math.max(0, count - 1));
+  }
+
+  /** Notes that a future waits, so that somebody must watch the device for it. */
+  void expectCompletion() {
+    if (!callerWaits) {
+      threads.expectCompletion();
+    }
+  }
+
+  /** Notes that the channel or its holder has settled a future. */
+  void ended(Promise<?> promise) {
+    if (promise == awaited && callers != null) {
+      callers.signal();
+    }
+  }
+
+  /**
+   * Waits for a future on the device, as a blocking call does, and completes it if it is next. It
+   * returns at once where that could hold other futures up, and takes the lock itself.
+   */
+  void await(Promise<?> promise, long deadline) throws InterruptedException {
+    WaitQueue queue = callers;
+    if (queue == null) {
+      return;
+    }
+    threads.loop.lock();
+    try {
+      if (!served && awaited == null && !threads.isInCallback()) {
+        awaited = promise;
+        try {
+          queue.await(Promise::hasEnded, promise, deadline);
+        } finally {
+          awaited = null;
+          if (callersTurn) {
+            callersTurn = false;
+            callerWaits = true;
+            takeTurn(threads.new Turn(false), 1);
+          }
+        }
+      }
+    } finally {
+      threads.loop.runTasksAndUnlock();
+    }
   }
 
   boolean waitsBehind(CallbackThreads.Turn turn) {
@@ -74,12 +150,16 @@ public final class CompletionOrder {
   }
 
   /** Completes some futures on this thread, letting go of the lock for each. */
-  @SuppressWarnings("LockNotBeforeTry")
   void takeTurn(CallbackThreads.Turn turn) {
+    takeTurn(turn, COMPLETIONS_PER_TURN);
+  }
+
+  @SuppressWarnings("LockNotBeforeTry")
+  private void takeTurn(CallbackThreads.Turn turn, int most) {
     current = turn;
     turn.begin(this);
     try {
-      for (int i = 0; i < COMPLETIONS_PER_TURN && current == turn && !settled.isEmpty(); i++) {
+      for (int i = 0; i < most && current == turn && !settled.isEmpty(); i++) {
         Promise<?> promise = Objects.requireNonNull(settled.poll());
         turn.nextCallback();
         threads.loop.unlock();

@@ -2,6 +2,9 @@ package org.hotverbs.channel.internal.api;
 
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.hotverbs.channel.internal.loop.Deadlines;
@@ -22,6 +25,11 @@ class Promise<T extends @Nullable Object> extends CompletableFuture<T> {
   private LinkedQueue.@Nullable Node<?> place;
   private @Nullable Task expiry;
   private @Nullable Runnable whenGivenUp;
+  private boolean ended;
+
+  /** It was complete on return, and has not been waited for. */
+  private boolean skipped;
+
   private @Nullable T value;
   private @Nullable RuntimeException failure;
 
@@ -50,7 +58,7 @@ class Promise<T extends @Nullable Object> extends CompletableFuture<T> {
     place = node;
     expiry = new Task(order.threads.loop, () -> expire(whatIsMissing.get(), timeout));
     expiry.scheduleAfter(Deadlines.nanos(timeout));
-    order.threads.expectCompletion();
+    order.expectCompletion();
   }
 
   final void leaveQueue() {
@@ -68,15 +76,22 @@ class Promise<T extends @Nullable Object> extends CompletableFuture<T> {
     failure = cause;
     leaveQueue();
     order.add(this);
+    end();
   }
 
   /** Completes a claimed promise that has not been handed out, so that no callback can run. */
-  final void succeedUnseen() {
+  final void succeedUnseen(@Nullable T result) {
     if (order.maySkipThread()) {
+      value = result;
+      skipped = true;
       deliver();
     } else {
-      settle(null, null);
+      settle(result, null);
     }
+  }
+
+  final boolean hasEnded() {
+    return ended;
   }
 
   final boolean hasWaited() {
@@ -102,6 +117,30 @@ class Promise<T extends @Nullable Object> extends CompletableFuture<T> {
   }
 
   @Override
+  public final T get() throws InterruptedException, ExecutionException {
+    await(Deadlines.never());
+    return super.get();
+  }
+
+  @Override
+  public final T get(long timeout, TimeUnit unit)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    long deadline = Deadlines.after(Duration.ofNanos(unit.toNanos(timeout)));
+    await(deadline);
+    return super.get(Deadlines.until(deadline), TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public final T join() {
+    try {
+      await(Deadlines.never());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    return super.join();
+  }
+
+  @Override
   public final boolean cancel(boolean mayInterrupt) {
     return (giveUp() && super.cancel(mayInterrupt)) || isCancelled();
   }
@@ -116,6 +155,20 @@ class Promise<T extends @Nullable Object> extends CompletableFuture<T> {
     return giveUp() && super.completeExceptionally(cause);
   }
 
+  private void await(long deadline) throws InterruptedException {
+    if (skipped) {
+      skipped = false;
+      order.skipWasHarmless();
+    } else if (!isDone()) {
+      order.await(this, deadline);
+    }
+  }
+
+  private void end() {
+    ended = true;
+    order.ended(this);
+  }
+
   private boolean giveUp() {
     boolean first = claim();
     if (first) {
@@ -126,6 +179,7 @@ class Promise<T extends @Nullable Object> extends CompletableFuture<T> {
 
   private void withdraw() {
     leaveQueue();
+    end();
     if (whenGivenUp != null) {
       whenGivenUp.run();
     }

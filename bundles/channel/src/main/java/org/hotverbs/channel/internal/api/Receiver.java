@@ -198,8 +198,12 @@ final class Receiver {
       // Allocated first, so that the future can still fail for want of memory.
       ByteBuffer message = bufferFor(length);
       promise.leaveQueue();
-      if (promise.claim()) {
+      if (!promise.claim()) {
+        return true;
+      } else if (promise.hasWaited()) {
         promise.settle(fill(message), null);
+      } else {
+        promise.succeedUnseen(fill(message));
       }
     } catch (RdmaException e) {
       promise.failIfUnclaimed(e);

@@ -307,7 +307,7 @@ final class Sender {
       if (send.hasWaited()) {
         send.settle(null, null);
       } else {
-        send.succeedUnseen();
+        send.succeedUnseen(null);
       }
     } else {
       send.settle(null, new IllegalStateException("the buffer was changed while its send waited"));

@@ -121,7 +121,7 @@ final class PortQueues {
   Pair createPair(LinkSpec spec, @Nullable LinkAddress peer) {
     QueuePairOptions.Builder options =
         QueuePairOptions.builder(completions)
-            .sendDepth(QueuePairLink.MAX_SENDS)
+            .sendDepth(spec.sealed() ? QueuePairLink.MAX_SEALED_SENDS : QueuePairLink.MAX_SENDS)
             .inlineBytes(inlineBytes);
     QueuePair queuePair =
         context.createQueuePair(

@@ -37,6 +37,11 @@ public final class QueuePairLink implements Link {
 
   static final int MAX_SENDS = 16;
 
+  /**
+   * A sealed link carries bulk too, and its peer must have work while this end copies a message.
+   */
+  static final int MAX_SEALED_SENDS = 64;
+
   /** Behind this many packets, small messages wait to share one. */
   private static final int MAX_THIN_SENDS = 4;
 
@@ -260,7 +265,7 @@ public final class QueuePairLink implements Link {
   private int claim(boolean urgent) {
     if (fault != null
         || unsentLength > 0
-        || sends >= (urgent ? MAX_SENDS : MAX_THIN_SENDS)
+        || sends >= (!urgent ? MAX_THIN_SENDS : keys == null ? MAX_SENDS : MAX_SEALED_SENDS)
         || (claimed == NO_PACKET && !port.sendShare.allows(peer.sends, asSender, sends > 0))) {
       wantsRoom = true;
       return NO_PACKET;

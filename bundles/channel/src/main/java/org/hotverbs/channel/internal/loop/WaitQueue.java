@@ -3,7 +3,9 @@ package org.hotverbs.channel.internal.loop;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.hotverbs.channel.IdleStrategy;
@@ -18,15 +20,26 @@ import org.jspecify.annotations.Nullable;
 public final class WaitQueue {
   private static final MethodHandle IS_VIRTUAL = isVirtualHandle();
 
+  private static final long MAX_BULK_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+
   private final DomainLoop loop;
   private final Supplier<@Nullable CompletionPoller> device;
   private final LinkedQueue<Sleeper> sleepers = new LinkedQueue<>();
   private @Nullable Sleeper spare;
+  private LongSupplier bulkBytes = () -> 0;
   private boolean forAny;
 
   public WaitQueue(DomainLoop loop, Supplier<@Nullable CompletionPoller> device) {
     this.loop = loop;
     this.device = device;
+  }
+
+  /** Makes a queue whose spins allow a nanosecond for each byte that the peer may be copying. */
+  public static WaitQueue forChannel(
+      DomainLoop loop, Supplier<@Nullable CompletionPoller> device, LongSupplier bulkBytes) {
+    WaitQueue queue = new WaitQueue(loop, device);
+    queue.bulkBytes = bulkBytes;
+    return queue;
   }
 
   /** Makes a queue for changes that any of the domain's channels can bring. */
@@ -66,9 +79,22 @@ public final class WaitQueue {
     if (first != null) {
       first.poll();
     }
-    return test.test(argument)
-        || (first != null && spin(first, test, argument, deadline))
-        || sleep(test, argument, deadline);
+    if (test.test(argument)) {
+      return true;
+    }
+    long start = System.nanoTime();
+    long allowance = Math.min(Math.min(MAX_BULK_NANOS, bulkBytes.getAsLong()), deadline - start);
+    if (first != null
+        && deadline - start >= IdleStrategy.DEFAULT_SPIN_NANOS
+        && spin(first, test, argument, start, allowance)) {
+      return true;
+    }
+    boolean answered = sleep(test, argument, deadline);
+    if (allowance > 0) {
+      // Waits for bulk are few, so a penalty that counts them would last for seconds.
+      loop.spin.slept(System.nanoTime() - start - allowance);
+    }
+    return answered;
   }
 
   /** Waits to the deadline whatever interrupts come, and keeps them for the caller. */
@@ -90,11 +116,9 @@ public final class WaitQueue {
   }
 
   @SuppressWarnings("LockNotBeforeTry")
-  private <A> boolean spin(CompletionPoller poller, Predicate<A> test, A argument, long deadline) {
-    long start = System.nanoTime();
-    if (deadline - start < IdleStrategy.DEFAULT_SPIN_NANOS
-        || !loop.spin.shouldSpin()
-        || isVirtual()) {
+  private <A> boolean spin(
+      CompletionPoller poller, Predicate<A> test, A argument, long start, long allowance) {
+    if (!loop.spin.shouldSpin() || isVirtual()) {
       return false;
     }
     boolean answered;
@@ -106,8 +130,8 @@ public final class WaitQueue {
       poller.poll();
       answered = test.test(argument);
       spent = System.nanoTime() - start;
-    } while (!answered && loop.spin.mayGoOn(spent));
-    loop.spin.spun(spent, answered);
+    } while (!answered && loop.spin.mayGoOn(spent - allowance));
+    loop.spin.spun(spent - allowance, answered);
     return answered;
   }
 

@@ -187,6 +187,11 @@ public final class ChannelProtocol {
     return peerPaused;
   }
 
+  /** Returns how many bytes of large messages are on their way out, or have just come in. */
+  public long bulkBytes() {
+    return sends.large.unpulledBytes() + receives.lastLargeBytes();
+  }
+
   public boolean isIdle() {
     return sends.isDelivered() && reads.isIdle();
   }

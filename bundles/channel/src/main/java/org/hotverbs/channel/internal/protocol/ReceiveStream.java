@@ -17,6 +17,7 @@ public final class ReceiveStream {
   private long consumedAsTold;
   private long pulledAsTold;
   private long untoldBytes;
+  private int lastLargeBytes;
   private boolean prompt = true;
   private boolean owesHeader;
   private boolean paused;
@@ -99,6 +100,11 @@ public final class ReceiveStream {
     return received;
   }
 
+  /** Returns the length of the last message that has come, if that was large. */
+  int lastLargeBytes() {
+    return lastLargeBytes;
+  }
+
   long pulledCount() {
     return pulled;
   }
@@ -128,6 +134,7 @@ public final class ReceiveStream {
         }
         if (inbox.take(packet, record)) {
           received += size;
+          lastLargeBytes = Packet.isLarge(length) ? length : 0;
         } else {
           paused = true;
           owesHeader = true;

@@ -235,6 +235,14 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
     return link != null ? link.poller() : isOnTcp() ? services.sockets.poller() : null;
   }
 
+  /**
+   * Returns how much the peer may have to copy before it is heard from on a queue pair. Sealed
+   * bytes count twice.
+   */
+  public long bulkBytes() {
+    return queuePair() == null ? 0 : (encrypted ? 2 : 1) * protocol.bulkBytes();
+  }
+
   /** Notes the channel's status. The result asks the driver for the rest, outside the lock. */
   public Supplier<ChannelStatus> status() {
     settleTraffic();
