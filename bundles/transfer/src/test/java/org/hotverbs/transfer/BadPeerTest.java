@@ -20,9 +20,11 @@ import org.hotverbs.channel.Memory;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.transfer.internal.wire.Checksum;
 import org.hotverbs.transfer.internal.wire.Message;
+import org.hotverbs.transfer.internal.wire.Message.Content;
 import org.hotverbs.transfer.internal.wire.Message.Done;
 import org.hotverbs.transfer.internal.wire.Message.Enter;
 import org.hotverbs.transfer.internal.wire.Message.Hello;
+import org.hotverbs.transfer.internal.wire.Message.Hole;
 import org.hotverbs.transfer.internal.wire.Message.Offer;
 import org.hotverbs.transfer.internal.wire.Message.Signal;
 import org.hotverbs.transfer.internal.wire.Message.Start;
@@ -67,6 +69,9 @@ class BadPeerTest extends Fixture {
         Arguments.of("segments=0", List.of(offer, new Request(1, 0, List.of()))),
         Arguments.of("next bytes", List.of(offer, request(1, 4, 4))),
         Arguments.of("next bytes", List.of(offer, request(1, 9, 0))),
+        Arguments.of(
+            "out of turn: Content", List.of(offer, new Content(0, ByteBuffer.allocate(9)))),
+        Arguments.of("out of turn: Hole", List.of(offer, new Hole(0, 9))),
         Arguments.of("does not offer", List.of(offer, request(99, 8, 0))),
         Arguments.of("checksum", List.of(offer, request, new Sum(0, new Checksum().value()))));
   }
@@ -117,7 +122,7 @@ class BadPeerTest extends Fixture {
       assertEquals(new Start(0, 0), hear());
       Files.move(to.resolve("tree"), to.resolve("moved"));
       Files.createSymbolicLink(to.resolve("tree"), outside);
-      say(new Sum(0, new Checksum().value()));
+      say(new Sum(0, new Checksum().countingOn().value()));
       assertEquals(new Done(0), hear());
       assertEquals(List.of("new"), names(to.resolve("moved")));
       channel.close();

@@ -37,6 +37,11 @@ final class Blocks {
     return free.take();
   }
 
+  /** Frees a slot that was not offered. */
+  void giveBack(int slot) {
+    free.add(slot);
+  }
+
   ByteBuffer bytesOf(int slot, int length) {
     return memory.slice(slot * Request.MAX_DATA_BYTES, length);
   }

@@ -16,6 +16,7 @@ import org.hotverbs.rdma.Rdma;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.spi.Threads;
 import org.hotverbs.transfer.TransferOptions;
+import org.hotverbs.transfer.internal.wire.Checksum;
 import org.hotverbs.transfer.internal.wire.Message;
 import org.hotverbs.transfer.internal.wire.Messages;
 import org.hotverbs.transfer.internal.wire.Violation;
@@ -35,6 +36,8 @@ final class Conversation {
   }
 
   final Channel channel;
+
+  private final boolean encrypted;
   private final ExecutorService threads =
       Executors.newCachedThreadPool(
           task -> {
@@ -50,6 +53,7 @@ final class Conversation {
 
   Conversation(Channel channel) {
     this.channel = channel;
+    encrypted = channel.status().encrypted();
   }
 
   static Endpoint endpoint(Rdma rdma, TransferOptions options) {
@@ -117,6 +121,11 @@ final class Conversation {
             then.run();
           }
         });
+  }
+
+  /** Returns what is to go on from a checksum. Encryption has a stronger check of its own. */
+  Checksum carryOn(Checksum sum) {
+    return encrypted ? sum.countingOn() : sum;
   }
 
   void say(Message message) throws InterruptedException {

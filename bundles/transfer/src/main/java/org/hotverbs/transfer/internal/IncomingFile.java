@@ -13,6 +13,8 @@ import org.hotverbs.transfer.internal.disk.Part;
 import org.hotverbs.transfer.internal.disk.WriteBack;
 import org.hotverbs.transfer.internal.wire.Checksum;
 import org.hotverbs.transfer.internal.wire.Message.Check;
+import org.hotverbs.transfer.internal.wire.Message.Content;
+import org.hotverbs.transfer.internal.wire.Message.Hole;
 import org.hotverbs.transfer.internal.wire.Message.Offer;
 import org.hotverbs.transfer.internal.wire.Message.Start;
 import org.hotverbs.transfer.internal.wire.Message.Sum;
@@ -27,7 +29,9 @@ final class IncomingFile {
   private final Meter meter;
   private final Folder folder;
   private final Offer offer;
-  private final BlockingQueue<Object> inbox = new ArrayBlockingQueue<>(Request.SLOTS + 1);
+
+  /** Each request, and the last checksum, may follow a hole. */
+  private final BlockingQueue<Object> inbox = new ArrayBlockingQueue<>(2 * (Request.SLOTS + 1));
 
   IncomingFile(
       Conversation conversation, Landing landing, Meter meter, Folder folder, Offer offer) {
@@ -52,7 +56,7 @@ final class IncomingFile {
         meter.kept(offer.size());
       } else {
         try (Part part = folder.openPart(offer.name())) {
-          fill(part, resume(part));
+          fill(part, conversation.carryOn(resume(part)));
         }
       }
       if (!inbox.isEmpty()) {
@@ -90,7 +94,20 @@ final class IncomingFile {
   private void fill(Part part, Checksum sum) throws IOException, InterruptedException {
     WriteBack writeBack = new WriteBack(sync -> conversation.start(sync::run), part::sync);
     while (sum.length() < offer.size()) {
-      Landing.Pull pull = Conversation.expect(Landing.Pull.class, inbox.take());
+      Object next = inbox.take();
+      if (next instanceof Hole hole && hole.length() <= offer.size() - sum.length()) {
+        sum.addZeros(hole.length());
+        part.appendHole(hole.length());
+        meter.transferred(hole.length());
+        continue;
+      } else if (next instanceof Content rest
+          && rest.bytes().remaining() == offer.size() - sum.length()) {
+        sum.add(rest.bytes());
+        meter.transferred(rest.bytes().remaining());
+        part.append(rest.bytes());
+        continue;
+      }
+      Landing.Pull pull = Conversation.expect(Landing.Pull.class, next);
       Request request = pull.request();
       if (request.offset() != sum.length() || request.length() > offer.size() - sum.length()) {
         throw new Violation(

@@ -7,10 +7,13 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.hotverbs.transfer.internal.disk.Source;
+import org.hotverbs.transfer.internal.disk.Zeros;
 import org.hotverbs.transfer.internal.wire.Checksum;
 import org.hotverbs.transfer.internal.wire.Message.AboutFile;
 import org.hotverbs.transfer.internal.wire.Message.Check;
+import org.hotverbs.transfer.internal.wire.Message.Content;
 import org.hotverbs.transfer.internal.wire.Message.Done;
+import org.hotverbs.transfer.internal.wire.Message.Hole;
 import org.hotverbs.transfer.internal.wire.Message.Offer;
 import org.hotverbs.transfer.internal.wire.Message.Start;
 import org.hotverbs.transfer.internal.wire.Message.Sum;
@@ -65,7 +68,7 @@ final class OutgoingFile {
           throw Conversation.unexpected(message);
         }
         meter.kept(offset);
-        sendRest(file, sum);
+        sendRest(file, conversation.carryOn(sum));
         Conversation.expect(Done.class, inbox.take());
       }
     }
@@ -73,16 +76,39 @@ final class OutgoingFile {
   }
 
   private void sendRest(FileChannel file, Checksum sum) throws IOException, InterruptedException {
+    if (source.size() > sum.length() && source.size() - sum.length() <= Content.MAX_BYTES) {
+      ByteBuffer bytes = ByteBuffer.allocate((int) (source.size() - sum.length()));
+      source.read(file, bytes, sum.length());
+      sum.add(bytes);
+      conversation.say(new Content(number, bytes));
+      meter.transferred(bytes.remaining());
+    }
+    long zeros = 0;
     for (long offset = sum.length(); offset < source.size(); offset = sum.length()) {
       int length = (int) Math.min(Request.MAX_DATA_BYTES, source.size() - offset);
       int slot = blocks.take();
       ByteBuffer bytes = blocks.bytesOf(slot, length);
       source.read(file, bytes, offset);
       sum.add(bytes);
-      conversation.say(blocks.offer(conversation.channel, slot, length, number, offset));
+      if (length == Request.MAX_DATA_BYTES && Zeros.fill(bytes)) {
+        blocks.giveBack(slot);
+        zeros += length;
+        meter.transferred(length);
+      } else {
+        tellHole(zeros);
+        zeros = 0;
+        conversation.say(blocks.offer(conversation.channel, slot, length, number, offset));
+      }
     }
+    tellHole(zeros);
     source.requireUnchanged(file);
     conversation.say(new Sum(number, sum.value()));
+  }
+
+  private void tellHole(long length) throws InterruptedException {
+    if (length > 0) {
+      conversation.say(new Hole(number, length));
+    }
   }
 
   private Checksum sum(FileChannel file, long length) throws IOException {

@@ -18,6 +18,12 @@ public final class Part implements AutoCloseable {
   private final Name name;
   private final Path staged;
   private final FileChannel file;
+
+  /** Where the next bytes go. After a hole that lies past the file's end. */
+  private long end;
+
+  private long written;
+
   private boolean committed;
 
   Part(Folder folder, Name name, Path staged, FileChannel file) {
@@ -38,13 +44,30 @@ public final class Part implements AutoCloseable {
 
   /** Keeps only the first bytes, and appends after them from now on. */
   public void keep(long length) throws IOException {
-    file.truncate(length).position(length);
+    file.truncate(length);
+    end = length;
+    written = length;
   }
 
+  /** Adds the remaining bytes, and leaves pages of zeros as holes. */
   public void append(ByteBuffer bytes) throws IOException {
-    while (bytes.hasRemaining()) {
-      file.write(bytes);
+    long shift = end - bytes.position();
+    int unwritten = bytes.position();
+    for (int at = unwritten, length; at < bytes.limit(); at += length) {
+      length =
+          (int) Math.min(bytes.limit() - at, Zeros.PAGE_BYTES - (shift + at) % Zeros.PAGE_BYTES);
+      if (Zeros.fill(bytes, at, length)) {
+        write(bytes.slice(unwritten, at - unwritten), shift + unwritten);
+        unwritten = at + length;
+      }
     }
+    write(bytes.slice(unwritten, bytes.limit() - unwritten), shift + unwritten);
+    end += bytes.remaining();
+    bytes.position(bytes.limit());
+  }
+
+  public void appendHole(long length) {
+    end += length;
   }
 
   /** Puts the bytes so far on disk. Another thread may call this while the file grows. */
@@ -54,6 +77,9 @@ public final class Part implements AutoCloseable {
 
   /** Puts it on disk and renames it. The new name is on disk once its folder is finished. */
   public void commit(int mode, FileTime modified) throws IOException {
+    if (end > written) {
+      write(ByteBuffer.allocate(1), end - 1); // Only a write makes a file longer.
+    }
     staging.directory.label(staged, mode, modified);
     file.force(true);
     folder.requireReplaceable(name);
@@ -78,6 +104,13 @@ public final class Part implements AutoCloseable {
       }
     } finally {
       staging.release(staged);
+    }
+  }
+
+  private void write(ByteBuffer bytes, long offset) throws IOException {
+    while (bytes.hasRemaining()) {
+      file.write(bytes, offset + bytes.position());
+      written = offset + bytes.position();
     }
   }
 }

@@ -1,5 +1,7 @@
 package org.hotverbs.transfer.internal.wire;
 
+import java.nio.ByteBuffer;
+
 /** What sender and receiver say to each other; docs/transfer.md gives the order and the layouts. */
 public sealed interface Message
     permits Message.AboutFile, Message.Hello, Message.Enter, Message.Signal, Response {
@@ -10,7 +12,8 @@ public sealed interface Message
   int MAX_DEPTH = 256;
 
   /** A message for one of the files under way. */
-  sealed interface AboutFile extends Message permits Offer, Check, Sum, Start, Done, Request {
+  sealed interface AboutFile extends Message
+      permits Offer, Check, Sum, Start, Done, Hole, Content, Request {
     int file();
   }
 
@@ -40,6 +43,14 @@ public sealed interface Message
 
   /** Asks for a file from an offset, which is 0 or the length last checked. */
   record Start(int file, long offset) implements AboutFile {}
+
+  /** The rest of a file, if that is so short that a request and its read would cost more. */
+  record Content(int file, ByteBuffer bytes) implements AboutFile {
+    public static final int MAX_BYTES = 8000;
+  }
+
+  /** Says that so many of a file's next bytes are zeros. */
+  record Hole(int file, long length) implements AboutFile {}
 
   /** Says that a file is in place, and frees its number. */
   record Done(int file) implements AboutFile {}

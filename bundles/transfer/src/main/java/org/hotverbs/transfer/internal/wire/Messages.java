@@ -6,9 +6,11 @@ import java.nio.ByteOrder;
 import java.util.HexFormat;
 import java.util.List;
 import org.hotverbs.transfer.internal.wire.Message.Check;
+import org.hotverbs.transfer.internal.wire.Message.Content;
 import org.hotverbs.transfer.internal.wire.Message.Done;
 import org.hotverbs.transfer.internal.wire.Message.Enter;
 import org.hotverbs.transfer.internal.wire.Message.Hello;
+import org.hotverbs.transfer.internal.wire.Message.Hole;
 import org.hotverbs.transfer.internal.wire.Message.Offer;
 import org.hotverbs.transfer.internal.wire.Message.Signal;
 import org.hotverbs.transfer.internal.wire.Message.Start;
@@ -16,8 +18,8 @@ import org.hotverbs.transfer.internal.wire.Message.Sum;
 
 /** Writes and reads {@link Message}s: a byte for the type, then little-endian fields. */
 public final class Messages {
-  public static final int VERSION = 1;
-  public static final int MAX_BYTES = 1 + Request.BYTES;
+  public static final int VERSION = 2;
+  public static final int MAX_BYTES = 1 + Short.BYTES + Content.MAX_BYTES;
 
   /** The permissions that travel. Set-user-ID and its kin do not. */
   public static final int MODE_BITS = 0x1ff;
@@ -33,13 +35,19 @@ public final class Messages {
   private static final byte RESPONSE = 8;
   private static final byte DONE = 9;
   private static final byte FIRST_SIGNAL = 10;
+  private static final byte HOLE = 14;
+  private static final byte CONTENT = 15;
   private static final List<Signal> SIGNALS =
       List.of(Signal.WELCOME, Signal.LEAVE, Signal.END, Signal.FINISHED);
 
   private Messages() {}
 
   public static ByteBuffer write(Message message) {
-    ByteBuffer out = ByteBuffer.allocate(MAX_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    int most =
+        message instanceof Content content
+            ? 1 + Short.BYTES + content.bytes().remaining()
+            : 1 + Request.BYTES;
+    ByteBuffer out = ByteBuffer.allocate(most).order(ByteOrder.LITTLE_ENDIAN);
     if (message instanceof Hello hello) {
       out.put(HELLO).putInt(MAGIC).putInt(VERSION).putLong(hello.totalBytes());
     } else if (message instanceof Enter enter) {
@@ -61,6 +69,10 @@ public final class Messages {
       request.write(out.put(REQUEST));
     } else if (message instanceof Response response) {
       response.write(out.put(RESPONSE));
+    } else if (message instanceof Content content) {
+      out.put(CONTENT).putShort((short) content.file()).put(content.bytes().duplicate());
+    } else if (message instanceof Hole hole) {
+      out.put(HOLE).putShort((short) hole.file()).putLong(hole.length());
     } else if (message instanceof Done done) {
       out.put(DONE).putShort((short) done.file());
     } else {
@@ -98,6 +110,8 @@ public final class Messages {
       case START -> new Start(file(in), count(in));
       case REQUEST -> Request.read(ByteBuffer.wrap(take(in, in.remaining())));
       case RESPONSE -> Response.read(ByteBuffer.wrap(take(in, in.remaining())));
+      case CONTENT -> new Content(file(in), ByteBuffer.wrap(take(in, in.remaining())));
+      case HOLE -> new Hole(file(in), count(in));
       case DONE -> new Done(file(in));
       default -> {
         if (type < FIRST_SIGNAL || type >= FIRST_SIGNAL + SIGNALS.size()) {

@@ -10,9 +10,11 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.stream.Stream;
 import org.hotverbs.transfer.internal.wire.Message.Check;
+import org.hotverbs.transfer.internal.wire.Message.Content;
 import org.hotverbs.transfer.internal.wire.Message.Done;
 import org.hotverbs.transfer.internal.wire.Message.Enter;
 import org.hotverbs.transfer.internal.wire.Message.Hello;
+import org.hotverbs.transfer.internal.wire.Message.Hole;
 import org.hotverbs.transfer.internal.wire.Message.Offer;
 import org.hotverbs.transfer.internal.wire.Message.Signal;
 import org.hotverbs.transfer.internal.wire.Message.Start;
@@ -22,14 +24,14 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Pins version 1 of the wire, as docs/transfer.md gives it. */
+/** Pins version 2 of the wire, as docs/transfer.md gives it. */
 class WireFormatTest {
   private static final HexFormat HEX = HexFormat.of();
 
   static Stream<Arguments> samples() throws Violation {
     Name name = Name.of("é".getBytes(StandardCharsets.UTF_8));
     return Stream.of(
-        Arguments.of(new Hello(0x102), "01 48564654 01000000 0201000000000000"),
+        Arguments.of(new Hello(0x102), "01 48564654 02000000 0201000000000000"),
         Arguments.of(new Enter(0x1ed, name), "02 ed01 c3a9"),
         Arguments.of(
             new Offer(31, 0x1a4, 5, -2, name),
@@ -45,6 +47,9 @@ class WireFormatTest {
                 + "00".repeat(14 * 24)),
         Arguments.of(new Response(0xf00e9), "08 e9000f00 00000000"),
         Arguments.of(new Done(1), "09 0100"),
+        Arguments.of(new Content(1, ByteBuffer.wrap(new byte[] {7, 8})), "0f 0100 0708"),
+        Arguments.of(new Hole(1, 2), "0e 0100 0200000000000000"),
+        Arguments.of(new Sum(1, new Checksum().countingOn().value()), "05 0100" + "00".repeat(32)),
         Arguments.of(Signal.WELCOME, "0a"),
         Arguments.of(Signal.LEAVE, "0b"),
         Arguments.of(Signal.END, "0c"),
@@ -70,7 +75,7 @@ class WireFormatTest {
 
   @ParameterizedTest
   @CsvSource({
-    "01485646540200000000, sender=2 receiver=1",
+    "01485646540100000000, sender=1 receiver=2",
     "02ed012e2e, name=..",
     "02ed012f, name=/",
     "02ed016100, not a name",
@@ -80,7 +85,7 @@ class WireFormatTest {
     "09010000, too long",
     "0901, cut short",
     "0700, 392 bytes",
-    "0e, unknown"
+    "10, unknown"
   })
   void aRefusalSaysWhy(String hex, String words) {
     String message =
