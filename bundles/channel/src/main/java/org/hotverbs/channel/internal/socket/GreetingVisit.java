@@ -81,7 +81,7 @@ final class GreetingVisit implements Doorman.Visit {
     Totals.CONNECT_FAILURES.increment();
     String why =
         failure != null
-            ? failure.getMessage()
+            ? String.valueOf(failure.getMessage())
             : handshake != null
                 ? "the peer did not finish the TLS handshake in time"
                 : "the peer sent no greeting, so it is not Hotverbs, or is paused";

@@ -134,7 +134,7 @@ public final class Handshake {
       }
       case NEED_WRAP -> {
         status = tls.wrap(ByteBuffer.allocate(0), scratch).getStatus();
-        answer.write(scratch.array(), 0, scratch.position());
+        answer.write(scratch.array(), scratch.arrayOffset(), scratch.position());
       }
       case NEED_UNWRAP -> status = tls.unwrap(received, scratch).getStatus();
       default -> {
@@ -166,7 +166,7 @@ public final class Handshake {
       // What was about to be sent comes before the alert.
       while (engine != null
           && engine.wrap(ByteBuffer.allocate(0), scratch.clear()).bytesProduced() > 0) {
-        answer.write(scratch.array(), 0, scratch.position());
+        answer.write(scratch.array(), scratch.arrayOffset(), scratch.position());
       }
     } catch (SSLException | RuntimeException noAlert) {
       // The peer sees the connection end.
