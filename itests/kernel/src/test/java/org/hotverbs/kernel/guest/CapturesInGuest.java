@@ -36,7 +36,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** What dumpcap sees of a channel and of a transfer, on TCP and between rxe1 and rxe0. */
 class CapturesInGuest {
-  private static final Duration PATIENCE = Duration.ofSeconds(120);
+  private static final Duration PATIENCE = Duration.ofMinutes(2);
   private static final InetSocketAddress ANY_PORT = new InetSocketAddress("10.77.0.1", 0);
   private static final String END = "the capture ends here";
 

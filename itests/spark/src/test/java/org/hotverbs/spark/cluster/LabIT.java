@@ -1,16 +1,15 @@
 package org.hotverbs.spark.cluster;
-import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 import static org.hotverbs.spark.cluster.Application.QUICK_JVM;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * A job on the kernel's Soft-RoCE. The lab's kernel must have been fetched with {@code --prepare}.
@@ -19,7 +18,11 @@ import org.junit.jupiter.api.Test;
 class LabIT {
   private static final Duration PATIENCE = Duration.ofMinutes(50);
 
-  @ParameterizedTest @ValueSource(booleans = {true, false}) void allBlocksCrossAKernelDeviceAndAreEncryptedWhereSparkEncrypts(boolean encryption) throws IOException { Capture capture = new Capture();
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void allBlocksCrossAKernelDeviceAndAreEncryptedWhereSparkEncrypts(boolean encryption)
+      throws IOException {
+    Capture capture = new Capture();
     List<String> command =
         new ArrayList<>(
             List.of(
@@ -28,16 +31,25 @@ class LabIT {
                 "" + PATIENCE.toSeconds(),
                 "env",
                 "SPARK_LOCAL_IP=10.77.0.1"));
-    List<String> submit = Application.command("3.5", Application.TWO_EXECUTORS, Application.PLUGIN, Capture.settings(encryption,
-            // With no software device, only rxe is left.
-            "spark.executor.extraJavaOptions=" + QUICK_JVM + " -Dhotverbs.fabric.fallback=false",
-            "spark.hotverbs.fallback=false",
-            // Under emulation a JVM takes minutes to start.
-            "spark.hotverbs.connectTimeout=5min",
-            "spark.network.timeout=20min",
-            "spark.executor.heartbeatInterval=2min",
-            "spark.worker.timeout=1200"));
-    submit.addAll(List.of("executors 2", "group 2000")); command.addAll(capture.around("udp port 4791", submit));
+    List<String> submit =
+        Application.command(
+            "3.5",
+            Application.TWO_EXECUTORS,
+            Application.PLUGIN,
+            Capture.settings(
+                encryption,
+                // With no software device, only rxe is left.
+                "spark.executor.extraJavaOptions="
+                    + QUICK_JVM
+                    + " -Dhotverbs.fabric.fallback=false",
+                "spark.hotverbs.fallback=false",
+                // Under emulation a JVM takes minutes to start.
+                "spark.hotverbs.connectTimeout=5min",
+                "spark.network.timeout=20min",
+                "spark.executor.heartbeatInterval=2min",
+                "spark.worker.timeout=1200"));
+    submit.addAll(List.of("executors 2", "group 2000"));
+    command.addAll(capture.around("udp port 4791", submit));
 
     try (Application spark = new Application(new Program(command, PATIENCE))) {
       spark.nextResult();

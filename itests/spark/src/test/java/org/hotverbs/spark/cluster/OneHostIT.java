@@ -1,5 +1,4 @@
 package org.hotverbs.spark.cluster;
-import java.io.IOException;
 
 import static java.util.stream.Collectors.joining;
 import static org.hotverbs.spark.cluster.Application.QUICK_JVM;
@@ -8,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.File;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
@@ -108,24 +108,30 @@ class OneHostIT {
     }
   }
 
-  
+  @Tag("long")
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void blocksOnTcpAreEncryptedWhereSparkEncrypts(boolean encryption) throws IOException {
+    Capture capture = new Capture();
+    List<String> command =
+        Application.command(
+            "3.5",
+            TWO_EXECUTORS,
+            Application.PLUGIN,
+            Capture.settings(
+                encryption,
+                "spark.hotverbs.udp=true",
+                "spark.executor.extraJavaOptions=" + QUICK_JVM + " -Dhotverbs.upgrade=never"));
+    try (Application spark = new Application(new Program(capture.around("tcp", command)))) {
+      spark.run("executors 2");
+
+      assertEquals(Answers.group(2000), spark.run("group 2000"));
+
+      capture.assertShows(!encryption, spark.finish(), 2000);
+    }
+  }
 
   @Tag("long")
-@ParameterizedTest
-@ValueSource(booleans = {true, false})
-void blocksOnTcpAreEncryptedWhereSparkEncrypts(boolean encryption) throws IOException {
-  Capture capture = new Capture();
-  List<String> command = Application.command("3.5", TWO_EXECUTORS, Application.PLUGIN, Capture.settings(encryption, "spark.hotverbs.udp=true", "spark.executor.extraJavaOptions=" + QUICK_JVM + " -Dhotverbs.upgrade=never"));
-  try (Application spark = new Application(new Program(capture.around("tcp", command)))) {
-    spark.run("executors 2");
-
-    assertEquals(Answers.group(2000), spark.run("group 2000"));
-
-    capture.assertShows(!encryption, spark.finish(), 2000);
-  }
-}
-
-@Tag("long")
   @Test
   void whereHotverbsCannotStartThereIsOneWarningAndTheJobRunsOnTcp() {
     try (Application spark =
