@@ -1,4 +1,4 @@
-/** File transfer by RDMA READ. */
+/** File transfer over a channel. */
 module org.hotverbs.transfer {
   requires transitive org.hotverbs.core;
   requires org.hotverbs.channel;

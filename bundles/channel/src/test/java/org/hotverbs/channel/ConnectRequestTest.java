@@ -75,7 +75,8 @@ class ConnectRequestTest extends Hosts {
 
   @Test
   void aRequestThatNobodyAnswersIsRejected() {
-    listen(options().connectTimeout(Duration.ofSeconds(1)));
+    // A JVM's first TLS handshake is slow, and must fit in.
+    listen(options().connectTimeout(Duration.ofSeconds(encrypts() ? 5 : 1)));
     assertFails(UNAVAILABLE, "did not accept the channel in time", dial()::get);
   }
 

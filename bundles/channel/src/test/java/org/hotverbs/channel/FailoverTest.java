@@ -113,7 +113,11 @@ class FailoverTest extends Hosts {
 
   @Test
   void withNoWayLeftBothEndsFailAndSayWhy() throws Exception {
-    connect(options().devices("soft0").timeout(Duration.ofSeconds(2)));
+    // The listener waits longer, so that the client is the first to give up.
+    open(
+        options().devices("soft0").silenceTimeout(Duration.ofSeconds(2)),
+        options().devices("soft0"));
+    connect();
     long failures = Domain.totals().failures();
     client.send(message(1, 5), SOON);
     client.flush(SOON);

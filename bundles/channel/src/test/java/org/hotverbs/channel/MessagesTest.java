@@ -161,7 +161,7 @@ class MessagesTest extends Hosts {
 
   @Test
   void aCloseThatCannotDeliverSaysSo() throws Exception {
-    open(options().timeout(Duration.ofSeconds(2)), options());
+    open(options().timeout(Duration.ofSeconds(2)).connectTimeout(SOON), options());
     connect();
     client.send(message(1, 2 << 20), SOON);
     client.send(message(2, 2 << 20), SOON); // The peer has no room to read this one ahead.

@@ -259,7 +259,7 @@ class StreamTest extends Hosts {
 
   @Test
   void aCloseWaitsForAsLongAsThePeerGoesOnReading() throws Exception {
-    connect(options().timeout(Duration.ofSeconds(2)));
+    connect(options().timeout(Duration.ofSeconds(2)).connectTimeout(SOON));
     int length = writeUntilFull();
     CompletableFuture<Void> closed = inBackground(client.stream(SOON)::close);
     ChannelStream far = server.stream(SOON);
@@ -275,7 +275,7 @@ class StreamTest extends Hosts {
 
   @Test
   void aCloseGivesUpOnAPeerThatWritesAndNeverReads() throws Exception {
-    connect(options().timeout(Duration.ofSeconds(2)));
+    connect(options().timeout(Duration.ofSeconds(2)).connectTimeout(SOON));
     writeUntilFull();
     CompletableFuture<Void> writer =
         inBackground(

@@ -1,5 +1,5 @@
 /**
- * Sends files and folders to a receiver that pulls them by RDMA READ. Start at {@link
+ * Sends files and folders to a receiver, over a channel. Start at {@link
  * org.hotverbs.transfer.Sender} and {@link org.hotverbs.transfer.Receiver}. Messages can quote a
  * peer's text: escape them for a terminal.
  */

@@ -18,6 +18,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LabIT {
   private static final Duration PATIENCE = Duration.ofMinutes(50);
 
+  /** Packets between two queue pairs of one device would reach no interface, and so no capture. */
+  private static final String ONE_DEVICE_EACH =
+      """
+      for n in 0 1; do
+        mkdir -p /tmp/dev$n/infiniband && ln -s /dev/infiniband/uverbs$n /tmp/dev$n/infiniband/
+      done
+      exec "$@"
+      """;
+
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void allBlocksCrossAKernelDeviceAndAreEncryptedWhereSparkEncrypts(boolean encryption)
@@ -29,6 +38,10 @@ class LabIT {
                 "itests/lab/rxe-vm",
                 "--timeout",
                 "" + PATIENCE.toSeconds(),
+                "bash",
+                "-c",
+                ONE_DEVICE_EACH,
+                "bash",
                 "env",
                 "SPARK_LOCAL_IP=10.77.0.1"));
     List<String> submit =
@@ -41,7 +54,7 @@ class LabIT {
                 // With no software device, only rxe is left.
                 "spark.executor.extraJavaOptions="
                     + QUICK_JVM
-                    + " -Dhotverbs.fabric.fallback=false",
+                    + " -Dhotverbs.fabric.fallback=false -Dhotverbs.dev=/tmp/dev{{EXECUTOR_ID}}",
                 "spark.hotverbs.fallback=false",
                 // Under emulation a JVM takes minutes to start.
                 "spark.hotverbs.connectTimeout=5min",
