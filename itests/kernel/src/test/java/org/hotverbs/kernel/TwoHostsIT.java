@@ -127,7 +127,7 @@ class TwoHostsIT {
         "ip -n far route replace 10.9.0.0/24 dev eth0 mtu 1000",
         // The switch drops what is too long, and tells nobody.
         "both link set eth0 mtu 9000; ip link set near mtu 9000; ip link set far mtu 1000",
-        // One byte short of a read's response with 1,024 bytes.
+        // One byte short of a probe with 1,024 bytes.
         "both route replace 10.9.0.0/24 dev eth0 mtu 1071"
       })
   void aPathThatDropsFullPacketsIsNamedWithTheSettingThatMendsIt(String narrowPath)

@@ -201,7 +201,8 @@ public final class QueuePairLink implements Link {
 
   /** Sends probes for an MTU, ahead of all else. */
   public void probe(int mtu) {
-    probe.ask(mtu);
+    // A longer one would leave as a batch of two, and bridges let those pass whatever their length.
+    probe.ask(keys == null ? mtu : mtu - Seal.TAG_BYTES);
     sendProbes();
   }
 
