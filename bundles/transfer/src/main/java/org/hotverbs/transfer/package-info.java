@@ -4,7 +4,7 @@
  * peer's text: escape them for a terminal.
  */
 @Export
-@Version("1.1.0")
+@Version("1.2.0")
 @NullMarked
 package org.hotverbs.transfer;
 
