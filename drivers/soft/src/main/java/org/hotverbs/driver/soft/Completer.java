@@ -12,6 +12,8 @@ import org.hotverbs.rdma.Status;
 /** Retires requests as their answers come, and goes back to the first unanswered one on a loss. */
 final class Completer {
   private static final long ANSWERED = -1;
+  private static final int SEND = Opcode.SEND.ordinal();
+  private static final int WRITE = Opcode.WRITE.ordinal();
 
   private final DeviceState state;
   private final Schedule schedule;
@@ -69,10 +71,14 @@ final class Completer {
   }
 
   /** Handles a deadline; returns true if the oldest packet should now be sent as a probe. */
-  boolean onDeadline(long qp) {
+  boolean onDeadline(long qp, long now) {
     if (load(qp, Qp.AWAITS_RECEIVER) != 0) {
       store(qp, Qp.AWAITS_RECEIVER, 0);
       schedule.senders.add(qp);
+      return false;
+    }
+    if (load(qp, Qp.DEADLINE_IS_ROUGH) != 0) {
+      schedule.timers.awaitAck(qp, now);
       return false;
     }
     state.count(Counter.ACK_TIMEOUTS);
@@ -102,15 +108,31 @@ final class Completer {
 
   /** Returns false if it meets a read or an atomic, whose answer must then have been lost. */
   private boolean acknowledgeBefore(long qp, long sequence, long now) {
-    while (load(qp, Qp.UNACKED_SEQUENCE) < sequence) {
+    long unacked = load(qp, Qp.UNACKED_SEQUENCE);
+    long reached = unacked;
+    while (reached < sequence) {
       long work = oldest(qp);
-      Opcode opcode = Opcode.of((int) load(work, Work.OPCODE));
-      if (opcode != Opcode.SEND && opcode != Opcode.WRITE) {
-        return false;
+      long opcode = load(work, Work.OPCODE);
+      if (opcode != SEND && opcode != WRITE) {
+        break;
       }
-      advance(qp, work, Math.min(sequence, load(work, Work.END_SEQUENCE)), now);
+      reached = Math.min(sequence, load(work, Work.END_SEQUENCE));
+      retireIfAnswered(qp, work, reached);
     }
-    return true;
+    if (reached > unacked) {
+      advance(qp, reached, now);
+    }
+    return reached >= sequence;
+  }
+
+  private void retireIfAnswered(long qp, long work, long sequence) {
+    if (sequence == load(work, Work.END_SEQUENCE)) {
+      long ring = load(qp, Qp.SEND_RING);
+      Ring.consume(ring, Ring.head(ring) + 1);
+      if ((load(work, Work.FLAGS) & SendBatch.SIGNALLED) != 0) {
+        completions.sendEnded(qp, work, Status.SUCCESS);
+      }
+    }
   }
 
   private void takeAnswer(long qp, Packet packet, long sequence, long now) {
@@ -147,7 +169,8 @@ final class Completer {
     if (endsPart && sequence < load(qp, Qp.NEXT_SEQUENCE)) {
       increase(qp, Qp.READS_UNDER_WAY, -1);
     }
-    advance(qp, work, sequence + 1, now);
+    retireIfAnswered(qp, work, sequence + 1);
+    advance(qp, sequence + 1, now);
   }
 
   private void onNak(long qp, int syndrome, long now) {
@@ -198,8 +221,8 @@ final class Completer {
     schedule.timers.cancel(qp);
   }
 
-  /** Notes that the oldest request is answered up to, but not including, a sequence number. */
-  private void advance(long qp, long work, long sequence, long now) {
+  /** Notes that all is answered up to, but not including, a sequence number. */
+  private void advance(long qp, long sequence, long now) {
     long ring = load(qp, Qp.SEND_RING);
     schedule.windows.acknowledged(qp, sequence - load(qp, Qp.UNACKED_SEQUENCE));
     store(qp, Qp.UNACKED_SEQUENCE, sequence);
@@ -207,18 +230,12 @@ final class Completer {
     store(qp, Qp.RNR_RETRIES, 0);
     store(qp, Qp.RECOVERING, 0);
     store(qp, Qp.AWAITS_RECEIVER, 0);
-    if (sequence == load(work, Work.END_SEQUENCE)) {
-      Ring.consume(ring, Ring.head(ring) + 1);
-      if ((load(work, Work.FLAGS) & SendBatch.SIGNALLED) != 0) {
-        completions.sendEnded(qp, work, Status.SUCCESS);
-      }
-    }
     if (sequence >= load(qp, Qp.NEXT_SEQUENCE)) {
       store(qp, Qp.NEXT_SEQUENCE, sequence);
       store(qp, Qp.NEXT_REQUEST, Ring.head(ring));
       schedule.timers.cancel(qp);
     } else {
-      schedule.timers.set(qp, now + load(qp, Qp.ACK_TIMEOUT_NANOS));
+      schedule.timers.awaitAck(qp, now);
     }
     if (load(qp, Qp.NEXT_REQUEST) != Ring.tail(ring)) {
       schedule.senders.add(qp);

@@ -4,6 +4,7 @@ import static org.hotverbs.driver.soft.Words.load;
 import static org.hotverbs.driver.soft.Words.store;
 
 import org.hotverbs.ffi.Raw;
+import org.hotverbs.rdma.Completions;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.Status;
 import org.hotverbs.spi.CompletionSink;
@@ -61,6 +62,18 @@ final class CompletionRings {
   void received(long qp, Opcode opcode, long length, long immediate) {
     store(qp, Qp.HOLDS_RECEIVE, 0);
     add(load(qp, Qp.RECEIVE_CQ), qp, qp + Qp.RECEIVE, Status.SUCCESS, opcode, length, immediate);
+  }
+
+  /** Completes a receive that was filled where it lay in its ring. */
+  void receivedWhole(long qp, long receive, long length) {
+    add(
+        load(qp, Qp.RECEIVE_CQ),
+        qp,
+        receive,
+        Status.SUCCESS,
+        Opcode.RECEIVE,
+        length,
+        Completions.NO_IMMEDIATE);
   }
 
   void receiveFailed(long qp, Status status) {

@@ -43,6 +43,11 @@ final class CongestionWindows {
         || (underWay + packets <= load(qp, Qp.WINDOW) && load(qp, Qp.CHARGED) < queueShare());
   }
 
+  /** Returns how many packets a queue pair may add in one run. */
+  long room(long qp) {
+    return load(qp, Qp.CHARGED) < queueShare() ? load(qp, Qp.WINDOW) - underWay(qp) : 0;
+  }
+
   /** Says whether one more packet of this length closes either window. */
   boolean closesWith(long qp, int length) {
     long cost = cost(qp, 1, length);

@@ -22,7 +22,7 @@ final class Datagram {
   boolean parse(int offset, int length) {
     start = offset;
     bytes = length;
-    return packet.parse(address + offset, length - Packet.ICRC_BYTES);
+    return length <= Packet.MAX_BYTES && packet.parse(address + offset, length - Packet.ICRC_BYTES);
   }
 
   /** Checks the invariant CRC, given the packet's place in the batch that it came in. */

@@ -112,6 +112,18 @@ final class DeviceState {
     increase(root, counter.field(), 1);
   }
 
+  void countSharedPackets(int packets, int bytes) {
+    increase(root, Counter.SENT_PACKETS.field(), packets);
+    increase(root, Counter.SHM_SENT_PACKETS.field(), packets);
+    increase(root, Counter.SENT_BYTES.field(), bytes);
+  }
+
+  /** Counts those of a run's packets that have no record of their own. */
+  void countRun(int packets, Counter total, Counter shared) {
+    increase(root, total.field(), packets - 1);
+    increase(root, shared.field(), packets - 1);
+  }
+
   /** Returns how many packets the device has sent and received. */
   long packets() {
     return load(root, Counter.SENT_PACKETS.field()) + load(root, Counter.RECEIVED_PACKETS.field());

@@ -1,6 +1,5 @@
 package org.hotverbs.driver.soft;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -19,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * It stands by on the {@link Alarm} while a {@link SocketWaiter} does, or has just left. And it
  * naps while {@link Pollers} are steady, which counts as being awake, since nobody has to rouse it.
  *
- * <p>The lock is a monitor, since waiting for one allocates nothing. {@link #users} counts who
- * holds or wants it, which gives the data path a way to try it without waiting.
+ * <p>While threads poll briskly and only rings are in use, most steps are brisk ones. Those read no
+ * clock, and look at neither the socket nor the timers.
  */
 final class Engine {
   private static final System.Logger LOG = System.getLogger(Engine.class.getName());
@@ -65,8 +64,8 @@ final class Engine {
   private final SocketWaiter waiter = new SocketWaiter();
   private final Thread thread;
   private final Pollers pollers = new Pollers();
-  private final Object lock = new Object();
-  private final AtomicInteger users = new AtomicInteger();
+  private final StepLock lock = new StepLock();
+  private final Runnable logFailure = this::logFailure;
 
   private volatile boolean serving;
   private volatile boolean detached;
@@ -125,10 +124,13 @@ final class Engine {
 
   void pause() {
     stopSoon();
-    synchronized (lock) {
+    lock.lock();
+    try {
       // Any step in flight has now ended, and later ones see the flag.
       lastTraffic = 0;
       ecn.set(false);
+    } finally {
+      lock.unlock();
     }
   }
 
@@ -137,7 +139,7 @@ final class Engine {
     serving = false;
     // A step ends within a packet or two, which is sooner than a sleeping thread would wake.
     long start = System.nanoTime();
-    while (users.get() != 0) {
+    while (lock.isHeld()) {
       if (System.nanoTime() - start > PAUSE_SPIN_NANOS) {
         return false;
       }
@@ -174,20 +176,18 @@ final class Engine {
 
   /** Runs a control-path action between two steps. */
   <T> T call(Supplier<T> action) {
-    users.incrementAndGet();
+    lock.lock();
     try {
-      synchronized (lock) {
-        if (detached) {
-          throw new RdmaException(RdmaException.Kind.CLOSED, "the session is detached");
+      if (detached) {
+        throw new RdmaException(RdmaException.Kind.CLOSED, "the session is detached");
+      }
+      try {
+        return action.get();
+      } finally {
+        if (failure == null) {
+          transmitter.flush();
         }
-        try {
-          return action.get();
-        } finally {
-          if (failure == null) {
-            transmitter.flush();
-          }
-          handOver(System.nanoTime());
-        }
+        handOver(System.nanoTime());
       }
     } finally {
       leave();
@@ -204,17 +204,15 @@ final class Engine {
 
   void arm(long cq, Runnable wakeup) {
     pollers.armed();
-    users.incrementAndGet();
+    lock.lock();
     try {
-      synchronized (lock) {
-        transport.completions.arm(cq, wakeup);
-        waiter.otherParks(System.nanoTime());
-        if (waiter.isAsleep()) {
-          return;
-        }
-        if (sleepsUntil == STANDING_BY) {
-          rouse();
-        }
+      transport.completions.arm(cq, wakeup);
+      waiter.otherParks(System.nanoTime());
+      if (waiter.isAsleep()) {
+        return;
+      }
+      if (sleepsUntil == STANDING_BY) {
+        rouse();
       }
     } finally {
       leave();
@@ -226,32 +224,30 @@ final class Engine {
 
   /** Sends what is owed, and leaves the socket to the caller, unless another thread has it. */
   int beginSleep(long cq, Runnable wakeup) {
-    users.incrementAndGet();
+    lock.lock();
     try {
-      synchronized (lock) {
-        long now = System.nanoTime();
-        if (serving && transport.schedule.hasWork()) {
-          transmitter.transmit(now);
-        }
-        if (!serving || !waiter.begin(cq, now, pollers.areSteady(now), transport.wakeups.fired())) {
-          handOver(now);
-          return DataPath.NO_DESCRIPTOR;
-        }
-        pollers.armed();
-        transport.completions.arm(cq, wakeup);
-        if (transport.schedule.hasWork() || !intake.prepareToSleep()) {
-          transport.completions.wake(cq); // The caller is to poll on until all is done.
-        }
-        if (standBy()) {
-          // In a burst the alarm is left running: one vain wake-up at its end is cheaper.
-          long earliest = transport.schedule.timers.earliest();
-          if (earliest < alarm.time() || (earliest != alarm.time() && !waiter.isInBurst())) {
-            alarm.set(earliest, now);
-          }
-        }
-        aboutToSleep = cq;
-        return state.socket();
+      long now = System.nanoTime();
+      if (serving && transport.schedule.hasWork()) {
+        transmitter.transmit(now);
       }
+      if (!serving || !waiter.begin(cq, now, pollers.areSteady(now), transport.wakeups.fired())) {
+        handOver(now);
+        return DataPath.NO_DESCRIPTOR;
+      }
+      pollers.armed();
+      transport.completions.arm(cq, wakeup);
+      if (transport.schedule.hasWork() || !intake.prepareToSleep()) {
+        transport.completions.wake(cq); // The caller is to poll on until all is done.
+      }
+      if (standBy()) {
+        // In a burst the alarm is left running: one vain wake-up at its end is cheaper.
+        long earliest = transport.schedule.timers.earliest();
+        if (earliest < alarm.time() || (earliest != alarm.time() && !waiter.isInBurst())) {
+          alarm.set(earliest, now);
+        }
+      }
+      aboutToSleep = cq;
+      return state.socket();
     } catch (RuntimeException | Error e) {
       fail(e);
       return DataPath.NO_DESCRIPTOR;
@@ -263,39 +259,68 @@ final class Engine {
   /** Has the progress thread take the socket, unless the waiter comes back in time. */
   void endSleep() {
     aboutToSleep = 0;
-    users.incrementAndGet();
+    lock.lock();
     try {
-      synchronized (lock) {
-        long now = System.nanoTime();
-        waiter.end(now);
-        intake.expectDatagram();
-        putOffTakeOver(now);
-      }
+      long now = System.nanoTime();
+      waiter.end(now);
+      intake.expectDatagram();
+      putOffTakeOver(now);
     } finally {
       leave();
     }
   }
 
   void afterPost(long qp) {
-    if (isStreaming(qp) || !users.compareAndSet(0, 1)) {
+    if (isStreaming(qp) || !lock.tryLock()) {
       transport.schedule.doorbells.ring(qp);
       // Only now is it certain that whoever is awake, or has the lock, will see the post.
-      if (isStreaming(qp) || !users.compareAndSet(0, 1)) {
+      if (isStreaming(qp) || !lock.tryLock()) {
         return;
       }
     }
     try {
-      synchronized (lock) {
-        if (serving) {
-          postStep(qp);
-        } else {
-          transport.schedule.doorbells.ring(qp);
-        }
+      if (!serving) {
+        transport.schedule.doorbells.ring(qp);
+      } else if (sleepsUntil == AWAKE && pollers.takeBriskStep()) {
+        briskPostStep(qp);
+      } else {
+        postStep(qp);
       }
     } catch (RuntimeException | Error e) {
       fail(e);
     } finally {
       leave();
+    }
+  }
+
+  private void briskPostStep(long qp) {
+    long then = pollers.lastSeen();
+    long packetsBefore = state.packets();
+    transport.schedule.timers.setClockIsStale(true);
+    transmitter.transmit(qp, then);
+    endBriskStep(packetsBefore);
+  }
+
+  private void briskPollStep(long cq) {
+    boolean owed = transport.schedule.hasWork();
+    if (!owed && !intake.hasRecords()) {
+      return;
+    }
+    long then = pollers.lastSeen();
+    long packetsBefore = state.packets();
+    transport.schedule.timers.setClockIsStale(true);
+    intake.deliverRings(then);
+    // As in a full step, the completions come first, and a reply can then carry the ACK.
+    if (owed || Ring.isEmpty(cq)) {
+      transmitter.transmit(then);
+    }
+    endBriskStep(packetsBefore);
+  }
+
+  private void endBriskStep(long packetsBefore) {
+    transport.schedule.timers.setClockIsStale(false);
+    if (state.packets() - packetsBefore > BRIEF_STEP_PACKETS) {
+      pollers.workedUntil(System.nanoTime());
     }
   }
 
@@ -326,17 +351,15 @@ final class Engine {
     if (aboutToSleep == cq) {
       aboutToSleep = 0;
       return;
-    }
-    long now = System.nanoTime();
-    pollers.polled(now);
-    if (users.get() != 0 || !users.compareAndSet(0, 1)) {
+    } else if (!lock.tryLock()) {
+      pollers.polled(System.nanoTime(), false);
       return;
     }
     try {
-      synchronized (lock) {
-        if (serving && intake.isReady()) {
-          pollStep(cq, now);
-        }
+      if (serving && sleepsUntil == AWAKE && pollers.takeBriskStep()) {
+        briskPollStep(cq);
+      } else {
+        pollStep(cq);
       }
     } catch (RuntimeException | Error e) {
       fail(e);
@@ -350,15 +373,13 @@ final class Engine {
     if (waiter.awayFrom() != cq
         || sleepsUntil == AWAKE
         || sleepsUntil == STANDING_BY
-        || !users.compareAndSet(0, 1)) {
+        || !lock.tryLock()) {
       return;
     }
     try {
-      synchronized (lock) {
-        long now = System.nanoTime();
-        if (waiter.polled(cq, now)) {
-          putOffTakeOver(now);
-        }
+      long now = System.nanoTime();
+      if (waiter.polled(cq, now)) {
+        putOffTakeOver(now);
       }
     } finally {
       leave();
@@ -387,7 +408,12 @@ final class Engine {
     }
   }
 
-  private void pollStep(long cq, long now) {
+  private void pollStep(long cq) {
+    long now = System.nanoTime();
+    pollers.polled(now, intake.usesOnlyRings(now));
+    if (!serving || !intake.isReady()) {
+      return;
+    }
     pollers.setAtWork(pollers.wereSteady());
     long packetsBefore = state.packets();
     boolean owed = transport.schedule.hasWork();
@@ -442,10 +468,16 @@ final class Engine {
   }
 
   private void leave() {
-    users.decrementAndGet();
-    // A post that found the lock taken has left its work to whoever held it.
-    if (sleepsUntil != AWAKE && serving && transport.schedule.doorbells.anyRung()) {
-      rouse();
+    if (sleepsUntil == AWAKE) {
+      // The progress thread falls asleep only under the lock, and looks at the doorbells after
+      // that.
+      lock.unlock();
+    } else {
+      lock.unlockAndFence();
+      // A post that found the lock taken has left its work to whoever held it.
+      if (serving && transport.schedule.doorbells.anyRung()) {
+        rouse();
+      }
     }
     if (!transport.wakeups.runDue()) {
       // The progress thread tries again.
@@ -492,12 +524,10 @@ final class Engine {
 
   private void serve() {
     long nanos = 0;
-    users.incrementAndGet();
+    lock.lock();
     try {
-      synchronized (lock) {
-        if (serving && intake.isReady()) {
-          nanos = progressStep();
-        }
+      if (serving && intake.isReady()) {
+        nanos = progressStep();
       }
     } catch (RuntimeException | Error e) {
       fail(e);
@@ -507,14 +537,15 @@ final class Engine {
     if (nanos > 0) {
       sleep.await(alarm.descriptor, nanos);
       sleepsUntil = AWAKE;
-    } else if (users.get() != 0) {
-      // Monitors are unfair: without this, a stream of packets would keep the control path out.
+    } else if (lock.isWanted()) {
+      // The lock is unfair: without this, a stream of packets would keep the control path out.
       LockSupport.parkNanos(GIVE_WAY_NANOS);
     }
   }
 
   /** Returns how long the thread may sleep unless a packet comes, or {@link #STANDING_BY}. */
   private long progressStep() {
+    pollers.endBriskSteps();
     long now = System.nanoTime();
     boolean woke = !busy;
     if (woke) {
@@ -562,11 +593,13 @@ final class Engine {
 
   /** A step broke off half-way, so the state cannot be trusted any more. */
   private void fail(Throwable cause) {
-    synchronized (lock) {
-      serving = false;
-      failure = cause;
-      transport.wakeups.fire(Wakeups.EVENTS);
-    }
-    Threads.warn(LOG, STOPPED, cause);
+    serving = false;
+    failure = cause;
+    transport.wakeups.fire(Wakeups.EVENTS);
+    transport.wakeups.push(logFailure);
+  }
+
+  private void logFailure() {
+    Threads.warn(LOG, STOPPED, failure);
   }
 }

@@ -52,17 +52,29 @@ final class Intake {
   /** Delivers a batch of what has arrived; returns false if nothing had. */
   boolean deliver(long now) {
     boolean any = rings.deliver(now, inbox.emptyAt());
-    if (socketDue
-        || !rings.hasRings()
-        || rings.awaitsSocket()
-        || now - lookedAt > SOCKET_INTERVAL_NANOS
-        || now - inbox.packetsAt() < UDP_IN_USE_NANOS) {
+    if (!usesOnlyRings(now) || now - lookedAt > SOCKET_INTERVAL_NANOS) {
       any |= readSocket(now);
     }
     if (!rings.isBehind()) {
       transport.heardUpTo(inbox.emptyAt());
     }
     return any;
+  }
+
+  boolean usesOnlyRings(long now) {
+    return !socketDue
+        && rings.hasRings()
+        && !rings.awaitsSocket()
+        && now - inbox.packetsAt() >= UDP_IN_USE_NANOS;
+  }
+
+  boolean hasRecords() {
+    return rings.hasRecords();
+  }
+
+  /** As {@link #deliver}, with no look at the socket. */
+  void deliverRings(long now) {
+    rings.deliver(now, inbox.emptyAt());
   }
 
   /** Has the socket become readable with the next packet. Returns false if one has come already. */

@@ -1,6 +1,5 @@
 package org.hotverbs.driver.soft;
 
-import static org.hotverbs.driver.soft.Words.increase;
 import static org.hotverbs.driver.soft.Words.load;
 
 import java.nio.ByteBuffer;
@@ -38,7 +37,7 @@ final class Outbox {
 
   private final DeviceState state;
   private final BooleanSupplier serving;
-  private final RingWriter rings;
+  final RingWriter rings;
   private final long address;
   private final InvariantCrc crc;
   private final GsoBatch[] batches = new GsoBatch[MAX_BATCHES];
@@ -85,6 +84,12 @@ final class Outbox {
     return packetsLeft > 1 && dataBytesLeft > length;
   }
 
+  /** Says whether a run with so much data would find room in a ring. */
+  boolean takesRun(long qp, int length) {
+    return RingWriter.carries(qp)
+        && rings.takesRun(load(qp, Qp.OUTBOUND_RING), MAX_HEADER_BYTES + length);
+  }
+
   /**
    * Starts a packet, in place of any that was not finished. Further headers can be put next.
    *
@@ -108,7 +113,7 @@ final class Outbox {
   }
 
   Outbox putInt(int value) {
-    Raw.putInt(cursor, Integer.reverseBytes(value));
+    Packet.putInt(cursor, value);
     cursor += Integer.BYTES;
     return this;
   }
@@ -129,9 +134,7 @@ final class Outbox {
     int length = (int) (cursor - start) + dataBytes + (-dataBytes & 3);
     if (shared) {
       rings.commit(length);
-      state.count(Counter.SENT_PACKETS);
-      state.count(Counter.SHM_SENT_PACKETS);
-      increase(state.root(), Counter.SENT_BYTES.field(), length);
+      state.countSharedPackets(1, length);
     } else {
       addToGsoBatch(qp, length + Packet.ICRC_BYTES);
     }

@@ -136,7 +136,7 @@ final class Packet {
    * nothing else may be asked.
    */
   boolean parse(long address, int length) {
-    if (length < BTH_BYTES || length > MAX_BYTES - ICRC_BYTES || length % 4 != 0) {
+    if (length < BTH_BYTES || length % 4 != 0) {
       return false;
     }
     int word = intAt(address);
@@ -278,7 +278,11 @@ final class Packet {
     return (traits & trait) != 0;
   }
 
-  private static int intAt(long address) {
+  static void putInt(long address, int value) {
+    Raw.putInt(address, Integer.reverseBytes(value));
+  }
+
+  static int intAt(long address) {
     return Integer.reverseBytes(Raw.getInt(address));
   }
 

@@ -15,19 +15,51 @@ final class Pollers {
   private static final long LONGEST_NAP_NANOS = 4_000_000;
   private static final int NAPS_IN_A_STREAK = 8;
 
+  private static final int MAX_BRISK_STEPS = 64;
+
+  /** Brisk steps are granted anew if the last ones took no longer than this in all. */
+  private static final long BRISK_NANOS = 50_000;
+
   private final AtomicLong lastSeen = new AtomicLong();
   private final AtomicBoolean atWork = new AtomicBoolean();
   private int streak;
   private long steadySince;
 
-  void polled(long now) {
-    if (now - lastSeen.get() > MAX_GAP_NANOS) {
+  // How many calls may go without a look at the clock: now, and when it was last read.
+  private int briskSteps;
+  private int granted;
+
+  void polled(long now, boolean mayBeBrisk) {
+    long gap = now - lastSeen.get();
+    granted =
+        mayBeBrisk && gap < BRISK_NANOS && wereSteady()
+            ? Math.min(MAX_BRISK_STEPS, 2 * granted + 1)
+            : 0;
+    briskSteps = granted;
+    if (gap > MAX_GAP_NANOS) {
       streak = 0;
     } else if (streak < STEADY_POLLS) {
       streak++;
       steadySince = now;
     }
     lastSeen.setRelease(now);
+  }
+
+  /** Returns whether the caller may take {@link #lastSeen} for the time. */
+  boolean takeBriskStep() {
+    if (briskSteps <= 0) {
+      return false;
+    }
+    briskSteps--;
+    return true;
+  }
+
+  void endBriskSteps() {
+    briskSteps = 0;
+  }
+
+  long lastSeen() {
+    return lastSeen.getPlain();
   }
 
   /** Keeps a streak alive across the time that a poller spent working for the device. */
@@ -37,6 +69,7 @@ final class Pollers {
 
   /** Notes that a poller is about to sleep. */
   void armed() {
+    endBriskSteps();
     streak = 0;
   }
 

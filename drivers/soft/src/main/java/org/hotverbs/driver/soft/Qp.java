@@ -40,6 +40,9 @@ final class Qp {
   /** 1 while requests may carry ACKs: see {@link Packet#CARRIES_ACK}. */
   static final int PEER_READS_CARRIED_ACKS = 112;
 
+  /** 1 if DEADLINE was counted from a stale time, and so may come too early. */
+  static final int DEADLINE_IS_ROUGH = 120;
+
   // Set on connecting.
   static final int STATE = 128;
   static final int FIRST_PSN = 136;

@@ -83,6 +83,17 @@ final class Regions {
     return allows(region, qp, offset, length, right) ? load(region, ADDRESS) + offset : 0;
   }
 
+  /** Returns where a segment starts, or 0 unless it has so many bytes that may be used so. */
+  long locate(long qp, long segment, int length, int right) {
+    long memory = load(segment, Work.SEGMENT_ADDRESS);
+    long region = find(load(segment, Work.SEGMENT_KEY));
+    return region != 0
+            && length <= load(segment, Work.SEGMENT_LENGTH)
+            && allows(region, qp, memory - load(region, ADDRESS), length, right)
+        ? memory
+        : 0;
+  }
+
   /** Copies a part of a request's memory to {@code to}; returns false if it is not registered. */
   boolean gather(long qp, long segments, long offset, long to, int length) {
     return transfer(qp, segments, offset, to, length, LOCAL_READ);

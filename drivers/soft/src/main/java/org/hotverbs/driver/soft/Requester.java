@@ -73,7 +73,7 @@ final class Requester {
     }
     outbox.finish(qp);
     if (CongestionWindows.underWay(qp) == 0) {
-      schedule.timers.set(qp, now + load(qp, Qp.ACK_TIMEOUT_NANOS));
+      schedule.timers.awaitAck(qp, now);
     }
     long next = increase(qp, Qp.NEXT_SEQUENCE, packets);
     if (next <= load(qp, Qp.HIGHEST_SEQUENCE)) {
@@ -98,12 +98,14 @@ final class Requester {
     long total = load(work, Work.LENGTH);
     long flags = load(work, Work.FLAGS);
     long offset = position * mtu;
-    int length = (int) Math.min(mtu, total - offset);
+    int packets = total - offset > mtu ? runOf(qp, total - offset) : 1;
+    int length = (int) Math.min(packets * mtu, total - offset);
     boolean last = offset + length == total;
     boolean immediate = last && (flags & SendBatch.IMMEDIATE) != 0;
     // The last packet before any wait asks too, or the wait would end in a timeout.
     boolean requestAck =
         last
+            || packets > 1
             || (position + 1) % ACK_EVERY_PACKETS == 0
             || windows.closesWith(qp, length)
             || !outbox.hasRoomAfter(length);
@@ -144,8 +146,16 @@ final class Requester {
       store(qp, Qp.OWED_SYNDROME, 0);
       schedule.responders.remove(qp);
     }
-    windows.charge(qp, 1, length);
-    return 1;
+    state.countRun(packets, Counter.SENT_PACKETS, Counter.SHM_SENT_PACKETS);
+    windows.charge(qp, packets, length);
+    return packets;
+  }
+
+  /** Returns how many packets of a message's rest can go as one record of a ring, or else 1. */
+  private int runOf(long qp, long bytesLeft) {
+    int mtu = (int) load(qp, Qp.MTU);
+    long most = Math.min(Math.min(bytesLeft, SharedRing.RUN_BYTES), windows.room(qp) * mtu);
+    return most > mtu && outbox.takesRun(qp, (int) most) ? Psn.packets(most, mtu) : 1;
   }
 
   /** As {@link #sendData}, for a read or an atomic. */

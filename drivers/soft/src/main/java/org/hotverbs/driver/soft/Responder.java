@@ -22,7 +22,8 @@ final class Responder {
     this.replier = replier;
   }
 
-  void onRequest(long qp, Packet packet) {
+  /** A packet may be a run of them if it came through a ring. */
+  void onRequest(long qp, Packet packet, boolean mayBeRun) {
     int ahead = Psn.distance(load(qp, Qp.EXPECTED_PSN), packet.psn());
     if (ahead > 0) {
       state.count(Counter.OUT_OF_SEQUENCE_REQUESTS);
@@ -33,7 +34,7 @@ final class Responder {
       state.count(Counter.DUPLICATE_REQUESTS);
       RingWriter.distrust(qp); // The first answer may lie unread in the ring.
       answerAgain(qp, packet, -ahead);
-    } else if (packet.kind() == Packet.UNSUPPORTED || !continuesMessage(qp, packet)) {
+    } else if (packet.kind() == Packet.UNSUPPORTED || !continuesMessage(qp, packet, mayBeRun)) {
       replier.refuse(qp, Refusal.INVALID);
     } else {
       switch (packet.kind()) {
@@ -45,10 +46,12 @@ final class Responder {
     }
   }
 
-  private static boolean continuesMessage(long qp, Packet packet) {
+  private static boolean continuesMessage(long qp, Packet packet, boolean mayBeRun) {
     long mtu = load(qp, Qp.MTU);
+    int bytes = packet.dataBytes();
     return load(qp, Qp.INBOUND_KIND) == (packet.isFirst() ? 0 : packet.kind())
-        && (packet.isLast() ? packet.dataBytes() <= mtu : packet.dataBytes() == mtu);
+        && (mayBeRun || bytes <= mtu)
+        && (packet.isLast() || (bytes > 0 && (bytes & (mtu - 1)) == 0));
   }
 
   private void send(long qp, Packet packet) {
@@ -175,8 +178,10 @@ final class Responder {
     boolean last = packet.isLast();
     store(qp, Qp.INBOUND_KIND, last ? 0 : packet.kind());
     store(qp, Qp.INBOUND_BYTES, last ? 0 : bytesSoFar);
-    store(qp, Qp.ACK_PSN, packet.psn());
-    accept(qp, 1, last);
+    int packets = Psn.packets(packet.dataBytes(), (int) load(qp, Qp.MTU));
+    store(qp, Qp.ACK_PSN, (packet.psn() + packets - 1) & Psn.MASK);
+    accept(qp, packets, last);
+    state.countRun(packets, Counter.RECEIVED_PACKETS, Counter.SHM_RECEIVED_PACKETS);
     // A NAK that has not left yet is out of date, and becomes an ACK.
     if (packet.requestsAck() || load(qp, Qp.OWED_SYNDROME) != 0) {
       replier.oweAck(qp);
@@ -189,7 +194,7 @@ final class Responder {
     store(qp, Qp.OWED_SYNDROME, 0);
   }
 
-  private static void accept(long qp, int packets, boolean endsMessage) {
+  static void accept(long qp, int packets, boolean endsMessage) {
     store(qp, Qp.EXPECTED_PSN, (load(qp, Qp.EXPECTED_PSN) + packets) & Psn.MASK);
     store(qp, Qp.GAP_REPORTED, 0);
     if (endsMessage) {

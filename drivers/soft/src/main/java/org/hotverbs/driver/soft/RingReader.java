@@ -11,6 +11,11 @@ import org.hotverbs.ffi.Raw;
 
 /** Hands the packets in a device's inbound rings to the transport, whatever their writers do. */
 final class RingReader {
+  /** Takes any bytes that a peer has put into its ring. The reader counts them. */
+  interface Sink {
+    void receiveShared(long address, int length, Endpoint source, long now);
+  }
+
   // One ring's share of a step, after which its writer is owed an acknowledgement.
   private static final int SHARE_RECORDS = 64;
   private static final int SHARE_BYTES = 64 << 10;
@@ -19,18 +24,18 @@ final class RingReader {
   private static final long MAX_UDP_WAIT_NANOS = 1_000_000;
 
   private final DeviceState state;
-  private final Transport transport;
+  private final Sink sink;
   private final BooleanSupplier serving;
   private final LongConsumer drop;
-  private final Packet packet = new Packet();
+
   private final Endpoint source = new Endpoint();
   private boolean behind;
   private boolean awaitsSocket;
 
   /** It calls {@code drop} for a ring that is damaged, or that is empty and has ended. */
-  RingReader(DeviceState state, Transport transport, BooleanSupplier serving, LongConsumer drop) {
+  RingReader(DeviceState state, Sink sink, BooleanSupplier serving, LongConsumer drop) {
     this.state = state;
-    this.transport = transport;
+    this.sink = sink;
     this.serving = serving;
     this.drop = drop;
   }
@@ -87,12 +92,16 @@ final class RingReader {
       }
     }
     VarHandle.fullFence();
+    return !hasRecords();
+  }
+
+  boolean hasRecords() {
     for (long ring = first(); ring != 0; ring = load(ring, Attachment.NEXT)) {
       if (hasRecord(ring)) {
-        return false;
+        return true;
       }
     }
-    return true;
+    return false;
   }
 
   /** Returns false if the ring is damaged. */
@@ -103,6 +112,9 @@ final class RingReader {
     int packets = 0;
     int bytes = 0;
     Attachment.peerOf(ring, source);
+    if (Raw.getLong(mapping + SharedRing.TAKES_RUNS) == 0) {
+      Raw.putLong(mapping + SharedRing.TAKES_RUNS, 1);
+    }
     for (int taken = 0, mark; (mark = markAt(records + offset)) != 0; taken++) {
       if (taken == SHARE_RECORDS || bytes >= SHARE_BYTES || !serving.getAsBoolean()) {
         behind = true;
@@ -111,11 +123,10 @@ final class RingReader {
       int end = offset + SharedRing.recordBytes(Math.max(0, mark));
       if (mark == SharedRing.WRAP && offset != 0) {
         end = 0;
-      } else if (mark > Packet.MAX_BYTES || end > SharedRing.CAPACITY - Long.BYTES) {
+      } else if (mark > SharedRing.MAX_PACKET_BYTES || end > SharedRing.CAPACITY - Long.BYTES) {
         return false;
       } else if (mark > 0) {
-        transport.receiveShared(
-            packet, records + offset + SharedRing.MARK_BYTES, mark, source, now);
+        sink.receiveShared(records + offset + SharedRing.MARK_BYTES, mark, source, now);
         packets++;
         bytes += mark;
       } else if (mark != SharedRing.AFTER_UDP) {

@@ -1,5 +1,6 @@
 package org.hotverbs.driver.soft;
 
+import static org.hotverbs.driver.soft.Words.increase;
 import static org.hotverbs.driver.soft.Words.load;
 import static org.hotverbs.driver.soft.Words.store;
 
@@ -12,19 +13,30 @@ import org.hotverbs.ffi.Raw;
  * not serve, packets take UDP, and what stays behind in it is repaired like any loss.
  */
 final class RingWriter {
-  /** A packet of this size is shown at once, so that the reader can copy while the writer does. */
+  /** The room that it needs for gathering small records. */
+  static final int BYTES = 8192;
+
+  /**
+   * A packet of this size is built in the ring, so that the reader can copy while the writer does.
+   */
   private static final int LARGE_BYTES = 1024;
 
   private final LongConsumer wake;
 
+  /**
+   * Small records are built here, and enter the ring in one copy. Stores to the ring wait for the
+   * reader's cache, and scattered ones would wait one after another.
+   */
+  private final long gathered;
+
+  private int gatheredBytes;
+  private boolean gathers;
+
   /** The attachment that was written to last in this step, or 0. */
   private long open;
 
-  // Small records are shown together, by writing the first one's mark last.
-  private long hiddenAt;
-  private int hiddenMark;
-
-  RingWriter(LongConsumer wake) {
+  RingWriter(long buffer, LongConsumer wake) {
+    gathered = buffer;
     this.wake = wake;
   }
 
@@ -50,22 +62,41 @@ final class RingWriter {
     if (load(ring, Attachment.IN_USE) == 0 && !(udpIsSent && startUsing(ring))) {
       return 0;
     }
-    if (ring != open) {
-      flush();
-      open = ring;
-    }
+    return reserveInUse(ring, packetBytes, ring == open);
+  }
+
+  /**
+   * As {@link #reserve}, in a ring that {@link #carries} packets.
+   *
+   * @param inRun whether other packets go with it
+   */
+  long reserveInUse(long ring, int packetBytes, boolean inRun) {
     if (!makeRoom(ring, SharedRing.recordBytes(packetBytes))) {
       store(ring, Attachment.IN_USE, 0);
       return 0;
     }
-    return place(ring) + SharedRing.MARK_BYTES;
+    gathers = inRun && packetBytes < LARGE_BYTES;
+    if (!gathers || gatheredBytes > BYTES - 2 * LARGE_BYTES) {
+      show();
+    }
+    return (gathers ? gathered + gatheredBytes : place(ring)) + SharedRing.MARK_BYTES;
+  }
+
+  /** Says whether a ring that is in use has a reader of runs, and room for one of so many bytes. */
+  boolean takesRun(long ring, int packetBytes) {
+    return Raw.getLong(load(ring, Attachment.MAPPING) + SharedRing.TAKES_RUNS) != 0
+        && makeRoom(ring, SharedRing.recordBytes(packetBytes));
   }
 
   /** Ends the packet that was reserved last. */
   void commit(int packetBytes) {
-    append(open, packetBytes, load(open, Attachment.OFFSET) + SharedRing.recordBytes(packetBytes));
-    if (packetBytes >= LARGE_BYTES) {
-      show();
+    int bytes = SharedRing.recordBytes(packetBytes);
+    if (gathers) {
+      Raw.putInt(gathered + gatheredBytes, packetBytes);
+      gatheredBytes += bytes;
+      increase(open, Attachment.OFFSET, bytes);
+    } else {
+      append(open, packetBytes, load(open, Attachment.OFFSET) + bytes);
     }
   }
 
@@ -75,8 +106,8 @@ final class RingWriter {
     if (ring == 0) {
       return;
     }
-    open = 0;
     show();
+    open = 0;
     VarHandle.fullFence(); // The reader sets its flag and then looks; this end does the reverse.
     long flag = load(ring, Attachment.MAPPING) + SharedRing.SLEEPING;
     if (Raw.getLongVolatile(flag) != 0) {
@@ -92,8 +123,6 @@ final class RingWriter {
         || Raw.getLongVolatile(mapping + SharedRing.HEAD) != load(ring, Attachment.OFFSET)) {
       return false;
     }
-    flush();
-    open = ring;
     if (!makeRoom(ring, Long.BYTES)) {
       return false;
     }
@@ -104,6 +133,10 @@ final class RingWriter {
 
   /** Sees to it that a record fits at the writer's place, and the empty mark after it. */
   private boolean makeRoom(long ring, int recordBytes) {
+    if (ring != open) {
+      flush();
+      open = ring;
+    }
     long offset = load(ring, Attachment.OFFSET);
     int needed = recordBytes + Long.BYTES;
     if (offset + needed <= load(ring, Attachment.LIMIT)) {
@@ -125,24 +158,30 @@ final class RingWriter {
     return true;
   }
 
+  /** Shows a record that lies in the ring. */
   private void append(long ring, int mark, long nextOffset) {
+    show();
     long at = place(ring);
     store(ring, Attachment.OFFSET, nextOffset);
     Raw.putInt(place(ring), 0);
-    if (hiddenAt == 0) {
-      hiddenAt = at;
-      hiddenMark = mark;
-    } else {
-      Raw.putInt(at, mark);
+    setMark(at, mark);
+  }
+
+  /** Shows the small records together, by writing the first one's mark last. */
+  private void show() {
+    int bytes = gatheredBytes;
+    if (bytes > 0) {
+      gatheredBytes = 0;
+      long at = place(open) - bytes;
+      Raw.putInt(gathered + bytes, 0);
+      Raw.copy(gathered + SharedRing.MARK_BYTES, at + SharedRing.MARK_BYTES, bytes);
+      setMark(at, Raw.getInt(gathered));
     }
   }
 
-  private void show() {
-    if (hiddenAt != 0) {
-      VarHandle.releaseFence();
-      Raw.putInt(hiddenAt, hiddenMark);
-      hiddenAt = 0;
-    }
+  private static void setMark(long record, int mark) {
+    VarHandle.releaseFence();
+    Raw.putInt(record, mark);
   }
 
   private static long place(long ring) {

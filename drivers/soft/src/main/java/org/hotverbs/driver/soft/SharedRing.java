@@ -14,6 +14,9 @@ final class SharedRing {
   /** The reader sets it to 1 once it has mapped the ring, and to 0 when it leaves. */
   static final int ATTACHED = 0;
 
+  /** The reader sets it to 1 if a record may hold a run of packets. */
+  static final int TAKES_RUNS = 8;
+
   /** The reader sets it to 1 before it sleeps. The writer clears it, and sends a datagram. */
   static final int SLEEPING = 128;
 
@@ -29,6 +32,14 @@ final class SharedRing {
   static final int CAPACITY = 2 * WINDOW_BYTES + (128 << 10);
 
   static final int BYTES = RECORDS + CAPACITY;
+
+  /**
+   * The data of a run: neighbouring packets of one send or write, behind the headers of a single
+   * one. It takes the sequence numbers of them all.
+   */
+  static final int RUN_BYTES = 64 << 10;
+
+  static final int MAX_PACKET_BYTES = Packet.MAX_OVERHEAD + RUN_BYTES;
 
   static final int MARK_BYTES = Integer.BYTES;
 

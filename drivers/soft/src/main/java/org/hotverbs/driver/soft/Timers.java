@@ -11,9 +11,21 @@ import static org.hotverbs.driver.soft.Words.store;
 final class Timers {
   static final long NEVER = Long.MAX_VALUE;
   private final DeviceState state;
+  private boolean clockIsStale;
 
   Timers(DeviceState state) {
     this.state = state;
+  }
+
+  /** Says whether the times that follow may lie far in the past, as after a pause of the JVM. */
+  void setClockIsStale(boolean stale) {
+    clockIsStale = stale;
+  }
+
+  /** Starts the wait for an acknowledgement. */
+  void awaitAck(long qp, long now) {
+    store(qp, Qp.DEADLINE_IS_ROUGH, clockIsStale ? 1 : 0);
+    set(qp, now + load(qp, Qp.ACK_TIMEOUT_NANOS));
   }
 
   void set(long qp, long deadline) {

@@ -28,7 +28,9 @@ final class Transmitter {
   /** Takes its buffers, which hold nothing between steps, from the session's own holdings. */
   Transmitter(DeviceState state, Holdings buffers, Signals signals, BooleanSupplier serving) {
     this.state = state;
-    rings = new RingWriter(ring -> signals.send(ring, Signals.WAKE));
+    rings =
+        new RingWriter(
+            buffers.allocate(RingWriter.BYTES), ring -> signals.send(ring, Signals.WAKE));
     outbox =
         new Outbox(
             state,
@@ -44,6 +46,16 @@ final class Transmitter {
   void transmit(long now) {
     transport.transmit(now);
     flush();
+  }
+
+  /** As above, with a queue pair that has just been posted to. */
+  void transmit(long qp, long now) {
+    if (transport.sendAtOnce(qp, now)) {
+      flush();
+    }
+    if (transport.schedule.hasWork()) {
+      transmit(now);
+    }
   }
 
   /** Sends the outbox. What the kernel refuses is lost, and is repaired like any other loss. */

@@ -6,7 +6,7 @@ import static org.hotverbs.driver.soft.Words.load;
  * The protocol with no socket, clock or thread: packets come in through {@link #receive} and leave
  * through an {@link Outbox}. One thread at a time may use it and its parts.
  */
-final class Transport {
+final class Transport implements RingReader.Sink {
   /** The most that unread packets can postpone a timeout, so that a flood cannot stop timers. */
   static final long MAX_LAG_NANOS = 1_000_000_000;
 
@@ -20,11 +20,13 @@ final class Transport {
   private final Outbox outbox;
 
   private final Endpoint local = new Endpoint();
+  private final Packet shared = new Packet();
   private final Requester requester;
   private final Completer completer;
   private final Responder responder;
   private final Replier replier;
   private final Congestion congestion;
+  private final ShortPath shortPath;
   private long heardUpTo = Long.MAX_VALUE;
 
   Transport(DeviceState state, Outbox outbox) {
@@ -40,6 +42,7 @@ final class Transport {
     replier = new Replier(state, schedule, regions, completions, outbox, wakeups);
     congestion = new Congestion(state, queuePairs, outbox);
     responder = new Responder(state, regions, completions, replier);
+    shortPath = new ShortPath(state, this, completer, outbox.rings);
   }
 
   /**
@@ -69,14 +72,17 @@ final class Transport {
     if (marked && packet.kind() != Packet.ACKNOWLEDGE && packet.opcode() != Packet.OP_CONGESTION) {
       congestion.onMarkedPacket(qp, now);
     }
-    dispatch(qp, packet, now);
+    dispatch(qp, packet, false, now);
   }
 
-  /** Takes any bytes that a peer has put into its ring. The caller counts them. */
-  void receiveShared(Packet packet, long address, int length, Endpoint source, long now) {
-    long qp = addressee(packet.parse(address, length), packet, source);
+  @Override
+  public void receiveShared(long address, int length, Endpoint source, long now) {
+    if (shortPath.receive(address, length, source, now)) {
+      return;
+    }
+    long qp = addressee(shared.parse(address, length), shared, source);
     if (qp != 0) {
-      dispatch(qp, packet, now);
+      dispatch(qp, shared, true, now);
     }
   }
 
@@ -95,14 +101,14 @@ final class Transport {
     return 0;
   }
 
-  private void dispatch(long qp, Packet packet, long now) {
+  private void dispatch(long qp, Packet packet, boolean inRing, long now) {
     if (packet.opcode() == Packet.OP_CONGESTION) {
       congestion.onNotification(qp);
     } else if (packet.isRequest()) {
       if (packet.carriedAck() != Packet.NO_ACK) {
         completer.onCarriedAck(qp, packet.carriedAck(), now);
       }
-      responder.onRequest(qp, packet);
+      responder.onRequest(qp, packet, inRing);
     } else {
       completer.onResponse(qp, packet, now);
     }
@@ -126,12 +132,15 @@ final class Transport {
       if (qp == 0) {
         break;
       }
-      if (completer.onDeadline(qp)) {
+      if (completer.onDeadline(qp, now)) {
         requester.sendNext(qp, now);
       }
     }
     while (outbox.hasRoom() && !schedule.senders.isEmpty() && schedule.windows.deviceHasRoom()) {
-      requester.takeTurn(schedule.senders.take(), now);
+      long qp = schedule.senders.take();
+      if (!shortPath.send(qp, now)) {
+        requester.takeTurn(qp, now);
+      }
     }
     // Acknowledgements come last: being short, one can end a GSO batch of data.
     outbox.openShare();
@@ -139,6 +148,19 @@ final class Transport {
     while (outbox.hasRoom() && !schedule.responders.isEmpty()) {
       replier.takeTurn(schedule.responders.take());
     }
+  }
+
+  /** Puts a queue pair's new requests into the empty outbox, or else has it wait for its turn. */
+  boolean sendAtOnce(long qp, long now) {
+    if (!schedule.senders.isEmpty() || !schedule.windows.deviceHasRoom()) {
+      schedule.senders.add(qp);
+      return false;
+    }
+    if (!shortPath.send(qp, now)) {
+      outbox.openShare();
+      requester.takeTurn(qp, now);
+    }
+    return true;
   }
 
   /** Halts a queue pair, after putting what it owes its peer into the empty outbox. */

@@ -42,6 +42,7 @@ public final class PacketFuzzer implements AutoCloseable, CompletionSink {
   private static final int GUARD_BYTES = 2 * Limits.MAX_MTU;
   private static final int MAX_SCRIPT_BYTES = 1024;
   private static final int HEADER_BYTES = 44;
+  private static final ByteBuffer GATHERED = ByteBuffer.allocateDirect(RingWriter.BYTES);
   private static final ByteBuffer OUT = ByteBuffer.allocateDirect(Outbox.BYTES);
   private static final ByteBuffer IN = ByteBuffer.allocateDirect(2 * Packet.MAX_BYTES);
   // A guard, the region, a guard. The first guard is registered too, but with no remote right.
@@ -53,7 +54,8 @@ public final class PacketFuzzer implements AutoCloseable, CompletionSink {
   private final Random random = new Random(1);
   private final Holdings holdings = Holdings.create();
   private final DeviceState state = new DeviceState();
-  private final Outbox outbox = new Outbox(state, OUT, new RingWriter(ring -> {}), () -> true);
+  private final Outbox outbox =
+      new Outbox(state, OUT, new RingWriter(Raw.addressOf(GATHERED), ring -> {}), () -> true);
   private final Transport transport = new Transport(state, outbox);
   private final Datagram packet = new Datagram(IN);
   private final InvariantCrc crc = new InvariantCrc(IN);

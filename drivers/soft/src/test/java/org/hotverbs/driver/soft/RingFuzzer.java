@@ -20,11 +20,12 @@ public final class RingFuzzer implements AutoCloseable {
   private static final int GUARD_BYTES = 2 * Packet.MAX_BYTES & -Long.BYTES;
   private static final int GUARD = 0x20;
   private static final int MAX_SCRIPT_BYTES = 1024;
+  private static final ByteBuffer GATHERED = ByteBuffer.allocateDirect(RingWriter.BYTES);
   private static final ByteBuffer OUT = ByteBuffer.allocateDirect(Outbox.BYTES);
 
   private final Holdings holdings = Holdings.create();
   private final DeviceState state = new DeviceState();
-  private final RingWriter writer = new RingWriter(ring -> {});
+  private final RingWriter writer = new RingWriter(Raw.addressOf(GATHERED), ring -> {});
   private final RingReader reader;
   private final ByteBuffer script;
   private final long mapping = holdings.allocate(SharedRing.BYTES + GUARD_BYTES);
