@@ -24,6 +24,14 @@ final class ChannelRows {
     ChannelRows table = new ChannelRows();
     table.addLatency();
     table.addBandwidth();
+    table.rows.add(
+        new Row(
+            "Eight blocking request loops, against sockets",
+            "calls/s",
+            "loops.channel",
+            "loops.socket",
+            Comparison.RATIO,
+            atLeast(1)));
     table.addScale();
     return table.rows;
   }
@@ -86,7 +94,12 @@ final class ChannelRows {
     for (int size : ChannelSuite.BANDWIDTH_SIZES) {
       for (String style : ChannelSuite.STYLES) {
         bandwidth("", style, size, "raw", NONE);
-        bandwidth("", style, size, "socket", size == 1 << 20 ? atLeast(1.5) : NONE);
+        bandwidth(
+            "",
+            style,
+            size,
+            "socket",
+            style.equals("futures") ? atLeast(1) : size == 1 << 20 ? atLeast(1.5) : NONE);
       }
     }
     for (int size : ChannelSuite.UDP_SIZES) {

@@ -14,7 +14,7 @@ final class ChannelSuite {
 
   static final List<Integer> UDP_SIZES = List.of(64 << 10, 1 << 20);
   private static final List<String> PARTS =
-      List.of("latency", "bandwidth", "busy", "cold", "udp", "failover", "threads");
+      List.of("latency", "bandwidth", "busy", "cold", "loops", "udp", "failover", "threads");
   private static final int BUSY_PROCESSES = 4;
 
   // The first run of a kind waits for the compiler, as bench does by default.
@@ -50,6 +50,10 @@ final class ChannelSuite {
     if (parts.contains("cold")) {
       cold("socket");
       cold("channel");
+    }
+    if (parts.contains("loops")) {
+      loops("socket");
+      loops("channel");
     }
     if (parts.contains("udp")) {
       overUdp();
@@ -107,6 +111,13 @@ final class ChannelSuite {
         pair.bandwidth("udp.socket", "socket bw", size, LATER);
         pair.bandwidth("udp.channel.blocking", "channel bw", size, timing);
       }
+    }
+  }
+
+  private void loops(String subject) throws IOException {
+    try (Child server = Child.peer(checkout, "loops", subject);
+        Child client = Child.peer(checkout, "loops", subject)) {
+      samples.record("loops." + subject, client.ask("call " + (int) server.ask("serve")));
     }
   }
 

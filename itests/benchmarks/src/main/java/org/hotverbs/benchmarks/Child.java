@@ -6,6 +6,8 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -18,6 +20,9 @@ import java.util.stream.Stream;
 
 /** A program whose output is read by line. It is ended if it outlasts its time, or this JVM. */
 final class Child implements AutoCloseable {
+  // A peer limits each step itself. This is for one that hangs.
+  static final Duration PEER_LIFE = Duration.ofMinutes(4);
+
   private static final Duration PATIENCE = Duration.ofHours(1);
 
   private final List<String> command;
@@ -114,5 +119,27 @@ final class Child implements AutoCloseable {
   public void close() throws IOException {
     endInput();
     process.onExit().completeOnTimeout(process, 20, TimeUnit.SECONDS).join().destroyForcibly();
+  }
+
+  /** Starts the {@code Peer} of one of the benchmarks' packages, with the distribution's jars. */
+  static Child peer(Path checkout, String name, String... arguments) throws IOException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                System.getProperty("java.home") + "/bin/java",
+                "--enable-native-access=ALL-UNNAMED",
+                "-cp",
+                System.getProperty("java.class.path")
+                    + ":"
+                    + checkout.resolve("runtime/target/hotverbs/bundles/*"),
+                "org.hotverbs.benchmarks." + name + ".Peer"));
+    Collections.addAll(command, arguments);
+    return new Child(Map.of(), command, PEER_LIFE);
+  }
+
+  /** Gives a peer a command, and returns the number in its answer {@code NUMBER done}. */
+  double ask(String command) throws IOException {
+    type(command);
+    return number(readUntil("done"), "^(\\S+) done$");
   }
 }

@@ -23,7 +23,18 @@ final class NettyRows {
           row("Unary gRPC, 16 callers", "calls/s", "grpc.16", atLeast(0.9)),
           row("Unary gRPC, 16 callers, one core for each end", "calls/s", "one-core", atLeast(0.9)),
           row("A busy echo, median 64 B latency", "µs", "latency", atMost(0.1)),
-          row("A busy echo, 64 KiB writes", "MB/s", "bandwidth", atLeast(1.5)));
+          row("A busy echo, 64 KiB writes", "MB/s", "bandwidth", atLeast(1.5)),
+          row(
+              "The echo's third to fifth second, median 64 B latency",
+              "µs",
+              "young-latency",
+              atMost(0.5)),
+          row(
+              "The echo's third to fifth second, 64 KiB writes",
+              "MB/s",
+              "young-bandwidth",
+              atLeast(1.2)),
+          row("Arrow Flight, batches of 8 MiB", "MB/s", "flight", atLeast(1.2)));
 
   private NettyRows() {}
 

@@ -18,11 +18,11 @@ import java.util.Set;
  */
 final class NettySuite {
   private static final List<String> PARTS =
-      List.of("everyday", "latency", "bandwidth", "grpc", "one-core", "no-nic");
+      List.of("everyday", "latency", "bandwidth", "grpc", "one-core", "no-nic", "young", "flight");
   private static final Set<String> RATES =
-      Set.of("short", "bandwidth", "grpc", "one-core", "no-nic");
+      Set.of("short", "bandwidth", "young-bandwidth", "flight", "grpc", "one-core", "no-nic");
+  private static final List<String> YOUNG = List.of("young-latency", "young-bandwidth");
   private static final Duration LONGEST_LIFE = Duration.ofMinutes(6);
-  private static final String DONE = "done";
 
   private final Path work;
   private final Samples.Recorder samples;
@@ -49,32 +49,45 @@ final class NettySuite {
     Map<String, Double> figures = new LinkedHashMap<>();
     try (Child server = start(transport, List.of());
         Child client = start(transport, List.of())) {
-      ask(client, "cpu"); // It has started, so the first call has both cores.
-      String echo = " " + (int) ask(server, "serve-echo");
+      client.ask("cpu"); // It has started, so the first call has both cores.
+      String echo = " " + (int) server.ask("serve-echo");
       if (parts.contains("everyday")) {
-        figures.put("first", ask(client, "first" + echo));
-        figures.put("short", ask(client, "short" + echo));
+        figures.put("first", client.ask("first" + echo));
+        figures.put("short", client.ask("short" + echo));
         measurePaced(server, client, "prepare" + echo + " 0", "paced", figures);
       }
       for (String figure : List.of("latency", "bandwidth")) {
         if (parts.contains(figure)) {
-          figures.put(figure, ask(client, figure + echo));
+          figures.put(figure, client.ask(figure + echo));
         }
       }
       if (parts.contains("everyday")) {
         measurePaced(server, client, "prepare" + echo + " 2", "thinned", figures);
       }
       if (parts.contains("grpc") || parts.contains("one-core")) {
-        String calls = "grpc " + (int) ask(server, "serve-grpc");
-        figures.put("grpc.16", ask(client, calls + " 16"));
+        String calls = "grpc " + (int) server.ask("serve-grpc");
+        figures.put("grpc.16", client.ask(calls + " 16"));
         if (parts.contains("grpc")) {
-          figures.put("grpc.1", ask(client, calls + " 1"));
+          figures.put("grpc.1", client.ask(calls + " 1"));
         }
         if (parts.contains("one-core")) {
           pin(server, 0);
           pin(client, 1);
-          figures.put("one-core", ask(client, calls + " 16"));
+          figures.put("one-core", client.ask(calls + " 16"));
         }
+      }
+    }
+    for (String figure : parts.contains("young") ? YOUNG : List.<String>of()) {
+      try (Child server = start(transport, List.of());
+          Child client = start(transport, List.of())) {
+        client.ask("cpu");
+        figures.put(figure, client.ask(figure + " " + (int) server.ask("serve-echo")));
+      }
+    }
+    if (parts.contains("flight") && !transport.equals("NIO")) {
+      try (Child server = startFlight(transport);
+          Child client = startFlight(transport)) {
+        figures.put("flight", client.ask("fetch " + (int) server.ask("serve")));
       }
     }
     if (parts.contains("no-nic")) {
@@ -82,7 +95,7 @@ final class NettySuite {
       try (TwoHosts hosts = new TwoHosts(work, 0);
           Child server = start(transport, hosts.atFarHost(), far);
           Child client = start(transport, List.of(), far)) {
-        figures.put("no-nic", ask(client, "bandwidth " + (int) ask(server, "serve-echo")));
+        figures.put("no-nic", client.ask("bandwidth " + (int) server.ask("serve-echo")));
       }
     }
     record(transport.toLowerCase(Locale.ROOT), figures);
@@ -92,10 +105,10 @@ final class NettySuite {
   private static void measurePaced(
       Child server, Child client, String preparation, String name, Map<String, Double> figures)
       throws IOException {
-    ask(client, preparation);
-    double before = ask(server, "cpu") + ask(client, "cpu");
-    figures.put(name + ".p99", ask(client, "paced"));
-    figures.put(name + ".cpu", (ask(server, "cpu") + ask(client, "cpu") - before) / 1e3);
+    client.ask(preparation);
+    double before = server.ask("cpu") + client.ask("cpu");
+    figures.put(name + ".p99", client.ask("paced"));
+    figures.put(name + ".cpu", (server.ask("cpu") + client.ask("cpu") - before) / 1e3);
   }
 
   private static void pin(Child peer, int core) throws IOException {
@@ -129,8 +142,22 @@ final class NettySuite {
     return new Child(Map.of(), command, LONGEST_LIFE);
   }
 
-  private static double ask(Child peer, String command) throws IOException {
-    peer.type(command);
-    return Child.number(peer.readUntil(DONE), "^(\\S+) " + DONE + "$");
+  /** Flight's many jars stay in the module that tests it. */
+  private Child startFlight(String transport) throws IOException {
+    Path frameworks = work.resolve("../../frameworks/target");
+    return new Child(
+        Map.of(),
+        List.of(
+            System.getProperty("java.home") + "/bin/java",
+            "--enable-native-access=ALL-UNNAMED",
+            "--add-opens=java.base/java.nio=ALL-UNNAMED",
+            "-Dsun.misc.unsafe.memory.access=allow",
+            "-cp",
+            frameworks.resolve("test-classes")
+                + ":"
+                + Files.readString(frameworks.resolve("classpath")).strip(),
+            "org.hotverbs.itest.frameworks.FlightPeer",
+            transport),
+        LONGEST_LIFE);
   }
 }

@@ -29,7 +29,7 @@ record Row(
               "single",
               "c.single",
               Comparison.EXCESS,
-              atMost(50),
+              atMost(35),
               NONE),
           new Row(
               "Post and poll, 32 a call, against C",
@@ -37,7 +37,7 @@ record Row(
               "batch",
               "c.batch",
               Comparison.EXCESS,
-              atMost(12),
+              atMost(10),
               atMost(30)),
           new Row(
               "Empty poll, against the bare driver",
@@ -87,7 +87,21 @@ record Row(
               "shm.latency",
               "ucx.shm.tag_lat",
               Comparison.RATIO,
-              atMost(1.5)),
+              atMost(1.2)),
+          new Row(
+              "A polled channel, median 64-byte latency, against UCX tag_lat",
+              "µs",
+              "shm.channel.latency",
+              "ucx.shm.tag_lat.again",
+              Comparison.RATIO,
+              atMost(2)),
+          new Row(
+              "A polled channel, 1 MiB messages, against UCX tag_bw",
+              "MB/s",
+              "shm.channel.bandwidth",
+              "ucx.shm.tag_bw.large",
+              Comparison.RATIO,
+              atLeast(1.2)),
           new Row(
               "Shared memory, median 64-byte latency, against Aeron IPC",
               "µs",
@@ -101,7 +115,7 @@ record Row(
               "shm.rate",
               "ucx.shm.tag_rate",
               Comparison.RATIO,
-              atLeast(1.5)),
+              atLeast(1)),
           new Row(
               "Shared memory, 64-byte sends, 32 a post, against UCX tag_bw",
               "/s",

@@ -4,8 +4,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashSet;
-import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 
@@ -24,8 +22,7 @@ final class ScaleSuite {
   // The JIT compiler works for seconds on what connecting has made hot.
   private static final Duration SETTLING = Duration.ofSeconds(8);
   private static final Duration IDLING = Duration.ofSeconds(3);
-  // A peer limits each step itself. This is for one that hangs.
-  private static final Duration LONGEST_LIFE = Duration.ofMinutes(4);
+
   private static final String DONE = "done";
 
   private final Path checkout;
@@ -123,7 +120,7 @@ final class ScaleSuite {
    */
   private void giveUp(IOException cause, String step, int baseline) throws IOException {
     System.err.println(
-        "a peer failed, or hung for " + LONGEST_LIFE.toSeconds() + " s: " + cause.getMessage());
+        "a peer failed, or hung for " + Child.PEER_LIFE.toSeconds() + " s: " + cause.getMessage());
     recordLost(step, baseline, baseline);
     recordLost(step, MANY, MANY);
   }
@@ -154,17 +151,7 @@ final class ScaleSuite {
     Pair() throws IOException {}
 
     private Child start() throws IOException {
-      return new Child(
-          Map.of(),
-          List.of(
-              System.getProperty("java.home") + "/bin/java",
-              "--enable-native-access=ALL-UNNAMED",
-              "-cp",
-              System.getProperty("java.class.path")
-                  + ":"
-                  + checkout.resolve("runtime/target/hotverbs/bundles/*"),
-              "org.hotverbs.benchmarks.scale.Peer"),
-          LONGEST_LIFE);
+      return Child.peer(checkout, "scale");
     }
 
     int listen() throws IOException {

@@ -45,6 +45,14 @@ final class SoftSuite {
       samples.record(
           "ucx.shm.put_bw", ucx(defaults, "ucp_put_bw -s 65536 -n 100000", UCX_BANDWIDTH));
       samples.record("ucx.shm.tag_bw", ucx(defaults, "tag_bw -s 65536 -n 100000", UCX_BANDWIDTH));
+      String polled = "channel %s --style polling -d soft0";
+      latency("shm.channel", client.bench(server, polled.formatted("lat -s 64"), "-D 0.5", ""));
+      samples.record(
+          "ucx.shm.tag_lat.again", ucx(defaults, "tag_lat -s 64 -n 500000", UCX_MEDIAN_LATENCY));
+      bandwidth(
+          "shm.channel", client.bench(server, polled.formatted("bw -s 1048576"), "-D 0.5", ""));
+      samples.record(
+          "ucx.shm.tag_bw.large", ucx(defaults, "tag_bw -s 1048576 -n 5000", UCX_BANDWIDTH));
     }
     aeron();
   }

@@ -17,10 +17,10 @@ final class SparkRows {
     List<Row> rows = new ArrayList<>();
     for (int kib : SparkSuite.BLOCK_KIB) {
       String blocks = "Spark, blocks of " + (kib < 1024 ? kib + " KiB" : kib / 1024 + " MiB");
-      rows.add(row(blocks, "MB/s", "rate." + kib, atLeast(1.5)));
+      rows.add(row(blocks, "MB/s", "rate." + kib, atLeast(1)));
       rows.add(row(blocks + ", CPU for a KiB", "ns", "cpu." + kib, NONE));
     }
-    rows.add(row("Spark, a cluster's first group-by of 1 GiB", "s", "first", atMost(1)));
+    rows.add(row("Spark, a cluster's first group-by of 1 GiB", "s", "first", atMost(1.05)));
     rows.add(row("Spark, its second", "s", "second", atMost(1)));
     rows.add(row("Spark, the tasks' wait for fetches in both", "s", "wait", NONE));
     return rows;

@@ -16,16 +16,25 @@ import java.util.concurrent.CompletableFuture;
 abstract class EchoClient extends ChannelInboundHandlerAdapter {
   private static final long SLICE = Duration.ofMillis(500).toNanos();
 
+  private static final long YOUNG_FROM = Duration.ofSeconds(2).toNanos();
+  private static final long YOUNG_FOR = Duration.ofSeconds(3).toNanos();
+
   final CompletableFuture<Double> figure = new CompletableFuture<>();
 
   private final Warmup warmup = new Warmup();
   private final ByteBuf message;
   private final int inFlight;
+  private final boolean young;
+  private int slices;
   private int partial;
   private long sliceEnd;
   private long last;
 
-  EchoClient(int size, int inFlight) {
+  /**
+   * A {@code young} one measures from the third second to the fifth, whatever the compiler does.
+   */
+  EchoClient(int size, int inFlight, boolean young) {
+    this.young = young;
     message = Unpooled.directBuffer(size).writeZero(size);
     this.inFlight = inFlight;
   }
@@ -39,7 +48,7 @@ abstract class EchoClient extends ChannelInboundHandlerAdapter {
   @Override
   public final void channelActive(ChannelHandlerContext context) {
     last = System.nanoTime();
-    sliceEnd = last + SLICE;
+    sliceEnd = last + (young ? YOUNG_FROM : SLICE);
     for (int i = 0; i < inFlight; i++) {
       send(context);
     }
@@ -66,11 +75,11 @@ abstract class EchoClient extends ChannelInboundHandlerAdapter {
 
   private void endSlice(long now) {
     double result = takeResult();
-    if (warmup.isOver(now)) {
+    if (young ? ++slices == 2 : warmup.isOver(now)) {
       figure.complete(result);
     }
     last = System.nanoTime();
-    sliceEnd = last + SLICE;
+    sliceEnd = last + (young ? YOUNG_FOR : SLICE);
   }
 
   @Override

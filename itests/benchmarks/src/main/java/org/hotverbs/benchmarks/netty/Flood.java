@@ -7,8 +7,8 @@ final class Flood extends EchoClient {
   private long bytes;
   private long elapsed;
 
-  Flood() {
-    super(SIZE, 16);
+  Flood(boolean young) {
+    super(SIZE, 16, young);
   }
 
   @Override

@@ -56,8 +56,10 @@ public final class Peer {
       case "serve-echo" -> echo.serve(address);
       case "serve-grpc" -> calls.serve(address);
 
-      case "latency" -> echo.run(address, new PingPong());
-      case "bandwidth" -> echo.run(address, new Flood());
+      case "latency" -> echo.run(address, new PingPong(false));
+      case "bandwidth" -> echo.run(address, new Flood(false));
+      case "young-latency" -> echo.run(address, new PingPong(true));
+      case "young-bandwidth" -> echo.run(address, new Flood(true));
       case "first" -> groupMillis + everyday.oneConnection(address);
       case "short" -> everyday.connectionsPerSecond(address);
       case "prepare" -> everyday.preparePaced(address, Integer.parseInt(words[2]));

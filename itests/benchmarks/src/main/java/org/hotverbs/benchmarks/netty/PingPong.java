@@ -7,8 +7,8 @@ final class PingPong extends EchoClient {
   private final long[] trips = new long[1 << 21];
   private int count;
 
-  PingPong() {
-    super(64, 1);
+  PingPong(boolean young) {
+    super(64, 1, young);
   }
 
   @Override
