@@ -115,7 +115,7 @@ class AttachIT {
     assertFails(processes.attach(server, "swap", "soft0", "cut.jar"), "cut.jar");
     try (FileSystem jar =
         FileSystems.newFileSystem(Files.copy(SOFT, folder.resolve("holed.jar")))) {
-      Files.delete(jar.getPath("org/hotverbs/driver/soft/Requester.class"));
+      Files.delete(jar.getPath("org/hotverbs/driver/soft/roce/Requester.class"));
     }
     assertFails(processes.attach(server, "swap", "soft0", "holed.jar"), "Requester");
 

@@ -74,25 +74,25 @@ class SnapshotVersionsTest {
   @Test
   void softHasTheLayoutOfItsVersion() throws Exception {
     assertPinned(
-        SOFT + "DeviceState",
+        SOFT + "state.DeviceState",
         Stream.concat(
             Stream.of(
-                    "Root",
-                    "Qp",
-                    "Ring",
-                    "Work",
-                    "Reply",
-                    "Regions",
-                    "CompletionRings",
-                    "Inbox",
-                    "Attachment",
-                    "SharedRing",
-                    "Messages",
-                    "QpList",
-                    "Syndrome",
-                    "Packet#SEND|WRITE|READ|ATOMIC|READ_RESPONSE|ATOMIC_RESPONSE",
-                    "Counter",
-                    "Refusal")
+                    "state.Root",
+                    "state.Qp",
+                    "state.Ring",
+                    "state.Work",
+                    "state.Reply",
+                    "roce.Regions",
+                    "roce.CompletionRings",
+                    "engine.Inbox",
+                    "shm.Attachment",
+                    "shm.SharedRing",
+                    "udp.Messages",
+                    "roce.QpList",
+                    "packet.Syndrome",
+                    "packet.Packet#SEND|WRITE|READ|ATOMIC|READ_RESPONSE|ATOMIC_RESPONSE",
+                    "state.Counter",
+                    "roce.Refusal")
                 .map(name -> SOFT + name),
             Stream.of("Opcode", "Status", "SendBatch#SIGNALLED|FENCED|INLINE|IMMEDIATE")
                 .map(name -> "org.hotverbs.rdma." + name)));

@@ -1,8 +1,8 @@
 package org.hotverbs.driver.soft;
 
-import static org.hotverbs.driver.soft.Words.increase;
-import static org.hotverbs.driver.soft.Words.load;
-import static org.hotverbs.driver.soft.Words.store;
+import static org.hotverbs.driver.soft.state.Words.increase;
+import static org.hotverbs.driver.soft.state.Words.load;
+import static org.hotverbs.driver.soft.state.Words.store;
 
 import java.net.NetworkInterface;
 import java.nio.ByteBuffer;
@@ -14,6 +14,23 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
+import org.hotverbs.driver.soft.engine.Engine;
+import org.hotverbs.driver.soft.engine.Inbox;
+import org.hotverbs.driver.soft.roce.CompletionRings;
+import org.hotverbs.driver.soft.roce.Refusal;
+import org.hotverbs.driver.soft.roce.Regions;
+import org.hotverbs.driver.soft.roce.Transport;
+import org.hotverbs.driver.soft.roce.Wakeups;
+import org.hotverbs.driver.soft.roce.WorkRings;
+import org.hotverbs.driver.soft.shm.Attachment;
+import org.hotverbs.driver.soft.state.DeviceState;
+import org.hotverbs.driver.soft.state.Limits;
+import org.hotverbs.driver.soft.state.Qp;
+import org.hotverbs.driver.soft.state.Ring;
+import org.hotverbs.driver.soft.state.Root;
+import org.hotverbs.driver.soft.state.Words;
+import org.hotverbs.driver.soft.udp.Binding;
+import org.hotverbs.driver.soft.udp.UdpSocket;
 import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.rdma.Access;

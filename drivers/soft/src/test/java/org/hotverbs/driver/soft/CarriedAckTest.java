@@ -10,6 +10,8 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import org.hotverbs.driver.soft.Host.Memory;
+import org.hotverbs.driver.soft.packet.Psn;
+import org.hotverbs.driver.soft.roce.CongestionWindows;
 import org.hotverbs.rdma.ConnectOptions;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.Status;

@@ -19,6 +19,8 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.hotverbs.driver.soft.Host.Memory;
+import org.hotverbs.driver.soft.state.Qp;
+import org.hotverbs.driver.soft.state.Words;
 import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.Opcode;
 import org.hotverbs.rdma.Status;

@@ -1,13 +1,22 @@
 package org.hotverbs.driver.soft;
 
-import static org.hotverbs.driver.soft.Words.load;
-import static org.hotverbs.driver.soft.Words.store;
+import static org.hotverbs.driver.soft.state.Words.load;
+import static org.hotverbs.driver.soft.state.Words.store;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.Map;
+import org.hotverbs.driver.soft.packet.Packet;
+import org.hotverbs.driver.soft.roce.Outbox;
+import org.hotverbs.driver.soft.roce.Transport;
+import org.hotverbs.driver.soft.shm.Attachment;
+import org.hotverbs.driver.soft.shm.RingReader;
+import org.hotverbs.driver.soft.shm.RingWriter;
+import org.hotverbs.driver.soft.shm.SharedRing;
+import org.hotverbs.driver.soft.state.DeviceState;
+import org.hotverbs.driver.soft.state.Root;
 import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.rdma.device.GidAddress;

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.ServiceLoader;
+import org.hotverbs.driver.soft.packet.Syndrome;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.VerbsEndpoint;
 import org.hotverbs.rdma.device.DeviceInfo;

@@ -23,6 +23,7 @@ import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 import org.hotverbs.driver.soft.Host.Done;
 import org.hotverbs.driver.soft.Host.Memory;
+import org.hotverbs.driver.soft.packet.Packet;
 import org.hotverbs.rdma.Access;
 import org.hotverbs.rdma.Completions;
 import org.hotverbs.rdma.ConnectOptions;

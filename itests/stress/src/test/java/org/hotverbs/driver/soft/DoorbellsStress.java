@@ -1,5 +1,9 @@
 package org.hotverbs.driver.soft;
 
+import org.hotverbs.driver.soft.roce.Doorbells;
+import org.hotverbs.driver.soft.state.Qp;
+import org.hotverbs.driver.soft.state.Ring;
+import org.hotverbs.driver.soft.state.Root;
 import org.hotverbs.ffi.Holdings;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
