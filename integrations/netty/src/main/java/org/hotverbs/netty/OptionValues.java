@@ -53,7 +53,9 @@ final class OptionValues {
   OptionValues() {
     accepted = false;
     operators = SystemSettings.fabric();
-    SystemSettings.spinMicros(); // Left to the first move, a bad value would go unnoticed.
+    // Left to the first move, a bad value would go unnoticed.
+    SystemSettings.spinMicros();
+    SystemSettings.warmUpMillis();
     Map<ChannelOption<?>, Object> first = new HashMap<>();
     Boolean fallback = SystemSettings.flag("hotverbs.netty.tcp.fallback");
     if (fallback != null) {
@@ -156,7 +158,8 @@ final class OptionValues {
         connectMillis > 0 ? connectMillis : get(SILENCE_TIMEOUT_MILLIS),
         get(GREETING_TIMEOUT_MILLIS),
         get(SILENCE_TIMEOUT_MILLIS),
-        get(CREDIT_BYTES));
+        get(CREDIT_BYTES),
+        SystemSettings.warmUpMillis());
   }
 
   private <T> T get(ChannelOption<T> option) {

@@ -31,6 +31,8 @@ import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @SuppressWarnings("FutureReturnValueIgnored")
 class OptionsTest {
@@ -80,16 +82,17 @@ class OptionsTest {
     assertEquals(before, config.getOptions());
   }
 
-  @Test
-  void aBadSpinIsRefusedBeforeAnythingMoves() {
-    String key = "hotverbs.netty.spin.micros";
+  @ParameterizedTest
+  @ValueSource(strings = {"hotverbs.netty.spin.micros", "hotverbs.netty.warmup.millis"})
+  void aBadTimeIsRefusedBeforeAnythingMoves(String key) {
+    String before = System.getProperty(key, "");
     try {
       System.setProperty(key, "long");
       assertMentions(key, assertThrows(IllegalArgumentException.class, HotverbsSocketChannel::new));
       assertMentions(
           key, assertThrows(IllegalArgumentException.class, HotverbsServerSocketChannel::new));
     } finally {
-      System.clearProperty(key);
+      System.setProperty(key, before);
     }
   }
 

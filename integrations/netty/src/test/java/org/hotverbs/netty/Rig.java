@@ -60,6 +60,11 @@ final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallba
 
   private static final int PATIENCE_SECONDS = 30;
 
+  static {
+    // Each of its forty seconds on two cores would be a test's.
+    System.setProperty("hotverbs.netty.warmup.millis", "0");
+  }
+
   /** A connection's two ends. */
   record Pair(Peer client, Peer server) {
     void assertCarries(int count) {

@@ -142,7 +142,7 @@ final class NettySuite {
     return new Child(Map.of(), command, LONGEST_LIFE);
   }
 
-  /** Flight's many jars stay in the module that tests it. */
+  /** Flight's many jars stay in the module that tests it. Its own traffic is its warm-up. */
   private Child startFlight(String transport) throws IOException {
     Path frameworks = work.resolve("../../frameworks/target");
     return new Child(
@@ -152,6 +152,7 @@ final class NettySuite {
             "--enable-native-access=ALL-UNNAMED",
             "--add-opens=java.base/java.nio=ALL-UNNAMED",
             "-Dsun.misc.unsafe.memory.access=allow",
+            "-Dhotverbs.netty.warmup.millis=0",
             "-cp",
             frameworks.resolve("test-classes")
                 + ":"

@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  *     side or has begun to send
  * @param silenceMillis how long the peer may be silent before the stream goes back to TCP
  * @param creditBytes how far the peer may write ahead of this end's reads after a move
+ * @param warmUpMillis how much work a process may spend on compiling the code for a move, before
+ *     its first that is not demanded
  */
 public record StreamOptions(
     FabricOptions fabric,
@@ -29,7 +31,8 @@ public record StreamOptions(
     int connectMillis,
     int greetingMillis,
     int silenceMillis,
-    int creditBytes) {
+    int creditBytes,
+    int warmUpMillis) {
   public StreamOptions {
     devices = List.copyOf(devices);
     demandsPeer |= secret != null;
@@ -41,7 +44,7 @@ public record StreamOptions(
   /** Returns the options of a stream that talks to any peer. */
   public static StreamOptions of(FabricOptions fabric) {
     return new StreamOptions(
-        fabric, List.of(), false, false, null, true, 30_000, 2_000, 30_000, 256 << 10);
+        fabric, List.of(), false, false, null, true, 30_000, 2_000, 30_000, 256 << 10, 15_000);
   }
 
   /** Returns whether the stream's bytes are encrypted. */

@@ -50,6 +50,10 @@ public final class SystemSettings {
     return number("hotverbs.netty.spin.micros", 100, 0);
   }
 
+  public static int warmUpMillis() {
+    return number("hotverbs.netty.warmup.millis", 15_000, 0);
+  }
+
   public static int number(String key, int fallback, int min) {
     String text = System.getProperty(key, "").strip();
     int value =

@@ -7,7 +7,7 @@ import java.util.function.DoubleSupplier;
 
 /** Lasts until the JIT compiler, which takes a core from the traffic, has been idle for a while. */
 final class Warmup {
-  private static final long LONGEST = Duration.ofSeconds(60).toNanos();
+  private static final long LONGEST = Duration.ofSeconds(120).toNanos();
 
   /** The compiler's time is counted only when a method is done, which can take a second. */
   private static final long QUIET = Duration.ofSeconds(3).toNanos();
@@ -31,10 +31,16 @@ final class Warmup {
 
   boolean isOver(long now) {
     long millis = compiler.getTotalCompilationTime();
-    if (millis - compilerMillis > QUIET_COMPILER_MILLIS) {
+    if (millis - compilerMillis > QUIET_COMPILER_MILLIS || preparesToMove()) {
       compilerMillis = millis;
       quietSince = now;
     }
     return now - start >= LONGEST || now - quietSince >= QUIET;
+  }
+
+  /** Until then the compiler works only now and then. */
+  private static boolean preparesToMove() {
+    return Thread.getAllStackTraces().keySet().stream()
+        .anyMatch(thread -> thread.getName().endsWith("stream-warm-up"));
   }
 }

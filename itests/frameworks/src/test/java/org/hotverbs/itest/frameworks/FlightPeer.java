@@ -29,7 +29,7 @@ public final class FlightPeer {
   private static final String HOST = "127.0.0.1";
   private static final int BATCH_MEBIBYTES = 8;
   private static final int ROWS = (BATCH_MEBIBYTES << 20) / Long.BYTES;
-  private static final Duration WARM_UP = Duration.ofSeconds(12);
+  private static final Duration WARM_UP = Duration.ofSeconds(25);
   private static final Duration MEASURED = Duration.ofSeconds(3);
 
   private final BufferAllocator allocator = new RootAllocator();

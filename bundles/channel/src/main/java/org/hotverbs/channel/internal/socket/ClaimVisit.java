@@ -52,8 +52,8 @@ final class ClaimVisit implements Doorman.Visit {
 
   @Override
   public void end() {
-    if (Opening.CLAIM.starts(first.flip(), Character.BYTES)) {
-      SideConnection.answer(socket, first.getChar(Opening.LENGTH));
+    if (Opening.CLAIM.starts(first.flip(), SideConnection.CLAIM_BYTES)) {
+      SideConnection.answer(socket, first);
       result.complete(null);
     } else {
       var unused = Entrance.admit(socket, options, first).thenAccept(result::complete);

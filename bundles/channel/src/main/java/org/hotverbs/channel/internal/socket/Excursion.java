@@ -6,6 +6,7 @@ import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.Consumer;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelHandler;
 import org.hotverbs.channel.ChannelOptions;
@@ -51,7 +52,7 @@ final class Excursion implements ChannelHandler {
 
   final ByteBuffer marker = ByteBuffer.wrap(HmacChallenge.nonce(), 0, StreamInput.MARKER_BYTES);
 
-  private final MovableStream stream;
+  private final Consumer<Excursion> whenEnded;
   private final SocketStream.Owner owner;
   private final Endpoint endpoint;
   private final DomainLoop loop;
@@ -71,17 +72,22 @@ final class Excursion implements ChannelHandler {
   private long sent;
   private long received;
 
-  /** Starts the channel on a side connection. */
-  Excursion(MovableStream stream, SocketStream.Owner owner, Domain domain, SocketChannel side)
+  /** Starts the channel on a side connection. {@code whenEnded} runs with no lock held. */
+  Excursion(
+      StreamOptions options,
+      boolean isClient,
+      SocketStream.Owner owner,
+      SocketChannel side,
+      Consumer<Excursion> whenEnded)
       throws IOException {
-    this.stream = stream;
+    this.whenEnded = whenEnded;
     this.owner = owner;
-    endpoint = domain.createEndpoint(channelOptions(stream.options(), (DomainHandle) domain));
+    Domain domain = owner.domain();
+    endpoint = domain.createEndpoint(channelOptions(options, (DomainHandle) domain));
     LocalEndpoint local = (LocalEndpoint) endpoint;
     loop = local.services().loop;
     try {
-      connection =
-          SideSession.start(local, side, stream.isClient, settled::countDown, this::keepBytes);
+      connection = SideSession.start(local, side, isClient, settled::countDown, this::keepBytes);
     } catch (IOException | RuntimeException e) {
       endpoint.close();
       throw e;
@@ -189,7 +195,7 @@ final class Excursion implements ChannelHandler {
     unread = ((OwnInbox) ending.protocol.inbox).drain();
     messageBytes = ending.protocol.receives.messageBytes();
     // The stream's lock comes before the domain's.
-    Background.execute(() -> stream.channelEnded(this));
+    Background.execute(() -> whenEnded.accept(this));
   }
 
   private static ChannelOptions channelOptions(StreamOptions options, DomainHandle domain) {

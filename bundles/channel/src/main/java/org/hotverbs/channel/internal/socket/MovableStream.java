@@ -313,16 +313,16 @@ final class MovableStream implements SocketStream {
       return CompletableFuture.completedFuture(Optional.of(reason));
     }
     place = Place.MOVING;
-    return CompletableFuture.supplyAsync(new Move(this, null)::run, Background.CLIENT_MOVES);
+    return CompletableFuture.supplyAsync(new Move(this)::run, Background.CLIENT_MOVES);
   }
 
   /** Starts a server's move. Anybody can ask for one, so this disturbs no other. */
-  synchronized void claimed(SocketChannel side) throws Obstacle {
+  synchronized void claimed(SocketChannel side, Move.Urgency urgency) throws Obstacle {
     if (place != Place.TCP || closing.isLast()) {
       throw new Obstacle(TcpCause.FAULT, "the server is moving or closing the connection");
     }
     place = Place.MOVING;
-    Background.SERVER_MOVES.execute(new Move(this, side)::run);
+    Background.SERVER_MOVES.execute(new Move(this, side, urgency)::run);
   }
 
   synchronized Owner awaitOwner() throws InterruptedException, Obstacle {
@@ -427,7 +427,8 @@ final class MovableStream implements SocketStream {
     comeBack(obstacle);
     place = Place.TCP;
     reason = obstacle;
-    rest(0);
+    // An end that is warming up is asked again as soon as the pace allows.
+    rest(obstacle.cause() == TcpCause.MOVING ? Long.MAX_VALUE : 0);
   }
 
   synchronized void channelEnded(Excursion way) {

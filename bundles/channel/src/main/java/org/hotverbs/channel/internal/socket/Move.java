@@ -11,7 +11,6 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
-import org.hotverbs.channel.Domain;
 import org.hotverbs.channel.TcpCause;
 import org.hotverbs.channel.internal.loop.Deadlines;
 import org.hotverbs.channel.internal.wire.Reason;
@@ -31,6 +30,15 @@ import org.jspecify.annotations.Nullable;
  * and lose nothing.
  */
 final class Move {
+  /** When a client wants to move. The order is that of the wire. */
+  enum Urgency {
+    AT_ONCE,
+    /** Once the server has had its {@link WarmUp}. */
+    WHEN_WARM,
+    /** The client has yet to have its own, and asks only whether a move could follow. */
+    LATER
+  }
+
   /** How long each step may take while it holds up a writer. */
   private static final Duration STEP = Duration.ofMillis(500);
 
@@ -39,13 +47,28 @@ final class Move {
 
   private static final AtomicBoolean WARNED = new AtomicBoolean();
 
+  private static final Reason COLD =
+      new Reason(TcpCause.MOVING, "the code for a better link is being compiled");
+
   private final MovableStream stream;
+  private final Urgency urgency;
   private @Nullable SocketChannel side;
 
+  /** Makes a client's move. */
+  Move(MovableStream stream) {
+    this(
+        stream,
+        null,
+        stream.movesAtOnce()
+            ? Urgency.AT_ONCE
+            : WarmUp.isOver(stream.options()) ? Urgency.WHEN_WARM : Urgency.LATER);
+  }
+
   /** A server's move has the side connection that asks for it. */
-  Move(MovableStream stream, @Nullable SocketChannel side) {
+  Move(MovableStream stream, @Nullable SocketChannel side, Urgency urgency) {
     this.stream = stream;
     this.side = side;
+    this.urgency = urgency;
   }
 
   /** Returns how many bytes an end receives on the channel before those of the application. */
@@ -68,6 +91,7 @@ final class Move {
       // A server does not know a connection that has ended, and that says nothing of the path.
       if (stream.isClient
           && obstacle.cause() != TcpCause.FAULT
+          && obstacle.cause() != TcpCause.MOVING
           && !(obstacle.cause() == TcpCause.PROXY && stream.isOver())) {
         KnownServers.refused(stream.remote, obstacle);
       }
@@ -102,11 +126,18 @@ final class Move {
     }
     SocketStream.Owner owner = stream.awaitOwner();
     requireMeans(owner);
-    SocketChannel dialled = SideConnection.dial(stream);
+
+    SocketChannel dialled = SideConnection.dial(stream, urgency);
     side = dialled;
-    Domain domain = owner.domain();
-    SideConnection.awaitAgreement(dialled, patience());
-    Excursion way = open(owner, domain, dialled);
+    try {
+      SideConnection.awaitAgreement(dialled, patience());
+    } catch (Obstacle e) {
+      if (e.reason().cause() == TcpCause.MOVING) {
+        WarmUp.start(owner.rdma(), stream.options());
+      }
+      throw e;
+    }
+    Excursion way = open(owner, dialled);
     leave(way);
     follow(way);
     way.channel().send(ByteBuffer.allocate(1), patience());
@@ -118,9 +149,14 @@ final class Move {
   private void asServer() throws IOException, Obstacle, InterruptedException {
     SocketStream.Owner owner = stream.awaitOwner();
     requireMeans(owner);
-    Domain domain = owner.domain();
+    if (urgency == Urgency.LATER
+        || (urgency == Urgency.WHEN_WARM && !WarmUp.isOver(stream.options()))) {
+      WarmUp.start(owner.rdma(), stream.options());
+      throw new Obstacle(COLD);
+    }
+    owner.domain(); // A failure to open it is a refusal.
     SideConnection.agree(Objects.requireNonNull(side));
-    Excursion way = open(owner, domain, side);
+    Excursion way = open(owner, side);
     follow(way);
     leave(way);
     receive(way, 1);
@@ -150,9 +186,10 @@ final class Move {
     }
   }
 
-  private Excursion open(SocketStream.Owner owner, Domain domain, SocketChannel session)
+  private Excursion open(SocketStream.Owner owner, SocketChannel session)
       throws IOException, Obstacle, InterruptedException {
-    Excursion way = new Excursion(stream, owner, domain, session);
+    Excursion way =
+        new Excursion(stream.options(), stream.isClient, owner, session, stream::channelEnded);
     side = null;
     stream.begin(way, owner);
     way.awaitDevice();

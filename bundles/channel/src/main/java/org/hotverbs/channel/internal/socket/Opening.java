@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
  * length, no TLS record, and a whole but invalid HTTP request, so those answer or hang up.
  */
 enum Opening {
-  /** A side connection. The client's port of the connection to move follows. */
+  /** A side connection. The client's port of the connection to move follows, and its urgency. */
   CLAIM('m'),
   /** The server's first answer to that. */
   CLAIM_HEARD('a'),

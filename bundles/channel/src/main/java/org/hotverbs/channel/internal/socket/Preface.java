@@ -54,7 +54,7 @@ final class Preface {
    */
   void answer(ByteBuffer first) {
     try {
-      if (!isClient && Opening.CLAIM.starts(first, Character.BYTES)) {
+      if (!isClient && Opening.CLAIM.starts(first, SideConnection.CLAIM_BYTES)) {
         output.owe(Opening.CLAIM_HEARD.with(0).flip());
         output.owe(SideConnection.refusal(SideConnection.UNKNOWN));
         turnAway(first, null);

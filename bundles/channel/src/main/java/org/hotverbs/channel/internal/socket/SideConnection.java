@@ -21,6 +21,9 @@ import org.hotverbs.channel.internal.wire.Reason;
  */
 final class SideConnection {
 
+  /** What follows the opening of a claim: the client's port, and its urgency. */
+  static final int CLAIM_BYTES = 3;
+
   private static final int AGREED = 0xFF;
   private static final int MAX_TEXT_BYTES = 255;
 
@@ -35,11 +38,17 @@ final class SideConnection {
   private SideConnection() {}
 
   /** Returns a blocking socket whose server has shown that it is Hotverbs. */
-  static SocketChannel dial(MovableStream stream) throws IOException, Obstacle {
+  static SocketChannel dial(MovableStream stream, Move.Urgency urgency)
+      throws IOException, Obstacle {
     int patience = stream.options().greetingMillis();
     SocketChannel side = connect(stream, patience);
     try {
-      side.write(Opening.CLAIM.with(Character.BYTES).putChar((char) stream.local.getPort()).flip());
+      side.write(
+          Opening.CLAIM
+              .with(CLAIM_BYTES)
+              .putChar((char) stream.local.getPort())
+              .put((byte) urgency.ordinal())
+              .flip());
       side.socket().setSoTimeout(patience);
       if (Opening.CLAIM_HEARD.starts(
           ByteBuffer.wrap(side.socket().getInputStream().readNBytes(Opening.LENGTH)), 0)) {
@@ -68,8 +77,18 @@ final class SideConnection {
     }
   }
 
-  /** Takes a side connection that names a client's port. It does not wait. */
-  static void answer(SocketChannel side, int port) {
+  /**
+   * Takes a side connection with its claim, which starts at the buffer's first byte. It does not
+   * wait.
+   */
+  static void answer(SocketChannel side, ByteBuffer claim) {
+    int port = claim.getChar(Opening.LENGTH);
+    Move.Urgency[] urgencies = Move.Urgency.values();
+    Move.Urgency urgency =
+        urgencies[
+            Math.min(
+                urgencies.length - 1,
+                Byte.toUnsignedInt(claim.get(Opening.LENGTH + Character.BYTES)))];
     Socket socket = side.socket();
     MovableStream stream =
         Streams.accepted(
@@ -79,7 +98,7 @@ final class SideConnection {
       if (stream == null) {
         throw new Obstacle(UNKNOWN);
       }
-      stream.claimed(side);
+      stream.claimed(side, urgency);
     } catch (IOException e) {
       close(side);
     } catch (Obstacle e) {

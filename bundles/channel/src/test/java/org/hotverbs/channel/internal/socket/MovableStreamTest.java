@@ -1,8 +1,10 @@
 package org.hotverbs.channel.internal.socket;
 
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.net.InetAddress;
@@ -20,6 +22,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.Domain;
+import org.hotverbs.channel.TcpCause;
 import org.hotverbs.channel.internal.wire.Reason;
 import org.hotverbs.channel.socket.SocketStream;
 import org.hotverbs.channel.socket.StreamOptions;
@@ -39,7 +42,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class MovableStreamTest {
   private static final int STAYS = Integer.getInteger("hotverbs.moves", 300) / 6;
   private static final Duration PATIENCE = Duration.ofSeconds(60).plusMillis(200L * STAYS);
-  private static final StreamOptions OPTIONS = StreamOptions.of(FabricOptions.UNSET);
+  private static final StreamOptions OPTIONS = warmingUpFor(0);
 
   /** Its length is a prime, so that no loss or repeat goes unseen. */
   private static final byte[] PATTERN = new byte[1_000_003];
@@ -121,6 +124,21 @@ class MovableStreamTest {
     manager.close();
   }
 
+  private static StreamOptions warmingUpFor(int millis) {
+    return new StreamOptions(
+        FabricOptions.UNSET,
+        List.of(),
+        false,
+        false,
+        null,
+        true,
+        30_000,
+        2_000,
+        30_000,
+        256 << 10,
+        millis);
+  }
+
   private void acceptSideConnection() throws IOException {
     SocketChannel side = port.accept();
     if (side != null) {
@@ -184,16 +202,47 @@ class MovableStreamTest {
   }
 
   @Test
+  void aStreamStaysOnTcpUntilItsCodeHasBeenWarmedUp() throws Exception {
+    client.stream.setOptions(warmingUpFor(300));
+    server.stream.setOptions(warmingUpFor(300));
+    assertEquals(TcpCause.MOVING, tryToMove().orElseThrow().cause());
+    assertTrue(client.stream.status().reason().contains("compiled"));
+
+    await().atMost(PATIENCE).until(() -> tryToMove().isEmpty());
+    assertEquals(Optional.of("soft0"), client.stream.device());
+  }
+
+  private Optional<Reason> tryToMove() throws IOException {
+    CompletableFuture<Optional<Reason>> move = client.stream.move();
+    while (!move.isDone()) {
+      acceptSideConnection();
+      client.write(100);
+      server.read(200_000);
+      client.read(200_000);
+    }
+    return move.join();
+  }
+
+  @Test
+  void aRehearsalRunsOnTheDeviceAndLeavesNothingOpen() throws Exception {
+    List<?> before = manager.resources();
+    new Rehearsal(manager, OPTIONS).play();
+    assertTrue(manager.device("soft0").counters(1).get("shm_received_packets") > 1000);
+    assertEquals(before, manager.resources());
+  }
+
+  @Test
   void aStrangerThatNamesTheConnectionGetsNoByteAndDisturbsNothing() throws Exception {
     int victim = client.stream.local.getPort();
     SocketChannel side = SocketChannel.open().setOption(StandardSocketOptions.SO_REUSEADDR, true);
     side.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), SidePorts.of(victim, 0)))
         .connect(port.getLocalAddress());
-    side.write(Opening.CLAIM.with(2).putChar((char) victim).flip());
+    side.write(Opening.CLAIM.with(3).putChar((char) victim).put((byte) 0).flip());
     acceptSideConnection();
     side.socket().getInputStream().readNBytes(Opening.LENGTH);
     SideConnection.awaitAgreement(side, PATIENCE);
-    Excursion stranger = new Excursion(client.stream, client, client.domain, side);
+    Excursion stranger =
+        new Excursion(client.stream.options(), true, client, side, client.stream::channelEnded);
     stranger.awaitDevice();
     Channel channel = stranger.channel();
     assertEquals(
