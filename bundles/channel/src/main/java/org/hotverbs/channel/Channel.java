@@ -108,6 +108,13 @@ public interface Channel extends AutoCloseable {
   /** Yields the next message, or null at the end. */
   CompletableFuture<@Nullable ByteBuffer> receiveAsync(Duration timeout);
 
+  /**
+   * Puts the next message at the buffer's position, and yields its length or {@link #END}. The
+   * buffer must be left alone until the future is done. If the message does not fit, the future
+   * fails with an {@link IllegalArgumentException}, and it stays the next message.
+   */
+  CompletableFuture<Integer> receiveAsync(ByteBuffer into, Duration timeout);
+
   /** Returns the length of the next message, {@link #NONE} or {@link #END}, and takes nothing. */
   int nextLength();
 

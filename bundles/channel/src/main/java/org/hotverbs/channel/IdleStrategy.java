@@ -5,7 +5,8 @@ import java.util.concurrent.TimeUnit;
 /**
  * How a thread waits for its next message, be it a blocking call or an event loop. It spins only
  * while spinning has lately paid, and yields while it does. When answers come late, ever more waits
- * go straight to sleep. One thread at a time may use it.
+ * go straight to sleep, and all do for a while when spins lose their core. One thread at a time may
+ * use it.
  */
 public final class IdleStrategy {
   /** Long enough for a peer that was asleep to wake and answer. */
@@ -18,7 +19,15 @@ public final class IdleStrategy {
   private static final long PREEMPTED_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
   private static final int MAX_PENALTY = 1024;
-  private static final int PREEMPTION_PENALTY = 64;
+
+  /**
+   * The time that spins lose to other threads may be one part in so many, after a first few
+   * milliseconds.
+   */
+  private static final int PARTS_FOR_EACH_LOST = 20;
+
+  private static final long CREDIT_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+  private static final long MAX_DEBT_NANOS = TimeUnit.MILLISECONDS.toNanos(600);
 
   /** Each so many good spins in a row halve the penalty. */
   private static final int SPINS_TO_RECOVER = 64;
@@ -27,6 +36,11 @@ public final class IdleStrategy {
   private int penalty;
   private int waitsToSkip;
   private int goodSpins;
+
+  /** When the time that was lost will have been made up for. */
+  private long paidAt = System.nanoTime();
+
+  private boolean inDebt;
 
   /** Spins for so long at most. With 0 it never does. */
   public IdleStrategy(long spinNanos) {
@@ -39,7 +53,8 @@ public final class IdleStrategy {
       waitsToSkip--;
       return false;
     }
-    return spinNanos > 0;
+    inDebt = inDebt && paidAt - System.nanoTime() > CREDIT_NANOS;
+    return spinNanos > 0 && !inDebt;
   }
 
   /** Returns whether a spin that has lasted so long may go on. */
@@ -70,15 +85,22 @@ public final class IdleStrategy {
 
   /** Ends a spin. */
   public void spun(long nanos, boolean answered) {
-    if (answered && nanos < PREEMPTED_NANOS) {
+    if (nanos >= Math.max(PREEMPTED_NANOS, 2 * spinNanos)) {
+      long now = System.nanoTime();
+      paidAt =
+          now
+              + Math.min(
+                  MAX_DEBT_NANOS,
+                  Math.max(0, paidAt - now) + Math.min(CREDIT_NANOS, PARTS_FOR_EACH_LOST * nanos));
+      inDebt = true;
+    } else if (answered) {
       if (++goodSpins % SPINS_TO_RECOVER == 0) {
         penalty /= 2;
       }
     } else {
       goodSpins = 0;
       waitsToSkip = penalty;
-      penalty =
-          Math.min(MAX_PENALTY, 2 * penalty + (nanos < PREEMPTED_NANOS ? 1 : PREEMPTION_PENALTY));
+      penalty = Math.min(MAX_PENALTY, 2 * penalty + 1);
     }
   }
 }

@@ -3,6 +3,7 @@ package org.hotverbs.channel;
 import static org.awaitility.Awaitility.await;
 import static org.hotverbs.rdma.RdmaException.Kind.CLOSED;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -15,6 +16,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
@@ -170,6 +172,37 @@ class FuturesTest extends Hosts {
     waiter.join();
     assertEquals(!end.equals("interrupt"), next.isDone());
     assertEquals(end.equals("message"), next.isDone() && !next.isCompletedExceptionally());
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 5, 100_000})
+  void aFutureFillsTheCallersBuffer(int length) throws Exception {
+    open(options(), options());
+    connect();
+    ByteBuffer into = ByteBuffer.allocateDirect(length + 3).position(3);
+    CompletableFuture<Integer> received = server.receiveAsync(into, SOON);
+    client.send(message(1, length), SOON);
+    client.shutdownOutput();
+    assertEquals(length, received.get());
+    assertEquals(message(1, length), into.flip().position(3));
+    assertEquals(Channel.END, server.receiveAsync(into, SOON).get());
+  }
+
+  @Test
+  void aMessageThatDoesNotFitFailsItsFutureAndIsLeftForTheNext() throws Exception {
+    open(options(), options());
+    connect();
+    CompletableFuture<Integer> tooShort = server.receiveAsync(ByteBuffer.allocate(4), SOON);
+    CompletableFuture<Integer> readOnly =
+        server.receiveAsync(ByteBuffer.allocate(5).asReadOnlyBuffer(), SOON);
+    CompletableFuture<Integer> fits = server.receiveAsync(ByteBuffer.allocate(5), SOON);
+    client.send(message(1, 5), SOON);
+    assertEquals(5, fits.get());
+    for (CompletableFuture<Integer> refused : List.of(tooShort, readOnly)) {
+      assertInstanceOf(
+          IllegalArgumentException.class,
+          assertThrows(ExecutionException.class, refused::get).getCause());
+    }
   }
 
   @Test

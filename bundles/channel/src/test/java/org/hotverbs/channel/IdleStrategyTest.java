@@ -1,5 +1,6 @@
 package org.hotverbs.channel;
 
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -31,6 +32,19 @@ class IdleStrategyTest {
   @Test
   void aSpinThatLostItsCoreCountsAsAFailure() {
     assertTrue(spinsIn(1000, 3_000_000, true) < 10);
+  }
+
+  @Test
+  void onlyTimeMakesUpForSpinsThatLostTheirCore() {
+    policy.spun(3_000_000, true);
+    assertTrue(policy.shouldSpin(), "one hiccup says nothing of the host");
+    long start = System.nanoTime();
+    for (int i = 0; i < 100; i++) {
+      policy.spun(30_000_000, true);
+      policy.slept(1000);
+    }
+    await().until(policy::shouldSpin);
+    assertTrue(System.nanoTime() - start >= 400_000_000);
   }
 
   @Test

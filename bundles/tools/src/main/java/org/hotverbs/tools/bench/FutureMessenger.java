@@ -12,10 +12,12 @@ import org.jspecify.annotations.Nullable;
 final class FutureMessenger implements Messenger {
   private final Channel channel;
   private final ByteBuffer outbound;
+  private final ByteBuffer inbound;
 
   FutureMessenger(Channel channel, int size) {
     this.channel = channel;
     outbound = ByteBuffer.allocateDirect(size);
+    inbound = ByteBuffer.allocateDirect(size);
   }
 
   @Override
@@ -25,8 +27,7 @@ final class FutureMessenger implements Messenger {
 
   @Override
   public int receive(int expected) throws IOException, InterruptedException {
-    ByteBuffer message = await(channel.receiveAsync(Spinner.PATIENCE));
-    return message == null ? Channel.END : message.remaining();
+    return Objects.requireNonNull(await(channel.receiveAsync(inbound.clear(), Spinner.PATIENCE)));
   }
 
   static <T> @Nullable T await(Future<T> future) throws IOException, InterruptedException {

@@ -121,6 +121,11 @@ public final class ChannelHandle implements Channel, Connection.Client {
   }
 
   @Override
+  public CompletableFuture<Integer> receiveAsync(ByteBuffer into, Duration timeout) {
+    return receiver.receiveAsync(into, timeout);
+  }
+
+  @Override
   public int nextLength() {
     return receiver.nextLength();
   }

@@ -1,9 +1,13 @@
 package org.hotverbs.channel.internal.api;
 
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import org.hotverbs.channel.internal.loop.Task;
 import org.hotverbs.channel.internal.loop.WaitQueue;
 import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +22,9 @@ public final class CompletionOrder {
   private static final int COMPLETIONS_PER_TURN = 16;
 
   private static final int MAX_SKIPS = 64;
+  private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+
+  private static final ThreadLocal<Boolean> IN_CALLBACK = ThreadLocal.withInitial(() -> false);
 
   final CallbackThreads threads;
   final LinkedQueue.Node<CompletionOrder> inReady = new LinkedQueue.Node<>(this);
@@ -45,11 +52,15 @@ public final class CompletionOrder {
   /** The last future that had to wait was completed so, and the next is likely to be. */
   private boolean callerWaits;
 
-  private CallbackThreads.@Nullable Turn current;
+  /** The thread whose turn it is. */
+  private @Nullable Thread current;
+
+  private final Task watchdog;
 
   public CompletionOrder(CallbackThreads threads, @Nullable Executor executor) {
     this.threads = threads;
     this.executor = executor;
+    watchdog = new Task(threads.loop, this::look);
   }
 
   void letCallersWaitOn(WaitQueue queue) {
@@ -68,7 +79,7 @@ public final class CompletionOrder {
     }
     settled.add(promise.inOrder);
     if (served) {
-      threads.watch();
+      watch();
     } else if (promise == awaited && promise.getNumberOfDependents() == 0) {
       served = true;
       callersTurn = true;
@@ -121,7 +132,7 @@ public final class CompletionOrder {
     }
     threads.loop.lock();
     try {
-      if (!served && awaited == null && !threads.isInCallback()) {
+      if (!served && awaited == null && !IN_CALLBACK.get()) {
         awaited = promise;
         try {
           queue.await(Promise::hasEnded, promise, deadline);
@@ -130,7 +141,7 @@ public final class CompletionOrder {
           if (callersTurn) {
             callersTurn = false;
             callerWaits = true;
-            takeTurn(threads.new Turn(false), 1);
+            takeTurn(1);
           }
         }
       }
@@ -139,29 +150,43 @@ public final class CompletionOrder {
     }
   }
 
-  boolean waitsBehind(CallbackThreads.Turn turn) {
-    return current == turn && !settled.isEmpty();
+  private void watch() {
+    if (!watchdog.hasTime()) {
+      watchdog.scheduleAfter(LOOK_NANOS);
+    }
   }
 
   /** Lets the next futures pass a callback that may be waiting for one of them. */
-  void overtake() {
-    current = null;
-    askForThread();
+  private void look() {
+    if (current == null || settled.isEmpty()) {
+      return;
+    }
+    Object blocker = LockSupport.getBlocker(current);
+    if (blocker != null && blocker.getClass().getNestHost() == CompletableFuture.class) {
+      current = null;
+      askForThread();
+    } else {
+      watch();
+    }
   }
 
   /** Completes some futures on this thread, letting go of the lock for each. */
-  void takeTurn(CallbackThreads.Turn turn) {
-    takeTurn(turn, COMPLETIONS_PER_TURN);
+  void takeTurn() {
+    takeTurn(COMPLETIONS_PER_TURN);
   }
 
   @SuppressWarnings("LockNotBeforeTry")
-  private void takeTurn(CallbackThreads.Turn turn, int most) {
-    current = turn;
-    turn.begin(this);
+  private void takeTurn(int most) {
+    Thread own = Thread.currentThread();
+    boolean nested = IN_CALLBACK.get();
+    IN_CALLBACK.set(true);
+    current = own;
     try {
-      for (int i = 0; i < most && current == turn && !settled.isEmpty(); i++) {
+      for (int i = 0; i < most && own.equals(current) && !settled.isEmpty(); i++) {
         Promise<?> promise = Objects.requireNonNull(settled.poll());
-        turn.nextCallback();
+        if (!settled.isEmpty()) {
+          watch();
+        }
         threads.loop.unlock();
         try {
           promise.deliver();
@@ -170,8 +195,8 @@ public final class CompletionOrder {
         }
       }
     } finally {
-      turn.end();
-      if (current == turn) {
+      IN_CALLBACK.set(nested);
+      if (own.equals(current)) {
         current = null;
         served = false;
         if (!settled.isEmpty()) {
@@ -194,9 +219,7 @@ public final class CompletionOrder {
     // An executor may run a task at once, and a callback must not block whoever does the domain's
     // work.
     threads.loop.run(
-        Thread.currentThread().equals(submitter)
-            ? () -> threads.add(this)
-            : () -> takeTurn(threads.new Turn(false)));
+        Thread.currentThread().equals(submitter) ? () -> threads.add(this) : this::takeTurn);
   }
 
   private void submit() {

@@ -21,11 +21,25 @@ final class Receiver {
   private static final String NO_MESSAGE = "no message came";
   private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
+  /** A receive that waits: for a buffer of its own, or with the caller's. */
+  private abstract class PendingReceive<T extends @Nullable Object> extends Promise<T> {
+    final LinkedQueue.Node<PendingReceive<?>> node = new LinkedQueue.Node<>(this);
+
+    PendingReceive() {
+      super(channel.completions);
+    }
+
+    /** Returns the memory for a message, or null at the end. */
+    abstract @Nullable ByteBuffer placeFor(int length);
+
+    abstract T resultOf(@Nullable ByteBuffer filled, int length);
+  }
+
   private final ChannelHandle channel;
   private final Connection connection;
   private final DomainLoop loop;
   private final @Nullable OwnInbox own;
-  private final LinkedQueue<Promise<@Nullable ByteBuffer>> pending = new LinkedQueue<>();
+  private final LinkedQueue<PendingReceive<?>> pending = new LinkedQueue<>();
   private final BooleanSupplier hasNext = this::hasNext;
 
   /** The handler has been told of the next message, and the application has not taken it. */
@@ -144,23 +158,56 @@ final class Receiver {
   }
 
   CompletableFuture<@Nullable ByteBuffer> receiveAsync(Duration timeout) {
+    return start(
+        new PendingReceive<@Nullable ByteBuffer>() {
+          @Override
+          @Nullable ByteBuffer placeFor(int length) {
+            return bufferFor(length);
+          }
+
+          @Override
+          @Nullable ByteBuffer resultOf(@Nullable ByteBuffer filled, int length) {
+            return filled == null ? null : filled.flip();
+          }
+        },
+        timeout);
+  }
+
+  CompletableFuture<Integer> receiveAsync(ByteBuffer into, Duration timeout) {
+    Objects.requireNonNull(into, "into");
+    return start(
+        new PendingReceive<Integer>() {
+          @Override
+          @Nullable ByteBuffer placeFor(int length) {
+            requireRoom(length, into);
+            return length == Channel.END ? null : into;
+          }
+
+          @Override
+          Integer resultOf(@Nullable ByteBuffer filled, int length) {
+            return length;
+          }
+        },
+        timeout);
+  }
+
+  private <T extends @Nullable Object> CompletableFuture<T> start(
+      PendingReceive<T> receive, Duration timeout) {
     Objects.requireNonNull(timeout, "timeout");
-    Promise<@Nullable ByteBuffer> promise = new Promise<>(channel.completions);
     loop.run(
         () -> {
-          if (!pending.isEmpty() || !serve(promise)) {
-            LinkedQueue.Node<Promise<@Nullable ByteBuffer>> node = new LinkedQueue.Node<>(promise);
-            promise.whenGivenUp(connection::changed);
-            promise.waitAt(node, timeout, () -> channel.unlessResuming(NO_MESSAGE));
-            pending.add(node);
+          if (!pending.isEmpty() || !serve(receive)) {
+            receive.whenGivenUp(connection::changed);
+            receive.waitAt(receive.node, timeout, () -> channel.unlessResuming(NO_MESSAGE));
+            pending.add(receive.node);
           }
         });
-    return promise;
+    return receive;
   }
 
   /** Completes the futures that have a message now. Needs the lock. */
   void serve() {
-    for (Promise<@Nullable ByteBuffer> next = pending.peek();
+    for (PendingReceive<?> next = pending.peek();
         next != null && serve(next);
         next = pending.peek()) {}
     if (dropping && own != null) {
@@ -188,7 +235,7 @@ final class Receiver {
     announced = value;
   }
 
-  private boolean serve(Promise<@Nullable ByteBuffer> promise) {
+  private <T extends @Nullable Object> boolean serve(PendingReceive<T> promise) {
     try {
       int length =
           inbox().isLent() && connection.state() != Channel.State.CLOSED ? Channel.NONE : peek();
@@ -196,16 +243,21 @@ final class Receiver {
         return false;
       }
       // Allocated first, so that the future can still fail for want of memory.
-      ByteBuffer message = bufferFor(length);
+      ByteBuffer place = promise.placeFor(length);
       promise.leaveQueue();
       if (!promise.claim()) {
         return true;
-      } else if (promise.hasWaited()) {
-        promise.settle(fill(message), null);
-      } else {
-        promise.succeedUnseen(fill(message));
       }
-    } catch (RdmaException e) {
+      if (place != null) {
+        inbox().moveTo(place);
+        taken();
+      }
+      if (promise.hasWaited()) {
+        promise.settle(promise.resultOf(place, length), null);
+      } else {
+        promise.succeedUnseen(promise.resultOf(place, length));
+      }
+    } catch (RdmaException | IllegalArgumentException e) {
       promise.failIfUnclaimed(e);
     }
     return true;
@@ -302,7 +354,7 @@ final class Receiver {
         || (inbox.isEmpty() && connection.protocol.receives.isFinished());
   }
 
-  private int take(int length, ByteBuffer into) {
+  private static void requireRoom(int length, ByteBuffer into) {
     if (length > into.remaining() || into.isReadOnly()) {
       throw new IllegalArgumentException(
           "the next message needs a larger, writable buffer, and stays queued: length="
@@ -310,6 +362,10 @@ final class Receiver {
               + " remaining="
               + into.remaining());
     }
+  }
+
+  private int take(int length, ByteBuffer into) {
+    requireRoom(length, into);
     if (length >= 0) {
       inbox().moveTo(into);
       taken();

@@ -4,7 +4,6 @@ import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.hotverbs.channel.IdleStrategy;
@@ -21,7 +20,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DomainLoop {
   /** Queueing for the lock allocates. */
-  private static final int LOCK_SPINS = 1000;
+  private static final int LOCK_SPINS = 16;
+
+  /** While waiters spin, a yield has lately cost less than a sleep. */
+  private static final int LOCK_YIELDS = 32;
 
   private static final long TROUBLE_LOG_NANOS = TimeUnit.SECONDS.toNanos(10);
 
@@ -30,8 +32,16 @@ public final class DomainLoop {
   public final ControlLoop control;
 
   final LinkedQueue<Task> runnable = new LinkedQueue<>();
+
   final Timers timers = new Timers();
   final IdleStrategy spin = new IdleStrategy(IdleStrategy.DEFAULT_SPIN_NANOS);
+
+  /** How many threads spin now. It is read without the lock too, as a hint. */
+  int spinners;
+
+  /** How many waits have been answered. */
+  long answers;
+
   final List<CompletionPoller> pollers = new ArrayList<>();
 
   /** The poller that last had completions, on whose device a waiter for any channel sleeps. */
@@ -54,11 +64,14 @@ public final class DomainLoop {
   /** Never throws, so that a {@code finally} block can rely on it. */
   @SuppressWarnings({"LockNotBeforeTry", "ThreadPriorityCheck"})
   public void lock() {
-    for (int i = 0; i < LOCK_SPINS; i++) {
+    for (int i = 0; i < LOCK_SPINS || (i < LOCK_SPINS + LOCK_YIELDS && spinners > 0); i++) {
       if (lock.tryLock()) {
         return;
+      } else if (i < LOCK_SPINS) {
+        Thread.onSpinWait();
+      } else {
+        Thread.yield();
       }
-      Thread.onSpinWait();
     }
     try {
       lock.lock();
@@ -165,15 +178,6 @@ public final class DomainLoop {
       trouble = fault;
       afterUnlock(troubleReport);
     }
-  }
-
-  /** Returns whether a thread that is not the caller waits for the lock. */
-  public boolean isWantedBy(Thread thread) {
-    return lock.hasQueuedThread(thread);
-  }
-
-  public Condition newCondition() {
-    return lock.newCondition();
   }
 
   /**

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class WaitQueue {
   private static final MethodHandle IS_VIRTUAL = isVirtualHandle();
 
+  private static final long MAX_TURNS_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
   private static final long MAX_BULK_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
 
   private final DomainLoop loop;
@@ -86,12 +87,15 @@ public final class WaitQueue {
     long allowance = Math.min(Math.min(MAX_BULK_NANOS, bulkBytes.getAsLong()), deadline - start);
     if (first != null
         && deadline - start >= IdleStrategy.DEFAULT_SPIN_NANOS
-        && spin(first, test, argument, start, allowance)) {
+        && spin(first, test, argument, start, allowance, deadline)) {
       return true;
     }
+    long answersBefore = loop.answers;
     boolean answered = sleep(test, argument, deadline);
-    if (allowance > 0) {
-      // Waits for bulk are few, so a penalty that counts them would last for seconds.
+    loop.answers += answered ? 1 : 0;
+    // Waits for bulk are few, so a penalty that counts them would last for seconds. And threads
+    // that all sleep make each other too slow to spin for.
+    if (allowance > 0 || loop.answers - answersBefore > 1) {
       loop.spin.slept(System.nanoTime() - start - allowance);
     }
     return answered;
@@ -117,21 +121,42 @@ public final class WaitQueue {
 
   @SuppressWarnings("LockNotBeforeTry")
   private <A> boolean spin(
-      CompletionPoller poller, Predicate<A> test, A argument, long start, long allowance) {
+      CompletionPoller poller,
+      Predicate<A> test,
+      A argument,
+      long start,
+      long allowance,
+      long deadline) {
     if (!loop.spin.shouldSpin() || isVirtual()) {
       return false;
     }
     boolean answered;
-    long spent = 0;
-    do {
-      loop.runTasksAndUnlock();
-      IdleStrategy.pause(spent);
-      loop.lock();
-      poller.poll();
-      answered = test.test(argument);
-      spent = System.nanoTime() - start;
-    } while (!answered && loop.spin.mayGoOn(spent - allowance));
-    loop.spin.spun(spent - allowance, answered);
+    long answers = loop.answers;
+    long lastAnswer = start;
+    long quiet = 0;
+    long now;
+    loop.spinners++;
+    try {
+      do {
+        boolean alone = loop.spinners == 1 && lastAnswer == start;
+        loop.runTasksAndUnlock();
+        IdleStrategy.pause(alone ? quiet : Long.MAX_VALUE);
+        loop.lock();
+        poller.poll();
+        answered = test.test(argument);
+        now = System.nanoTime();
+        // Threads that take turns on a core each wait long, and yet none spins in vain.
+        if (answers != loop.answers && now - start < MAX_TURNS_NANOS) {
+          answers = loop.answers;
+          lastAnswer = now;
+        }
+        quiet = now - lastAnswer;
+      } while (!answered && now - deadline < 0 && loop.spin.mayGoOn(quiet - allowance));
+    } finally {
+      loop.spinners--;
+    }
+    loop.spin.spun(quiet - allowance, answered);
+    loop.answers += answered ? 1 : 0;
     return answered;
   }
 
