@@ -19,6 +19,9 @@ public final class Folder implements AutoCloseable {
   private final byte[] prefix;
   private final OptionalInt finalMode;
 
+  /** Asking takes a lock of the whole file system, so it is done once. */
+  private volatile boolean sharesMount;
+
   Folder(Destination destination, Directory directory, byte[] prefix, OptionalInt finalMode) {
     this.destination = destination;
     this.directory = directory;
@@ -84,7 +87,8 @@ public final class Folder implements AutoCloseable {
   /** Opens the unfinished copy of a file, which is empty unless an earlier transfer left it. */
   public Part openPart(Name name) throws IOException {
     requireReplaceable(name);
-    if (!destination.staging.directory.canMoveTo(directory)) {
+    sharesMount = sharesMount || destination.staging.directory.canMoveTo(directory);
+    if (!sharesMount) {
       throw new IOException("its folder is on another mount; receive into that mount instead");
     }
     Path staged = destination.staging.claim(pathOf(name));
