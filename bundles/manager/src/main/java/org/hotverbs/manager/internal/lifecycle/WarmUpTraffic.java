@@ -22,7 +22,7 @@ import org.hotverbs.rdma.device.Feature;
  */
 final class WarmUpTraffic {
   private static final int CONNECTIONS = 16;
-  private static final int DEPTH = 16;
+  private static final int DEPTH = 64;
   private static final int SMALL_BYTES = 128;
   private static final int MEDIUM_BYTES = 6000;
   private static final int LARGE_BYTES = 100_000;
@@ -69,21 +69,36 @@ final class WarmUpTraffic {
     for (int round = 0; round < ROUNDS_IN_A_BURST; round++) {
       if (round % 8 != 0) {
         end ^= 1; // A request and its reply.
-        post(end, 1);
+        post(end, 1, false);
       } else {
         for (int left = 1 + random.nextInt(ends.length); left > 0; left--) {
-          post(left - 1, 1 + random.nextInt(DEPTH));
+          stream(left - 1);
         }
       }
       awaitAll(round == 1 ? 0 : POLLS_BEFORE_SLEEP);
     }
   }
 
-  private void post(int end, int count) {
+  /** Now and then it fills the queue one request at a time, and with short sends alone. */
+  private void stream(int end) {
+    if (random.nextInt(8) != 0) {
+      post(end, 1 + random.nextInt(DEPTH / 4), false);
+      return;
+    }
+    boolean shortSends = random.nextBoolean();
+    for (int i = 0; i < DEPTH; i++) {
+      post(end, 1, shortSends);
+    }
+  }
+
+  private void post(int end, int count, boolean shortSends) {
     sends.clear();
     receives.clear();
     for (int i = 0; i < count; i++) {
-      if (addRequest()) {
+      if (shortSends) {
+        sends.send(0, memory, 0, SMALL_BYTES);
+      }
+      if (shortSends || addRequest()) {
         receives.receive(0, memory, LARGE_BYTES, LARGE_BYTES);
       }
       if (i < count - 1 && random.nextInt(4) == 0) {
