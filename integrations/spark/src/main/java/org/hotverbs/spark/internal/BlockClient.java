@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
 import org.hotverbs.channel.Domain;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,7 @@ final class BlockClient implements AutoCloseable {
   private final Fallback fallback;
   private final ShuffleMetrics metrics;
   private final DomainThread thread;
+  private final ExecutorService stores;
   private final Map<String, Peer> peers = new ConcurrentHashMap<>();
   private final Set<String> toldObstacles = ConcurrentHashMap.newKeySet();
 
@@ -49,6 +51,7 @@ final class BlockClient implements AutoCloseable {
     this.fallback = fallback;
     this.metrics = metrics;
     thread = new DomainThread("fetch", domain, this::tick);
+    stores = Pools.of("store", settings.threads());
     thread.start();
   }
 
@@ -76,6 +79,7 @@ final class BlockClient implements AutoCloseable {
           List.copyOf(connected.values()).forEach(it -> it.end(it.isIdle() ? null : stopping));
         });
     dialer.close();
+    stores.shutdown();
   }
 
   /** Returns why the request was not taken, or null. */
@@ -167,13 +171,29 @@ final class BlockClient implements AutoCloseable {
       String reason = noteFailure(peer, cause == null ? failure : cause);
       waiting.forEach(fetch -> fetch.handOver(reason));
     } else if (dialled != null) {
-      connected.put(peer, new PeerConnection(dialled, settings, sinks, why -> ended(peer, why)));
+      connected.put(
+          peer,
+          new PeerConnection(
+              dialled,
+              settings,
+              sinks,
+              new PeerConnection.Threads(this::store, thread),
+              why -> ended(peer, why)));
       metrics.fetchedPeers.inc();
       if (peer.obstacle != null) {
         peer.obstacle = null;
         LOG.info("Hotverbs carries the blocks of executor {} again", peer.executor);
       }
       waiting.forEach(fetch -> start(peer, fetch));
+    }
+  }
+
+  /** With one peer or one core, another thread would only add a hand-over. */
+  private void store(Runnable pieces) {
+    if (connected.size() > 1 && settings.threads() > 1) {
+      stores.execute(pieces);
+    } else {
+      pieces.run();
     }
   }
 

@@ -4,6 +4,9 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.hotverbs.channel.Channel;
 import org.hotverbs.channel.ChannelHandler;
@@ -12,9 +15,20 @@ import org.hotverbs.channel.Stall;
 import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
 
-/** An open channel to an executor, and the fetches on it. Used on the client's thread. */
+/**
+ * An open channel to an executor, and the fetches on it. Used on the client's thread, but its
+ * pieces may be decoded on another, under its monitor.
+ */
 final class PeerConnection implements ChannelHandler {
+  /** Where pieces are decoded and stored, and how to get back to the client's thread. */
+  record Threads(Executor storing, Executor client) {}
+
+  /** After so many, other peers get a turn. */
+  private static final int PIECES_PER_TURN = 4;
+
   private final Channel channel;
+  private final Threads threads;
+  private final AtomicBoolean storing = new AtomicBoolean();
   private final long token;
   private final ShuffleSettings settings;
   private final BlockDecoder decoder;
@@ -27,21 +41,26 @@ final class PeerConnection implements ChannelHandler {
   private long stalledTicks;
   private boolean over;
 
+  /** Why no more pieces can be decoded, until the client has ended the connection. */
+  private @Nullable Throwable broken;
+
   /** It calls {@code onEnd} once, with null if nothing went wrong. */
   PeerConnection(
       Dialer.Dialled dialled,
       ShuffleSettings settings,
       BlockSinks sinks,
+      Threads threads,
       Consumer<@Nullable Throwable> onEnd) {
     channel = dialled.channel();
     token = dialled.token();
     this.settings = settings;
     this.onEnd = onEnd;
+    this.threads = threads;
     decoder = new BlockDecoder(sinks);
     channel.setHandler(this);
   }
 
-  void fetch(Fetch fetch) {
+  synchronized void fetch(Fetch fetch) {
     if (isIdle()) {
       quietTicks = 0;
       stalledTicks = 0;
@@ -51,17 +70,17 @@ final class PeerConnection implements ChannelHandler {
     writable(channel);
   }
 
-  boolean isIdle() {
+  synchronized boolean isIdle() {
     return decoder.isIdle();
   }
 
   /** Returns for how many ticks nothing has arrived or been asked for. */
-  long quietTicks() {
+  synchronized long quietTicks() {
     return quietTicks;
   }
 
   @Override
-  public void writable(Channel ready) {
+  public synchronized void writable(Channel ready) {
     try {
       for (Fetch fetch = unrequested.peek(); fetch != null; fetch = unrequested.peek()) {
         int blocks = Math.min(fetch.request.ids().size(), Wire.MAX_REQUEST_BLOCKS);
@@ -80,25 +99,45 @@ final class PeerConnection implements ChannelHandler {
 
   @Override
   public void readable(Channel ready) {
+    if (storing.compareAndSet(false, true)) {
+      threads.storing.execute(this::takeTurn);
+    }
+  }
+
+  private void takeTurn() {
+    // A piece that comes from here on brings another turn.
+    storing.set(false);
+    for (int i = 0; i < PIECES_PER_TURN && storePiece(); i++) {}
+  }
+
+  private synchronized boolean storePiece() {
     try {
-      ByteBuffer piece = over ? null : channel.borrow();
+      ByteBuffer piece = over || broken != null ? null : channel.borrow();
       if (piece != null) {
         quietTicks = 0;
         decoder.decode(piece);
         channel.release();
       }
+      return piece != null;
     } catch (Throwable e) {
-      if (channel.state() == Channel.State.FAILED) {
-        ended(channel);
-      } else {
-        end(e);
+      broken = e;
+      try {
+        threads.client.execute(() -> ended(channel));
+      } catch (RejectedExecutionException stopping) {
+        // The client's last task ends all connections.
       }
+      return false;
     }
   }
 
   /** An executor that leaves while nothing is asked of it is no failure. */
   @Override
-  public void ended(Channel gone) {
+  public synchronized void ended(Channel gone) {
+    while (storePiece()) {}
+    if (broken != null && channel.state() != Channel.State.FAILED) {
+      end(broken);
+      return;
+    }
     String cause = channel.failure().orElse("it has closed the channel");
     if (cause.contains(TcpWatch.REASON)) {
       // The server has noticed first. A new channel would only run on TCP again.
@@ -108,7 +147,7 @@ final class PeerConnection implements ChannelHandler {
     }
   }
 
-  void tick() {
+  synchronized void tick() {
     quietTicks++;
     ChannelStatus status = channel.status();
     Stall stall = status.stall();
@@ -131,7 +170,7 @@ final class PeerConnection implements ChannelHandler {
 
   /** Closes the channel, and leaves the fetches on it to Spark. */
   @SuppressWarnings("FutureReturnValueIgnored")
-  void end(@Nullable Throwable failure) {
+  synchronized void end(@Nullable Throwable failure) {
     if (over) {
       return;
     }

@@ -13,7 +13,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.IntStream;
 import org.apache.spark.network.buffer.FileSegmentManagedBuffer;
@@ -70,6 +72,29 @@ class FetchTest extends ClusterTestBase {
     }
 
     tasks.forEach(Task::succeed);
+  }
+
+  @Test
+  void theBlocksOfSeveralPeersAreStoredOffTheClientsThread() {
+    Cluster.Executor wide = cluster.start("3", "threads", "2");
+    List<String> peers = List.of("1", "2");
+    peers.forEach(peer -> wide.fetch(peer, cluster.write(1)).succeed());
+    Set<String> threads = ConcurrentHashMap.newKeySet();
+    List<Task> tasks = new ArrayList<>();
+    for (int i = 0; i < 20; i++) {
+      Task task =
+          new Task(cluster, cluster.write(3 * PIECE + i, 5, PIECE)) {
+            @Override
+            public void onBlockFetchSuccess(String id, ManagedBuffer block) {
+              threads.add(Thread.currentThread().getName());
+              super.onBlockFetchSuccess(id, block);
+            }
+          };
+      tasks.add(wide.fetch(peers.get(i % 2), task, null));
+    }
+
+    tasks.forEach(Task::succeed);
+    assertEquals(Set.of("hotverbs-spark-store"), threads);
   }
 
   @Test

@@ -52,7 +52,7 @@ class LimitsTest extends ClusterTestBase {
     assertEquals(List.of(), List.copyOf(cluster.overTcp));
     assertEquals(PEERS, pair.get(0).metrics.fetchedPeers.getCount());
     assertEquals(PEERS, pair.get(0).metrics.servedPeers.getCount());
-    assertTrue(threads <= 4 + 24, "threads=" + threads);
+    assertTrue(threads <= 2 * 4 + 24, "threads=" + threads);
     assertTrue(locked <= (32 + 4) * MIB, "locked=" + locked);
   }
 
