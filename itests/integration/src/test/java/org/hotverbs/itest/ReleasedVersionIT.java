@@ -141,7 +141,7 @@ class ReleasedVersionIT {
 
   /** The soak's connections start on one driver's wire, and pass to the other and back. */
   @ParameterizedTest
-  @CsvSource({"FIRST, CURRENT", "CURRENT, FIRST"})
+  @CsvSource({"FIRST, CURRENT", "CURRENT, FIRST", "RELEASED, CURRENT", "CURRENT, RELEASED"})
   void theSoftDriversReplaceEachOtherUnderTraffic(Version first, Version second) throws Exception {
     Files.createDirectory(folder.resolve("etc"));
     Files.writeString(folder.resolve("etc/hotverbs.cfg"), "hotverbs.swap.warmup.millis=0");

@@ -7,7 +7,7 @@ import java.util.function.DoubleSupplier;
 
 /** Lasts until the JIT compiler, which takes a core from the traffic, has been idle for a while. */
 final class Warmup {
-  private static final long LONGEST = Duration.ofSeconds(120).toNanos();
+  private static final long LONGEST = Duration.ofMinutes(2).toNanos();
 
   /** The compiler's time is counted only when a method is done, which can take a second. */
   private static final long QUIET = Duration.ofSeconds(3).toNanos();

@@ -32,7 +32,7 @@ final class Receiver {
     /** Returns the memory for a message, or null at the end. */
     abstract @Nullable ByteBuffer placeFor(int length);
 
-    abstract T resultOf(@Nullable ByteBuffer filled, int length);
+    abstract @Nullable T resultOf(@Nullable ByteBuffer filled, int length);
   }
 
   private final ChannelHandle channel;

@@ -7,22 +7,21 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.List;
-import java.util.Objects;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 import org.hotverbs.channel.Domain;
 import org.hotverbs.channel.socket.SocketStream;
 import org.hotverbs.channel.socket.StreamOptions;
 import org.hotverbs.rdma.Rdma;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The whole life of a private channel, with random traffic between its two ends. The compiler
  * leaves out each branch that it has not seen taken, and throws its work away when one is. So the
  * set-up and the end are played again and again too, and so are full buffers and sleeping threads.
  */
-final class Rehearsal implements SocketStream.Owner {
+final class Rehearsal implements SocketStream.Owner, AutoCloseable {
   private static final int STEPS = 2000;
+  private static final int FIRST_NEW_DOMAIN = 4;
   private static final int[] WRITES = {
     64, 64, 64, 64, 200, 1000, 9000, 40 << 10, 64 << 10, 256 << 10
   };
@@ -43,18 +42,24 @@ final class Rehearsal implements SocketStream.Owner {
   private final ByteBuffer[] parts = {
     ByteBuffer.allocateDirect(256 << 10), ByteBuffer.allocateDirect(256 << 10)
   };
-  private @Nullable Domain domain;
+  private Domain domain;
+  private int count;
 
   Rehearsal(Rdma rdma, StreamOptions options) {
     this.rdma = rdma;
     this.options = options;
+    domain = Domain.open(rdma, BUDGET_BYTES);
   }
 
   void play() throws IOException, Obstacle, InterruptedException {
-    try (Domain opened = Domain.open(rdma, BUDGET_BYTES);
-        SocketChannel near = SocketChannel.open();
+    // Only now and then, since a domain leaves direct memory to the garbage collector.
+    if (++count >= FIRST_NEW_DOMAIN && Integer.bitCount(count) == 1) {
+      domain.close();
+      domain = Domain.open(rdma, BUDGET_BYTES);
+    }
+    try (SocketChannel near = SocketChannel.open();
         SocketChannel far = accept(near)) {
-      domain = opened;
+
       List<Excursion> ends =
           List.of(
               new Excursion(options, true, this, near, way -> {}),
@@ -64,10 +69,10 @@ final class Rehearsal implements SocketStream.Owner {
           end.awaitDevice();
           end.carry();
         }
-        exchange(opened, ends);
+        exchange(ends);
       } finally {
         ends.forEach(Excursion::end);
-        opened.progress();
+        domain.progress();
       }
     }
   }
@@ -87,7 +92,7 @@ final class Rehearsal implements SocketStream.Owner {
     }
   }
 
-  private void exchange(Domain opened, List<Excursion> ends) {
+  private void exchange(List<Excursion> ends) {
 
     int sizes = 1;
     for (int step = 0; step < STEPS; step++) {
@@ -99,12 +104,12 @@ final class Rehearsal implements SocketStream.Owner {
         }
         end.write(parts, 0, count);
       }
-      opened.progress();
+      domain.progress();
       for (int reads = random.nextInt(4); reads > 0 && end.hasInput(); reads--) {
         end.read(parts[0].clear().limit(READS[random.nextInt(READS.length)]));
       }
       if (random.nextInt(STEPS_IN_A_BURST) == 0) {
-        opened.whenReady(() -> {});
+        domain.whenReady(() -> {});
         LockSupport.parkNanos(random.nextInt(MAX_PAUSE_NANOS));
         sizes = random.nextBoolean() ? WRITES.length : 1 + random.nextInt(WRITES.length);
       }
@@ -118,7 +123,7 @@ final class Rehearsal implements SocketStream.Owner {
 
   @Override
   public Domain domain() {
-    return Objects.requireNonNull(domain);
+    return domain;
   }
 
   @Override
@@ -126,4 +131,9 @@ final class Rehearsal implements SocketStream.Owner {
 
   @Override
   public void writable() {}
+
+  @Override
+  public void close() {
+    domain.close();
+  }
 }

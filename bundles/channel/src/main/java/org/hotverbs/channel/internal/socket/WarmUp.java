@@ -49,7 +49,9 @@ final class WarmUp {
     try {
       CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
       if (compiler != null && compiler.isCompilationTimeMonitoringSupported()) {
-        rehearse(new Rehearsal(rdma, options), compiler, options.warmUpMillis());
+        try (Rehearsal rehearsal = new Rehearsal(rdma, options)) {
+          rehearse(rehearsal, compiler, options.warmUpMillis());
+        }
       }
     } catch (IOException
         | Obstacle

@@ -7,6 +7,8 @@ import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
+import java.lang.management.BufferPoolMXBean;
+import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
@@ -226,8 +228,20 @@ class MovableStreamTest {
   @Test
   void aRehearsalRunsOnTheDeviceAndLeavesNothingOpen() throws Exception {
     List<?> before = manager.resources();
-    new Rehearsal(manager, OPTIONS).play();
-    assertTrue(manager.device("soft0").counters(1).get("shm_received_packets") > 1000);
+    BufferPoolMXBean direct =
+        ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
+            .filter(pool -> pool.getName().equals("direct"))
+            .findFirst()
+            .orElseThrow();
+    long used = direct.getMemoryUsed();
+    try (Rehearsal rehearsal = new Rehearsal(manager, OPTIONS)) {
+      for (int i = 0; i < 20; i++) {
+        long packets = manager.device("soft0").counters(1).get("shm_received_packets");
+        rehearsal.play();
+        assertTrue(manager.device("soft0").counters(1).get("shm_received_packets") > packets);
+        assertTrue(direct.getMemoryUsed() - used < 40 << 20);
+      }
+    }
     assertEquals(before, manager.resources());
   }
 
