@@ -355,9 +355,12 @@ final class Receiver {
   }
 
   private static void requireRoom(int length, ByteBuffer into) {
-    if (length > into.remaining() || into.isReadOnly()) {
+    if (into.isReadOnly()) {
       throw new IllegalArgumentException(
-          "the next message needs a larger, writable buffer, and stays queued: length="
+          "cannot receive into a read-only buffer; the next message stays queued");
+    } else if (length > into.remaining()) {
+      throw new IllegalArgumentException(
+          "the next message needs a larger buffer, and stays queued: length="
               + length
               + " remaining="
               + into.remaining());

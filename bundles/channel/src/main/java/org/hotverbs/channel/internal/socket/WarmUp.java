@@ -8,6 +8,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.hotverbs.channel.socket.StreamOptions;
 import org.hotverbs.rdma.Rdma;
+import org.hotverbs.rdma.Subscription;
 import org.hotverbs.spi.Threads;
 
 /**
@@ -44,9 +45,17 @@ final class WarmUp {
     }
   }
 
-  /** Whatever stops it, a cold move is better than none. */
+  /** Whatever stops it, a cold move is better than none. Only the next manager gets a new one. */
+  @SuppressWarnings("try")
   private static void run(Rdma rdma, StreamOptions options) {
-    try {
+    AtomicBoolean closed = new AtomicBoolean();
+    Thread own = Thread.currentThread();
+    try (Subscription closing =
+        rdma.whenClosed(
+            () -> {
+              closed.set(true);
+              own.interrupt();
+            })) {
       CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
       if (compiler != null && compiler.isCompilationTimeMonitoringSupported()) {
         try (Rehearsal rehearsal = new Rehearsal(rdma, options)) {
@@ -61,7 +70,8 @@ final class WarmUp {
         | LinkageError e) {
       Background.LOG.log(Level.DEBUG, "the code of moved connections stays cold", e);
     } finally {
-      over = true;
+      over = !closed.get();
+      STARTED.set(over);
     }
   }
 
