@@ -3,16 +3,21 @@ package org.hotverbs.attach;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.DirectoryStream;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.jar.Attributes;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
@@ -28,6 +33,12 @@ final class AgentFolder {
   static final String READY = "ready";
 
   private static final String SOCKET = "manager-";
+  private static final Set<PosixFilePermission> PRIVATE =
+      PosixFilePermissions.fromString("rwx------");
+
+  /** No client that lives holds a claim for so long. */
+  private static final Duration ABANDONED = Duration.ofMinutes(2);
+
   private static final List<String> BUNDLES =
       List.of(
           "hotverbs-daemon",
@@ -63,14 +74,28 @@ final class AgentFolder {
           Files.readAttributes(folder, PosixFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
       return attributes.isDirectory()
           && attributes.owner().equals(Files.getOwner(Path.of("/proc/self")))
-          && attributes.permissions().equals(PosixFilePermissions.fromString("rwx------"));
+          && attributes.permissions().equals(PRIVATE);
     } catch (NoSuchFileException removedMeanwhile) {
       return false;
     }
   }
 
+  /** Makes a private folder, and returns false if the name is taken. */
+  static boolean claim(Path folder) throws IOException {
+    if (isPrivate(folder)
+        && Files.getLastModifiedTime(folder).toInstant().plus(ABANDONED).isBefore(Instant.now())) {
+      remove(folder);
+    }
+    try {
+      Files.createDirectory(folder, PosixFilePermissions.asFileAttribute(PRIVATE));
+      return true;
+    } catch (FileAlreadyExistsException taken) {
+      return false;
+    }
+  }
+
   static void fill(Path folder, Path home) throws IOException {
-    writeAgent(folder.resolve(AGENT_JAR));
+
     Files.copy(home.resolve("lib").resolve(Agent.SERVER_JAR), folder.resolve(Agent.SERVER_JAR));
     for (String name : BUNDLES) {
       Path copy = folder.resolve(name + ".jar");
@@ -87,7 +112,8 @@ final class AgentFolder {
   }
 
   /** The JVM adds this jar to the program's class path, so it holds one class only. */
-  private static void writeAgent(Path jar) throws IOException {
+  static void writeAgent(Path folder) throws IOException {
+    Path jar = folder.resolve(AGENT_JAR);
     Manifest manifest = new Manifest();
     manifest.getMainAttributes().put(Attributes.Name.MANIFEST_VERSION, "1.0");
     manifest.getMainAttributes().putValue("Agent-Class", Agent.class.getName());

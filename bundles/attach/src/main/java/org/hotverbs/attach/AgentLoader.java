@@ -17,6 +17,8 @@ import java.util.concurrent.TimeoutException;
 /** Finds the agent in a JVM, or loads one through the JVM's own attach. */
 final class AgentLoader {
   private static final long PATIENCE_SECONDS = 30;
+  private static final String NO_ATTACH =
+      "its JVM takes no attach; start it without -XX:+DisableAttachMechanism";
 
   private AgentLoader() {}
 
@@ -30,6 +32,7 @@ final class AgentLoader {
         return sockets;
       }
     }
+    requireHarmless(process);
     Path folder;
     try {
       folder = Files.createTempDirectory(process.temporaryFolder(), prefix);
@@ -39,7 +42,7 @@ final class AgentLoader {
     List<Path> sockets = List.of();
     try {
       AgentFolder.fill(folder, home);
-      loadInTime(process, Path.of("/tmp").resolve(folder.getFileName()));
+      loadAgent(process, folder);
       sockets = AgentFolder.sockets(folder);
       Path error = folder.resolve(Agent.ERROR_FILE);
       if (sockets.isEmpty()) {
@@ -54,9 +57,50 @@ final class AgentLoader {
     }
   }
 
+  /**
+   * With no socket to the JVM, the JDK asks for one by SIGQUIT. That kills a JVM that has left the
+   * signal alone, and makes one that takes no attach print its threads.
+   */
+  private static void requireHarmless(JavaProcess process) throws IOException {
+    if (Files.exists(process.temporaryFolder().resolve(".java_pid" + process.ownPid()))) {
+      return;
+    }
+    String options = process.options();
+    if (options.lastIndexOf("+DisableAttachMechanism")
+        > options.lastIndexOf("-DisableAttachMechanism")) {
+      throw new IOException(NO_ATTACH);
+    } else if (!process.takesQuitSignal()) {
+      throw new IOException(
+          "it runs with -Xrs, and its socket /tmp/.java_pid"
+              + process.ownPid()
+              + " is gone; asking for another could kill it. Restart it, and keep cleaners of /tmp off that file");
+    }
+  }
+
+  /**
+   * A JVM keeps each jar of an agent on its class path, and may hold it open. So the path is always
+   * the same, unless another client is using it.
+   */
+  private static void loadAgent(JavaProcess process, Path folder) throws IOException {
+    Path usual = folder.resolveSibling("hotverbs-agent-" + process.identity());
+    Path home = AgentFolder.claim(usual) ? usual : folder;
+    try {
+      AgentFolder.writeAgent(home);
+      Path inside = Path.of("/tmp");
+      loadInTime(
+          process,
+          inside.resolve(home.getFileName()).resolve(AgentFolder.AGENT_JAR),
+          inside.resolve(folder.getFileName()));
+    } finally {
+      if (home.equals(usual)) {
+        AgentFolder.remove(usual);
+      }
+    }
+  }
+
   /** The JDK would wait for ever for a JVM that is frozen. */
-  private static void loadInTime(JavaProcess process, Path folder) throws IOException {
-    FutureTask<Boolean> loading = new FutureTask<>(() -> load(process, folder));
+  private static void loadInTime(JavaProcess process, Path jar, Path folder) throws IOException {
+    FutureTask<Boolean> loading = new FutureTask<>(() -> load(process, jar, folder));
     Thread thread = new Thread(loading, "load-agent");
     thread.setDaemon(true);
     thread.start();
@@ -72,21 +116,17 @@ final class AgentLoader {
     }
   }
 
-  private static boolean load(JavaProcess process, Path folder) throws IOException {
+  private static boolean load(JavaProcess process, Path jar, Path folder) throws IOException {
     try {
       VirtualMachine machine = VirtualMachine.attach(Long.toString(process.pid()));
       try {
-        machine.loadAgent(folder.resolve(AgentFolder.AGENT_JAR).toString(), folder.toString());
+        machine.loadAgent(jar.toString(), folder.toString());
         return true;
       } finally {
         machine.detach();
       }
     } catch (AttachNotSupportedException e) {
-      throw new IOException(
-          "its JVM takes no attach; start it without -XX:+DisableAttachMechanism ("
-              + e.getMessage()
-              + ")",
-          e);
+      throw new IOException(NO_ATTACH + " (" + e.getMessage() + ")", e);
     } catch (AgentLoadException | AgentInitializationException e) {
       throw new IOException(
           "its JVM loads no agent; start it with -XX:+EnableDynamicAgentLoading, on a runtime that has the module java.instrument ("

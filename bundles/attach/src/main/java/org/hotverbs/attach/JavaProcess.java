@@ -8,12 +8,15 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** A process as {@code /proc} shows it. Nothing here disturbs the process. */
 record JavaProcess(long pid) {
+  private static final int SIGQUIT = 3;
+
   /** The JVM's options whose value is the next argument. */
   private static final Set<String> WITH_VALUE =
       Set.of(
@@ -38,7 +41,7 @@ record JavaProcess(long pid) {
     for (Path entry : AgentFolder.files(Path.of("/proc"), "[0-9]*")) {
       JavaProcess process = new JavaProcess(Long.parseLong(entry.getFileName().toString()));
       try {
-        if (process.user().equals(self().user()) && process.runsHotverbs()) {
+        if (process.user().equals(self().user()) && process.runsHotverbs() && process.isHotSpot()) {
           found.add(process);
         }
       } catch (IOException | UncheckedIOException endedOrHidden) {
@@ -54,7 +57,7 @@ record JavaProcess(long pid) {
     return new JavaProcess(ProcessHandle.current().pid());
   }
 
-  /** The JVM's attach begins with a signal that would kill any other program. */
+  /** Checks what can be known of whether the process would serve a client of ours. */
   void requireAttachable() throws IOException {
     try {
       if (!user().equals(self().user())) {
@@ -64,6 +67,9 @@ record JavaProcess(long pid) {
                 + "'");
       } else if (!runsHotverbs()) {
         throw new IOException("it is no JVM that runs Hotverbs; 'hotverbs processes' lists those");
+      } else if (!isHotSpot()) {
+        throw new IOException(
+            "its JVM is not HotSpot; OpenJ9 and native images take no attach, so read its metrics instead");
       } else if (status("State:")[0].equalsIgnoreCase("T")) {
         throw new IOException("it is stopped; let it go on, as with kill -CONT " + pid);
       }
@@ -93,20 +99,86 @@ record JavaProcess(long pid) {
   }
 
   /** Returns the way from here to the process's own {@code /tmp}. */
-  Path temporaryFolder() {
-    return file("root/tmp");
+  Path temporaryFolder() throws IOException {
+    if (Files.isReadable(file("root"))) {
+      return file("root/tmp");
+    } else if (status("NSpid:").length == 1 && mountOfTmp().equals(self().mountOfTmp())) {
+      return Path.of("/tmp");
+    }
+    throw new IOException(
+        "it has a /tmp of its own, which Linux closes to a client that lacks its capabilities; give the client the same ones, as with setpriv --ambient-caps, or the service a shared /tmp");
+  }
+
+  /** Returns the process's id in its own namespace. */
+  String ownPid() throws IOException {
+    String[] ids = status("NSpid:");
+    return ids[ids.length - 1];
+  }
+
+  /** Says whether the JVM itself would get the signal, and not the program or the kernel. */
+  boolean takesQuitSignal() throws IOException {
+    long caught = Long.parseUnsignedLong(status("SigCgt:")[0], 16);
+    return (caught & 1L << (SIGQUIT - 1)) != 0 && hasThread("Signal Dispatch");
+  }
+
+  /**
+   * Returns the options that can be seen: on the command line, in its files and in the environment.
+   */
+  String options() throws IOException {
+    List<String> words = new ArrayList<>();
+    for (String variable : textIfReadable(file("environ")).split("\0", -1)) {
+      if (variable.matches("(?s)(JAVA_TOOL|JDK_JAVA|_JAVA)_OPTIONS=.*")) {
+        words.addAll(List.of(variable.split("=", 2)[1].split("\\s+", -1)));
+      }
+    }
+    words.addAll(
+        List.of(Files.readString(file("cmdline"), StandardCharsets.ISO_8859_1).split("\0", -1)));
+    StringBuilder options = new StringBuilder();
+    for (String word : words) {
+      String name = word.replaceFirst("^(@|-XX:(Flags|VMOptionsFile)=)", "");
+      options
+          .append(
+              name.equals(word)
+                  ? word
+                  : textIfReadable(file(name.startsWith("/") ? "root" + name : "cwd/" + name)))
+          .append('\n');
+    }
+    return options.toString();
+  }
+
+  private static String textIfReadable(Path file) {
+    try {
+      return Files.isRegularFile(file) ? Files.readString(file, StandardCharsets.ISO_8859_1) : "";
+    } catch (IOException closedOrGone) {
+      return "";
+    }
+  }
+
+  /**
+   * Returns the device and the folder of the mount that holds {@code /tmp}. Anybody may read that.
+   */
+  private List<String> mountOfTmp() throws IOException {
+    Map<String, List<String>> mounts = new HashMap<>();
+    for (String line : Files.readAllLines(file("mountinfo"), StandardCharsets.ISO_8859_1)) {
+      List<String> fields = List.of(line.split(" ", -1));
+      mounts.put(fields.get(4), fields.subList(2, 4));
+    }
+    return mounts.getOrDefault("/tmp", mounts.getOrDefault("/", List.of()));
   }
 
   /** Every manager has a thread, and so nothing needs to be announced. */
   private boolean runsHotverbs() throws IOException {
-    for (Path thread : AgentFolder.files(file("task"), "*")) {
-      if (nameOf(thread).startsWith("hotverbs-")) {
-        try (Stream<String> maps = Files.lines(file("maps"), StandardCharsets.ISO_8859_1)) {
-          return maps.anyMatch(line -> line.contains("/libjvm.so"));
-        }
-      }
-    }
-    return false;
+    return hasThread("hotverbs-");
+  }
+
+  /** Threads' names can be read where the process's mappings cannot. */
+  private boolean isHotSpot() throws IOException {
+    return hasThread("VM Thread");
+  }
+
+  private boolean hasThread(String prefix) throws IOException {
+    return AgentFolder.files(file("task"), "*").stream()
+        .anyMatch(thread -> nameOf(thread).startsWith(prefix));
   }
 
   private static String nameOf(Path thread) {
