@@ -1,6 +1,9 @@
 package org.hotverbs.spark.internal;
 
 import java.io.IOException;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
@@ -11,16 +14,24 @@ import org.apache.spark.network.shuffle.BlockStoreClient;
  * Spark's retries and its handling of lost executors follow from there. Thread-safe.
  */
 final class Fallback {
+  /** They mostly wait for connects, so their number has nothing to do with the cores. */
+  private static final int THREADS = 16;
+
   private final BlockStoreClient spark;
   private final boolean allowed;
   private final ShuffleMetrics metrics;
-  private final ExecutorService threads;
+  private final ExecutorService threads = Pools.of("fallback", THREADS);
+
+  /**
+   * Each executor's latest hand-over. They go one at a time, so a host that is silent holds one
+   * thread.
+   */
+  private final Map<String, CompletableFuture<Void>> latest = new ConcurrentHashMap<>();
 
   Fallback(BlockStoreClient spark, ShuffleSettings settings, ShuffleMetrics metrics) {
     this.spark = spark;
     this.metrics = metrics;
     allowed = settings.fallback();
-    threads = Pools.of("fallback", settings.threads());
   }
 
   /** Blocks while Spark connects, as on a task's thread it always has. */
@@ -45,15 +56,28 @@ final class Fallback {
   }
 
   /** As {@link #fetch}, for a thread that must not block. */
+  @SuppressWarnings("FutureReturnValueIgnored")
   void fetchLater(FetchRequest request, String cause) {
-    threads.execute(
-        () -> {
-          try {
-            fetch(request, cause);
-          } catch (Throwable e) {
-            fail(request, e);
-          }
-        });
+    CompletableFuture<Void> own =
+        latest.compute(
+            request.executor(),
+            (executor, last) ->
+                (last == null ? CompletableFuture.<Void>completedFuture(null) : last)
+                    .handleAsync(
+                        (none, failure) -> {
+                          fetchOrFail(request, cause);
+                          return null;
+                        },
+                        threads));
+    own.whenComplete((none, failure) -> latest.remove(request.executor(), own));
+  }
+
+  private void fetchOrFail(FetchRequest request, String cause) {
+    try {
+      fetch(request, cause);
+    } catch (Throwable e) {
+      fail(request, e);
+    }
   }
 
   private static void fail(FetchRequest request, Throwable failure) {

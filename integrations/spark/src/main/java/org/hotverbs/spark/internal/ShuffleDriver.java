@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * It opens no device. {@link DriverLink} has its messages.
  */
 public final class ShuffleDriver implements DriverPlugin {
+  /** The key under which executors are told why the driver has stood down. */
+  static final String STOOD_DOWN = "stoodDown";
+
   private record Counts(long carried, long fallenBack) {}
 
   /** Causes can name a host, and a thousand hosts must not fill the driver's log. */
@@ -44,6 +47,17 @@ public final class ShuffleDriver implements DriverPlugin {
   @Override
   public Map<String, String> init(SparkContext spark, PluginContext context) {
     check(context.conf());
+    try {
+      hookIn(spark, context);
+      return Map.of();
+    } catch (LinkageError e) {
+      String cause = ShuffleExecutor.misfit(e);
+      ShuffleExecutor.standDown(ShuffleSettings.of(context.conf()), cause);
+      return Map.of(STOOD_DOWN, cause);
+    }
+  }
+
+  private void hookIn(SparkContext spark, PluginContext context) {
     context.metricRegistry().registerGauge("hotverbsBytes", () -> sum(Counts::carried));
     context.metricRegistry().registerGauge("fallbackBytes", () -> sum(Counts::fallenBack));
     spark.addSparkListener(
@@ -53,7 +67,6 @@ public final class ShuffleDriver implements DriverPlugin {
             setAddress(event.executorId(), DriverLink.GONE);
           }
         });
-    return Map.of();
   }
 
   @Override

@@ -2,6 +2,7 @@ package org.hotverbs.spark.internal;
 
 import static org.hotverbs.spark.internal.Log.LOG;
 
+import io.netty.buffer.PooledByteBufAllocator;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.Map;
@@ -35,6 +36,12 @@ public final class ShuffleExecutor implements ExecutorPlugin {
 
   public ShuffleExecutor() {}
 
+  static String misfit(Throwable failure) {
+    return "it does not fit this Spark or JDK ("
+        + failure
+        + "); it is made for Spark 3.5 and 4, and from JDK 26 on may need --enable-final-field-mutation=ALL-UNNAMED";
+  }
+
   /** Says why the shuffle stays on TCP, or throws if that is forbidden. */
   static void standDown(ShuffleSettings settings, String cause) {
     if (!settings.fallback()) {
@@ -51,14 +58,16 @@ public final class ShuffleExecutor implements ExecutorPlugin {
       return;
     }
     ShuffleSettings settings = ShuffleSettings.of(context.conf());
+    String misfit = fromDriver.get(ShuffleDriver.STOOD_DOWN);
+    if (misfit != null) {
+      standDown(settings, misfit);
+      return;
+    }
     DriverLink driver = new DriverLink(context);
     try {
       hookIn(context, settings, driver);
     } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
-      String cause =
-          "it does not fit this Spark or JDK ("
-              + e
-              + "); it is made for Spark 3.5 and 4, and from JDK 26 on may need --enable-final-field-mutation=ALL-UNNAMED";
+      String cause = misfit(e);
       transport.completeExceptionally(new Obstacle(cause));
       driver.stoodDown(cause);
       standDown(settings, cause);
@@ -152,12 +161,18 @@ public final class ShuffleExecutor implements ExecutorPlugin {
         secret,
         driver::find,
         environment.blockManager()::getLocalBlockData,
-        new BlockSinks(
-            NettyUtils.getSharedPooledByteBufAllocator(
-                conf.preferDirectBufsForSharedByteBufAllocators(), false),
-            conf),
+        new BlockSinks(allocatorOf(conf), conf),
         fallback,
         metrics);
+  }
+
+  /** Chooses as Spark's own client does. */
+  static PooledByteBufAllocator allocatorOf(TransportConf conf) {
+    return conf.sharedByteBufAllocators()
+        ? NettyUtils.getSharedPooledByteBufAllocator(
+            conf.preferDirectBufsForSharedByteBufAllocators(), false)
+        : NettyUtils.createPooledByteBufAllocator(
+            conf.preferDirectBufs(), false, conf.clientThreads());
   }
 
   private void tellOfStart(
