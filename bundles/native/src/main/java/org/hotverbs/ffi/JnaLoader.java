@@ -1,5 +1,6 @@
 package org.hotverbs.ffi;
 
+import java.io.File;
 import java.security.CodeSource;
 import java.util.stream.Stream;
 import org.hotverbs.rdma.RdmaException;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class JnaLoader {
   private static final String OLDEST = "5.13.0";
+  private static final String FOLDER = "jna.tmpdir";
   private static final String OR_FOREIGN =
       "; or run on JDK 22 or later without -D" + Calls.PROPERTY + "=jna, which needs no JNA";
 
@@ -34,6 +36,7 @@ final class JnaLoader {
               + " or later, or exclude it",
           null);
     }
+    boolean homeless = giveHomelessUserAFolder();
     try {
       return new JnaLinker();
     } catch (VirtualMachineError shortage) {
@@ -46,7 +49,30 @@ final class JnaLoader {
               + "): set -Djna.tmpdir to a folder that this user may write and that is not mounted noexec,"
               + " or set -Djna.boot.library.path to a folder that holds this JNA's libjnidispatch.so",
           e);
+    } finally {
+      if (homeless) {
+        System.clearProperty(FOLDER);
+      }
     }
+  }
+
+  /**
+   * For a user id with no name, {@code user.home} is "?", and JNA would make that folder in the
+   * current one.
+   */
+  private static boolean giveHomelessUserAFolder() {
+    if (!"?".equals(System.getProperty("user.home"))
+        || System.getProperty(FOLDER) != null
+        || System.getenv("XDG_CACHE_HOME") != null) {
+      return false;
+    }
+    File home = new File(System.getenv().getOrDefault("HOME", ""));
+    System.setProperty(
+        FOLDER,
+        home.canWrite()
+            ? new File(home, ".cache/JNA/temp").getPath()
+            : System.getProperty("java.io.tmpdir"));
+    return true;
   }
 
   /**

@@ -1,6 +1,7 @@
 package org.hotverbs.itest;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code Rdma.open()} with the starter's jars, wherever and however a program is deployed. */
 class AnyHostIT {
@@ -127,6 +129,16 @@ class AnyHostIT {
       probe = inContainer(home, tmp, "-Djna.tmpdir=" + folder);
     }
     assertOpens(probe);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"HOME=/nonexistent", "HOME=home"})
+  void aUserWithNoNameGetsNoStrayFolder(String home) throws Exception {
+    Files.createDirectory(folder.resolve("home"));
+    List<String> command = java(JDK, STARTER, OpenProbe.class, "-Duser.home=?");
+    command.addAll(0, List.of("env", "-u", "XDG_CACHE_HOME", home));
+    assertOpens(run(command));
+    assertFalse(Files.exists(folder.resolve("?")));
   }
 
   private Program inContainer(String home, String tmp, String... options) throws Exception {
