@@ -51,7 +51,11 @@ final class ReceiveCommand extends TransferCommand {
     InetSocketAddress address = address(listen);
     ProgressBar bar = ProgressBar.on(output);
     TransferOptions options =
-        options(this::makeToken).overwrite(overwrite).progress(bar::show).build();
+        options(this::makeToken)
+            .overwrite(overwrite)
+            .progress(bar::show)
+            .notices(bar::note)
+            .build();
     try (Receiver receiver = Receiver.listen(manager, address, folder, options)) {
       if (madeToken != null) {
         output.line("token: " + madeToken);

@@ -93,7 +93,10 @@ public final class TransferOptions {
     return progress;
   }
 
-  /** Returns who is told, in a sentence, of each thing that a sender skips. */
+  /**
+   * Returns who is told, in a sentence, of each thing that a sender skips, or that a receiver's
+   * file system cannot keep.
+   */
   public Consumer<String> notices() {
     return notices;
   }

@@ -63,7 +63,8 @@ final class Receiving {
           Receiving receiving =
               new Receiving(conversation, memory, new Meter(options, hello.totalBytes()));
           conversation.afterwards(receiving.landing::awaitReads);
-          Destination destination = Destination.open(folder, options.overwrite());
+          Destination destination =
+              Destination.open(folder, options.overwrite(), options.notices());
           conversation.afterwards(destination);
           conversation.afterwards(receiving::closeUnfinished);
           receiving.converse(destination.root());

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.OptionalInt;
+import java.util.function.Consumer;
 
 /** The folder that one transfer writes into. */
 public final class Destination implements AutoCloseable {
@@ -33,11 +34,13 @@ public final class Destination implements AutoCloseable {
     }
   }
 
-  public static Destination open(Path path, boolean overwrite) throws IOException {
+  public static Destination open(Path path, boolean overwrite, Consumer<String> notices)
+      throws IOException {
     Directory directory = null;
     try {
       directory = Directory.open(path);
-      return new Destination(directory, Staging.open(directory, path.toRealPath()), overwrite);
+      return new Destination(
+          directory, Staging.open(directory, path.toRealPath(), notices), overwrite);
     } catch (IOException e) {
       if (directory != null) {
         directory.close();

@@ -67,9 +67,11 @@ final class Directory implements AutoCloseable {
     return (FileChannel) stream.newByteChannel(name, options);
   }
 
-  void label(Path name, int mode, FileTime modified) throws IOException {
-    // The time first: the JDK opens the file for both, which the mode may forbid.
+  void setTime(Path name, FileTime modified) throws IOException {
     view(name).setTimes(settable(modified), null, null);
+  }
+
+  void setMode(Path name, int mode) throws IOException {
     view(name).setPermissions(Modes.permissions(mode));
   }
 

@@ -42,7 +42,8 @@ public final class Folder implements AutoCloseable {
         destination.staging.createFolder(directory, path, meanwhile);
       }
       child = directory.enter(path);
-      if (destination.overwrite && child.mode() != meanwhile) {
+      boolean keepsModes = destination.staging.keepsModes();
+      if (keepsModes && destination.overwrite && child.mode() != meanwhile) {
         child.setMode(meanwhile);
       }
       // With any other mode it is neither new nor left by an interrupted transfer.
@@ -50,7 +51,7 @@ public final class Folder implements AutoCloseable {
           destination,
           child,
           join(pathOf(name), new byte[] {'/'}),
-          child.mode() == meanwhile && mode != meanwhile
+          keepsModes && child.mode() == meanwhile && mode != meanwhile
               ? OptionalInt.of(mode)
               : OptionalInt.empty());
     } catch (IOException e) {
@@ -69,7 +70,11 @@ public final class Folder implements AutoCloseable {
     return directory
         .find(allowed(name))
         .filter(PosixFileAttributes::isRegularFile)
-        .filter(found -> !destination.overwrite || Modes.of(found.permissions()) == mode)
+        .filter(
+            found ->
+                !destination.overwrite
+                    || !destination.staging.keepsModes()
+                    || Modes.of(found.permissions()) == mode)
         .map(found -> OptionalLong.of(found.size()))
         .orElse(OptionalLong.empty());
   }

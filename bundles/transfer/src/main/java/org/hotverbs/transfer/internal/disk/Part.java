@@ -80,7 +80,7 @@ public final class Part implements AutoCloseable {
     if (end > written) {
       write(ByteBuffer.allocate(1), end - 1); // Only a write makes a file longer.
     }
-    staging.directory.label(staged, mode, modified);
+    staging.label(staged, mode, modified);
     file.force(true);
     folder.requireReplaceable(name);
     staging.directory.move(staged, folder.directory, name.toPath());
@@ -99,7 +99,11 @@ public final class Part implements AutoCloseable {
   public void close() throws IOException {
     try (file) {
       if (!committed
-          && staging.directory.find(staged).filter(found -> found.size() == 0).isPresent()) {
+          && staging
+              .directory
+              .find(staged)
+              .filter(found -> found.size() == 0 || !staging.resumes())
+              .isPresent()) {
         staging.directory.deleteFile(staged);
       }
     } finally {

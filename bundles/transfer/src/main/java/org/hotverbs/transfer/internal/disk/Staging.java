@@ -7,14 +7,19 @@ import java.nio.channels.OverlappingFileLockException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.hotverbs.transfer.internal.wire.Checksum;
 import org.hotverbs.transfer.internal.wire.Violation;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +36,16 @@ final class Staging implements AutoCloseable {
   private static final ByteBuffer VERSION =
       StandardCharsets.US_ASCII.encode("hotverbs partial files 1\n").asReadOnlyBuffer();
   private static final Path NEW_FOLDER = Path.of("folder");
+
+  /** An even second, which FAT can hold, and a mode that no mount gives by itself. */
+  private static final FileTime PROBE_TIME = FileTime.fromMillis(1_000_000_000_000L);
+
+  private static final int PROBE_MODE = 0614;
+
+  private interface Change {
+    void run() throws IOException;
+  }
+
   // Closing any descriptor of a file drops the process's lock on it, so a second must not be
   // opened.
   private static final Set<Path> IN_USE = ConcurrentHashMap.newKeySet();
@@ -40,6 +55,13 @@ final class Staging implements AutoCloseable {
   private final Path path;
   private final Set<Path> claimed = ConcurrentHashMap.newKeySet();
   private @Nullable FileChannel lock;
+
+  // What the file system keeps. They are set before any other thread sees this.
+  private boolean keepsModes;
+  private boolean keepsTimes;
+
+  /** With no lock against other receivers, the names of this one's files end with this. */
+  private String ownSuffix = "";
 
   private Staging(Directory root, Path path) throws IOException {
     this.root = root;
@@ -53,7 +75,9 @@ final class Staging implements AutoCloseable {
     directory = root.enter(NAME);
   }
 
-  static Staging open(Directory root, Path realPath) throws IOException {
+  /** It gives a notice of each thing that the file system lacks. */
+  @SuppressWarnings("try")
+  static Staging open(Directory root, Path realPath, Consumer<String> notices) throws IOException {
     Path path = realPath.resolve(NAME);
     if (!IN_USE.add(path)) {
       throw busy();
@@ -61,12 +85,15 @@ final class Staging implements AutoCloseable {
     Staging staging = null;
     try {
       staging = new Staging(root, path);
-      staging.lock();
+      staging.lock(notices);
+      staging.probe(notices);
       return staging;
     } catch (IOException | RuntimeException e) {
       IN_USE.remove(path);
       if (staging != null) {
-        staging.directory.close();
+        try (FileChannel held = staging.lock) {
+          staging.directory.close();
+        }
       }
       throw e;
     }
@@ -78,11 +105,31 @@ final class Staging implements AutoCloseable {
   Path claim(byte[] filePath) throws Violation {
     Checksum sum = new Checksum();
     sum.add(ByteBuffer.wrap(filePath));
-    Path name = Path.of(sum.value() + ".part");
+    Path name = Path.of(sum.value() + ownSuffix + ".part");
     if (!claimed.add(name)) {
       throw new Violation("it is being sent already");
     }
     return name;
+  }
+
+  boolean keepsModes() {
+    return keepsModes;
+  }
+
+  /** Says whether a later transfer could find a file that this one leaves. */
+  boolean resumes() {
+    return ownSuffix.isEmpty();
+  }
+
+  /** Gives a file its time and mode, as far as the file system keeps those. */
+  void label(Path name, int mode, FileTime modified) throws IOException {
+    // The time first: the JDK opens the file for both, which the mode may forbid.
+    if (keepsTimes) {
+      directory.setTime(name, modified);
+    }
+    if (keepsModes) {
+      directory.setMode(name, mode);
+    }
   }
 
   void release(Path name) {
@@ -119,7 +166,9 @@ final class Staging implements AutoCloseable {
       Files.createDirectory(path.resolve(NEW_FOLDER));
     }
     try (Directory made = directory.enter(NEW_FOLDER)) {
-      made.setMode(mode);
+      if (keepsModes) {
+        made.setMode(mode);
+      }
     }
     directory.move(NEW_FOLDER, parent, name);
   }
@@ -139,10 +188,10 @@ final class Staging implements AutoCloseable {
     }
   }
 
-  private void lock() throws IOException {
+  private void lock(Consumer<String> notices) throws IOException {
     FileChannel file = openOwn(FORMAT);
     try {
-      if (file.tryLock() == null) {
+      if (isLockedByAnother(file, notices)) {
         throw busy();
       }
       ByteBuffer found = ByteBuffer.allocate(2 * VERSION.remaining());
@@ -157,6 +206,53 @@ final class Staging implements AutoCloseable {
       file.close();
       throw e instanceof IOException failure ? failure : busy();
     }
+  }
+
+  private boolean isLockedByAnother(FileChannel file, Consumer<String> notices) {
+    try {
+      return file.tryLock() == null;
+    } catch (IOException noLocks) {
+      ownSuffix = "-" + UUID.randomUUID();
+      notices.accept(
+          "the folder's file system has no locks, so a file that is cut off cannot be resumed");
+      return false;
+    }
+  }
+
+  /** A file system may refuse a mode or a time, or take it and keep another. */
+  private void probe(Consumer<String> notices) throws IOException {
+    Path probe = Path.of("probe" + ownSuffix);
+    openOwn(probe).close();
+    try {
+      keepsTimes =
+          takes(
+              () -> directory.setTime(probe, PROBE_TIME),
+              probe,
+              found -> found.lastModifiedTime().equals(PROBE_TIME));
+      keepsModes =
+          takes(
+              () -> directory.setMode(probe, PROBE_MODE),
+              probe,
+              found -> Modes.of(found.permissions()) == PROBE_MODE);
+    } finally {
+      directory.deleteFile(probe);
+    }
+    if (!keepsTimes) {
+      notices.accept("the folder's file system does not keep the files' times");
+    }
+    if (!keepsModes) {
+      notices.accept("the folder's file system does not keep permissions");
+    }
+  }
+
+  private boolean takes(Change change, Path name, Predicate<PosixFileAttributes> shows)
+      throws IOException {
+    try {
+      change.run();
+    } catch (FileSystemException refused) {
+      return false;
+    }
+    return directory.find(name).filter(shows).isPresent();
   }
 
   private static IOException busy() {

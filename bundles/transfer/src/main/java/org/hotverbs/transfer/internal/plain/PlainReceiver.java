@@ -58,7 +58,7 @@ public final class PlainReceiver implements Receiver {
   public Progress receive() throws IOException, InterruptedException {
     ConnectionRequest request = listener.next(Duration.ofSeconds(Long.MAX_VALUE)).orElseThrow();
     try (request;
-        Destination destination = Destination.open(folder, options.overwrite());
+        Destination destination = Destination.open(folder, options.overwrite(), options.notices());
         Folder root = destination.root();
         PlainLink link = new PlainLink(context, "the transfer was cut off");
         PlainReceiving receiving =

@@ -1,0 +1,55 @@
+/* Preloaded, it makes folders named "share" lack what LACKS lists: locks, modes, times. With "quietly", changes seem to work. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+
+static int lacks(const char *what, int descriptor) {
+  char link[32], path[4096] = {0};
+  snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+  return strstr(getenv("LACKS"), what) && readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/share/");
+}
+
+static int refuse(void) {
+  errno = EPERM;
+  return strstr(getenv("LACKS"), "quietly") ? 0 : -1;
+}
+
+int fchmod(int descriptor, mode_t mode) {
+  return lacks("modes", descriptor) ? refuse() : REAL(fchmod)(descriptor, mode);
+}
+
+int futimes(int descriptor, const struct timeval times[2]) {
+  return lacks("times", descriptor) ? refuse() : REAL(futimes)(descriptor, times);
+}
+
+int futimesat(int descriptor, const char *name, const struct timeval times[2]) {
+  return lacks("times", descriptor) ? refuse() : REAL(futimesat)(descriptor, name, times);
+}
+
+int futimens(int descriptor, const struct timespec times[2]) {
+  return lacks("times", descriptor) ? refuse() : REAL(futimens)(descriptor, times);
+}
+
+int fcntl(int descriptor, int command, ...) {
+  va_list rest;
+  va_start(rest, command);
+  void *argument = va_arg(rest, void *);
+  va_end(rest);
+  if (command == F_SETLK && lacks("locks", descriptor)) {
+    errno = ENOLCK;
+    return -1;
+  }
+  return REAL(fcntl)(descriptor, command, argument);
+}
+
+int fcntl64(int descriptor, int command, ...) __attribute__((alias("fcntl")));

@@ -1,0 +1,81 @@
+package org.hotverbs.itest;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Random;
+import org.hotverbs.conformance.Tier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * {@code receive} into folders that lack what NFS, Lustre, SMB or FAT mounts may, by a preloaded
+ * library.
+ */
+class SharedFileSystemIT {
+  @TempDir Path folder;
+  private Processes processes;
+
+  @BeforeEach
+  void prepare() {
+    processes = new Processes(folder);
+  }
+
+  @AfterEach
+  void stop() throws InterruptedException {
+    processes.stop();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"locks", "modes", "times", "modes times quietly"})
+  void theContentArrivesAndWhatIsNotKeptIsSaid(String lacks) throws Exception {
+    Tier.requirePrograms("shared file systems", "gcc");
+    String source = Path.of("src/test/c/lacking.c").toAbsolutePath().toString();
+    processes
+        .start(List.of("gcc", "-shared", "-fPIC", "-o", "lacking.so", source, "-ldl"))
+        .finish()
+        .succeeded();
+    byte[] content = new byte[3 << 20];
+    new Random(1).nextBytes(content);
+    Path file =
+        Files.write(Files.createDirectories(folder.resolve("data/inner")).resolve("file"), content);
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("r-x------"));
+    Files.setLastModifiedTime(file, FileTime.fromMillis(86_400_000));
+    Files.setPosixFilePermissions(file.getParent(), PosixFilePermissions.fromString("rwx--x---"));
+
+    Program.Running receiver =
+        processes.start(
+            List.of(
+                "env",
+                "LACKS=" + lacks,
+                "LD_PRELOAD=" + folder.resolve("lacking.so"),
+                Processes.HOTVERBS),
+            "receive --once --overwrite --token t --listen 127.0.0.1:0 share/in".split(" ", -1));
+    processes
+        .hotverbs("send", "--token", "t", receiver.expect("listening on (\\S+)\n"), "data")
+        .succeeded();
+    String said = receiver.finish().succeeded().err();
+
+    Path copy = folder.resolve("share/in/data/inner/file");
+    assertArrayEquals(content, Files.readAllBytes(copy));
+    assertFalse(Files.exists(folder.resolve("share/in/.hotverbs-partial")));
+    assertEquals(lacks.contains("locks"), said.contains("has no locks"), said);
+    assertEquals(lacks.contains("modes"), said.contains("does not keep permissions"), said);
+    assertEquals(lacks.contains("times"), said.contains("does not keep the files' times"), said);
+    assertEquals(
+        lacks.contains("modes"),
+        !Files.getPosixFilePermissions(copy).equals(Files.getPosixFilePermissions(file)));
+    assertEquals(
+        lacks.contains("times"),
+        !Files.getLastModifiedTime(copy).equals(Files.getLastModifiedTime(file)));
+  }
+}
