@@ -23,7 +23,7 @@
     <dependency>
       <groupId>com.github.oshi</groupId>
       <artifactId>oshi-common</artifactId>
-      <!-- Only Host.summary uses it, and a program should not have to take SLF4J for that. -->
+      <!-- Only the commands need what it tells, and a program should not have to take SLF4J for that. -->
       <optional>true</optional>
     </dependency>
     <dependency>

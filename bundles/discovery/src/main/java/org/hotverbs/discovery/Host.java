@@ -3,11 +3,14 @@ package org.hotverbs.discovery;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import org.hotverbs.ffi.Errno;
 import org.hotverbs.rdma.device.GidAddress;
 import oshi.hardware.HardwareAbstractionLayer;
+import oshi.hardware.NetworkIF;
 import oshi.nativefree.SystemInfo;
 
 /** Facts about this host. */
@@ -44,8 +47,36 @@ public final class Host {
     }
   }
 
+  /** Returns the network interfaces that have an address, or none where OSHI is missing. */
+  public static List<Netdev> netdevs() {
+    try {
+      return Oshi.netdevs();
+    } catch (NoClassDefFoundError withoutOshi) {
+      return List.of();
+    }
+  }
+
   /** A class of its own, so that {@link Host} links without OSHI. */
   private static final class Oshi {
+    static List<Netdev> netdevs() {
+      return new SystemInfo()
+          .getHardware().getNetworkIFs(true).stream()
+              .map(Oshi::describe)
+              .sorted(Comparator.comparing(Netdev::name))
+              .toList();
+    }
+
+    private static Netdev describe(NetworkIF nic) {
+      return new Netdev(
+          nic.getName(),
+          nic.getMacaddr().contains(":") ? nic.getMacaddr() : null,
+          nic.getMTU(),
+          nic.getSpeed() > 0 ? nic.getSpeed() / 1_000_000 : null,
+          nic.getIfOperStatus().name().toLowerCase(Locale.ROOT).replace("_", ""),
+          nic.getInDrops(),
+          nic.getInErrors() + nic.getOutErrors());
+    }
+
     static String hardware() {
       HardwareAbstractionLayer hardware = new SystemInfo().getHardware();
       return String.format(

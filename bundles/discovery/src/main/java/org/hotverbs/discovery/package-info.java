@@ -1,6 +1,6 @@
 /** Sysfs, uevents and OSHI in; immutable device descriptions out. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package org.hotverbs.discovery;
 

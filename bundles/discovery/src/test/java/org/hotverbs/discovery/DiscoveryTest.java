@@ -1,5 +1,6 @@
 package org.hotverbs.discovery;
 
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
@@ -8,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.NetworkInterface;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -180,6 +182,12 @@ class DiscoveryTest {
   @Test
   void theHostIsDescribed() {
     assertEquals(Optional.of("lo"), Host.interfaceWith(InetAddress.getLoopbackAddress()));
+    Netdev loopback =
+        Host.netdevs().stream().filter(it -> it.name().equals("lo")).findFirst().orElseThrow();
+    assertEquals(
+        assertDoesNotThrow(() -> NetworkInterface.getByName("lo").getMTU()).longValue(),
+        loopback.mtu());
+    assertNull(loopback.mac());
     assertTrue(Host.summary().matches("Linux .+, \\d+ x .*, \\d+ GiB"), Host.summary());
   }
 

@@ -15,6 +15,7 @@ abstract class DeviceChange extends RdmaCommand {
     change(manager);
     DeviceStatus status = manager.status(device());
     output.result(
-        Documents.device(manager, status), () -> DevicesCommand.summarize(List.of(status), output));
+        Documents.device(manager, status, List.of()),
+        () -> DevicesCommand.summarize(List.of(status), output));
   }
 }

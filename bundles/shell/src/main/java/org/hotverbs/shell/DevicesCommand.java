@@ -4,6 +4,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.hotverbs.discovery.Host;
+import org.hotverbs.discovery.Netdev;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.DeviceStatus;
 import org.hotverbs.rdma.device.DeviceInfo;
@@ -15,7 +17,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description =
-        "Lists devices with their ports and drivers. For one device, adds its GIDs and counters.")
+        "Lists devices with their ports and drivers. For one device, adds its network interfaces, GIDs and counters.")
 final class DevicesCommand extends RdmaCommand {
   @Parameters(arity = "0..1", paramLabel = "NAME", description = "Show only this device.")
   @Nullable String name;
@@ -25,12 +27,13 @@ final class DevicesCommand extends RdmaCommand {
   @Override
   void run(DeviceManager manager, Output output) {
     List<DeviceStatus> devices = name == null ? manager.statuses() : List.of(manager.status(name));
+    List<Netdev> netdevs = name == null ? List.of() : Host.netdevs();
     output.result(
-        devices.stream().map(device -> Documents.device(manager, device)).toList(),
+        devices.stream().map(device -> Documents.device(manager, device, netdevs)).toList(),
         () -> {
           summarize(devices, output);
           if (name != null) {
-            detail(manager, devices.get(0), output);
+            detail(manager, devices.get(0), netdevs, output);
           }
         });
   }
@@ -73,7 +76,8 @@ final class DevicesCommand extends RdmaCommand {
     return udpPort == null ? host : (gid.isIpv4() ? host : "[" + host + "]") + ":" + udpPort;
   }
 
-  private static void detail(DeviceManager manager, DeviceStatus device, Output output) {
+  private static void detail(
+      DeviceManager manager, DeviceStatus device, List<Netdev> netdevs, Output output) {
     DeviceInfo info = device.info();
     output.line("");
     output.table(
@@ -88,6 +92,24 @@ final class DevicesCommand extends RdmaCommand {
                 info.numaNode(),
                 device.candidates().isEmpty() ? null : String.join(",", device.candidates())));
     for (PortInfo port : info.ports()) {
+      Netdev.of(port, netdevs)
+          .ifPresent(
+              netdev -> {
+                output.line("");
+                output.table(
+                    "PORT NETDEV MAC MTU MBIT/S STATE DROPS ERRORS",
+                    List.of(netdev),
+                    it ->
+                        Arrays.asList(
+                            port.number(),
+                            it.name(),
+                            it.mac(),
+                            it.mtu(),
+                            it.megabitsPerSecond(),
+                            it.state(),
+                            it.drops(),
+                            it.errors()));
+              });
       output.line("");
       output.table(
           "PORT GID ADDRESS TYPE NETDEV",

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.channel.Domain;
+import org.hotverbs.discovery.Host;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.shell.health.ChannelFindings;
 import org.hotverbs.shell.health.Doctor;
@@ -67,7 +68,7 @@ final class DoctorCommand extends RdmaCommand {
     Duration watch = Duration.ofSeconds(within("--seconds", seconds, 0, 3600));
     List<Finding> findings =
         new ArrayList<>(
-            new Doctor(manager, Path.of("/proc/self"))
+            new Doctor(manager, Path.of("/proc/self"), Host::netdevs)
                 .examine(() -> Thread.sleep(watch.toMillis())));
     installation
         .settings()

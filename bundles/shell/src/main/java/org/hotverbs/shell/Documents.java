@@ -3,9 +3,11 @@ package org.hotverbs.shell;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.hotverbs.discovery.Netdev;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.DeviceStatus;
 import org.hotverbs.manager.DriverStatus;
@@ -32,7 +34,7 @@ final class Documents {
     return object;
   }
 
-  static Object device(DeviceManager manager, DeviceStatus status) {
+  static Object device(DeviceManager manager, DeviceStatus status, List<Netdev> netdevs) {
     DeviceInfo info = status.info();
     return object(
         "name",
@@ -62,7 +64,11 @@ final class Documents {
             .map(Integer::valueOf)
             .orElse(null),
         "ports",
-        info.ports().stream().map(port -> port(port, manager.counters(info, port))).toList());
+        info.ports().stream()
+            .map(
+                port ->
+                    port(port, manager.counters(info, port), Netdev.of(port, netdevs).orElse(null)))
+            .toList());
   }
 
   static Object driver(DriverStatus driver) {
@@ -120,7 +126,7 @@ final class Documents {
         : new BigDecimal(BigDecimal.valueOf(port.rateGbps()).stripTrailingZeros().toPlainString());
   }
 
-  private static Object port(PortInfo port, Map<String, Long> counters) {
+  private static Object port(PortInfo port, Map<String, Long> counters, @Nullable Netdev netdev) {
     Map<String, BigInteger> unsigned = new TreeMap<>();
     counters.forEach(
         (name, value) -> unsigned.put(name, new BigInteger(Long.toUnsignedString(value))));
@@ -139,6 +145,24 @@ final class Documents {
         port.lid(),
         "mtu",
         port.mtu(),
+        "interface",
+        netdev == null
+            ? null
+            : object(
+                "name",
+                netdev.name(),
+                "mac",
+                netdev.mac(),
+                "mtu",
+                netdev.mtu(),
+                "megabitsPerSecond",
+                netdev.megabitsPerSecond(),
+                "state",
+                netdev.state(),
+                "drops",
+                netdev.drops(),
+                "errors",
+                netdev.errors()),
         "defaultGid",
         port.defaultGid().map(Gid::index).orElse(null),
         "gids",

@@ -67,7 +67,7 @@ class CommandsTest {
     assertNotEquals(Map.of(), manager.counters(listed.info(), port));
     manager.remove("soft0");
     assertEquals(Map.of(), manager.counters(listed.info(), port));
-    assertTrue(Documents.device(manager, listed).toString().contains("soft0"));
+    assertTrue(Documents.device(manager, listed, List.of()).toString().contains("soft0"));
   }
 
   @Test

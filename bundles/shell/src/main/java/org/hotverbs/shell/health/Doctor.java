@@ -4,13 +4,16 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.hotverbs.discovery.Netdev;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.DeviceStatus;
 import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.Obstacle;
+import org.hotverbs.rdma.device.PortInfo;
 import org.hotverbs.spi.Memlock;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +31,9 @@ public final class Doctor {
 
   private static final long AMPLE_MEMLOCK = 1 << 30;
 
+  /** IPv4, UDP, and the most that RoCE adds to a packet's data. */
+  private static final int ROCE_HEADER_BYTES = 20 + 8 + 36;
+
   /**
    * A reason gives its cause, and then its fix as an order. With several drivers, each has its
    * turn.
@@ -39,10 +45,12 @@ public final class Doctor {
 
   private final DeviceManager manager;
   private final Path process;
+  private final Supplier<List<Netdev>> netdevs;
   private final List<Finding> findings = new ArrayList<>();
 
   /** The process is its folder in {@code /proc}. */
-  public Doctor(DeviceManager manager, Path process) {
+  public Doctor(DeviceManager manager, Path process, Supplier<List<Netdev>> netdevs) {
+    this.netdevs = netdevs;
     this.manager = manager;
     this.process = process;
   }
@@ -50,6 +58,7 @@ public final class Doctor {
   public List<Finding> examine(Watch watch) throws IOException, InterruptedException {
     manager.rescan();
     List<DeviceStatus> devices = manager.statuses();
+    List<Netdev> netdevsBefore = netdevs.get();
     boolean hasRealDevice =
         devices.stream()
             .anyMatch(device -> device.info().subsystem() != DeviceInfo.Subsystem.SOFTWARE);
@@ -60,13 +69,67 @@ public final class Doctor {
           Finding.Severity.NOTE,
           null,
           "the kernel has no RDMA device, so channels use shared memory on this host, and TCP to others",
-          "none is needed. For an RDMA NIC, load its RDMA module; or, for Soft-RoCE, run 'modprobe rdma_rxe && rdma link add rxe0 type rxe netdev INTERFACE'");
+          "none is needed. For an RDMA NIC, load its RDMA module; or, for Soft-RoCE, run 'modprobe rdma_rxe && rdma link add rxe0 type rxe netdev INTERFACE'"
+              + couldCarrySoftRoce(netdevsBefore));
     }
     devices.forEach(this::checkDevice);
     List<Reading> before = Reading.ofAllPorts(manager);
     watch.pass();
     Reading.ofAllPorts(manager).forEach(now -> checkCounters(now.earlierIn(before), now));
+    List<Netdev> netdevsAfter = netdevs.get();
+    for (DeviceStatus status : devices) {
+      status
+          .info()
+          .ports()
+          .forEach(port -> checkNetdev(status.info(), port, netdevsBefore, netdevsAfter));
+    }
     return findings;
+  }
+
+  private static String couldCarrySoftRoce(List<Netdev> all) {
+    List<String> names =
+        all.stream()
+            .filter(it -> it.mac() != null && it.state().equals("up"))
+            .map(Netdev::name)
+            .toList();
+    return names.isEmpty() ? "" : " with one of these: " + String.join(", ", names);
+  }
+
+  private void checkNetdev(
+      DeviceInfo device, PortInfo port, List<Netdev> earlier, List<Netdev> later) {
+    Netdev now = Netdev.of(port, later).orElse(null);
+    if (now == null || !"Ethernet".equals(port.linkLayer())) {
+      return;
+    }
+    String name =
+        now.name() + ", the interface of port " + port.number() + " of " + device.name() + ",";
+    Integer mtu = port.mtu();
+    if (mtu != null && now.mtu() < mtu + ROCE_HEADER_BYTES) {
+      add(
+          Finding.Severity.ERROR,
+          device,
+          name
+              + " has an MTU of "
+              + now.mtu()
+              + ", which is too little for the port's packets of "
+              + mtu
+              + " bytes and their headers",
+          "raise it to "
+              + (mtu + ROCE_HEADER_BYTES)
+              + " or more, or restart the program, so that the port chooses smaller packets");
+    }
+    Netdev before = Netdev.of(port, earlier).orElse(now);
+    if (now.drops() > before.drops() || now.errors() > before.errors()) {
+      add(
+          Finding.Severity.WARNING,
+          device,
+          name
+              + " is losing packets: drops +"
+              + (now.drops() - before.drops())
+              + ", errors +"
+              + (now.errors() - before.errors()),
+          "run 'ethtool -S' on it to see why. They may be those of other protocols");
+    }
   }
 
   private void checkMemlock() throws IOException {

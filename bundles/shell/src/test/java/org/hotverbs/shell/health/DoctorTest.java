@@ -2,11 +2,13 @@ package org.hotverbs.shell.health;
 
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.hotverbs.discovery.Netdev;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.Settings;
 import org.hotverbs.standin.SysfsTree;
@@ -21,6 +23,7 @@ class DoctorTest {
 
   @TempDir Path root;
   private SysfsTree tree;
+  private List<Netdev> netdevs = List.of();
 
   @BeforeEach
   void describeAHost() throws IOException {
@@ -45,7 +48,7 @@ class DoctorTest {
     try (DeviceManager manager =
         DeviceManager.open(
             Settings.of(Map.of(Settings.SYSFS, root + "/sys", Settings.DEV, root + "/dev")))) {
-      return new Doctor(manager, root.resolve("self"))
+      return new Doctor(manager, root.resolve("self"), () -> netdevs)
           .examine(watch).stream()
               .map(it -> it.severity() + " " + it.problem() + " | " + it.fix())
               .toList();
@@ -65,6 +68,39 @@ class DoctorTest {
   @Test
   void aHostWithNoDeviceIsToldOfSoftRoce() throws Exception {
     assertFound("NOTE the kernel has no RDMA device.* \\| .*rdma link add.*");
+  }
+
+  private static Netdev netdev(String name, String mac, long mtu, String state, long drops) {
+    return new Netdev(name, mac, mtu, null, state, drops, 0);
+  }
+
+  @Test
+  void theInterfacesThatCouldCarrySoftRoceAreNamed() throws Exception {
+    netdevs =
+        List.of(
+            netdev("eth0", "02:00:00:00:00:01", 1500, "up", 0),
+            netdev("eth1", "02:00:00:00:00:02", 1500, "down", 0),
+            netdev("tun0", null, 1500, "up", 0));
+    assertFound("NOTE .*INTERFACE' with one of these: eth0");
+  }
+
+  @Test
+  void anInterfaceThatDropsPacketsNowIsNamed() throws Exception {
+    addDevice();
+    netdevs = List.of(netdev("eth2", null, 1500, "up", 40));
+    assertTrue(examine(() -> {}).stream().noneMatch(it -> it.contains("eth2")));
+    assertFound(
+        "WARNING eth2, the interface of port 1 of mlx5_0, is losing packets: drops \\+2, errors \\+0 .*",
+        () -> netdevs = List.of(netdev("eth2", null, 1500, "up", 42)));
+  }
+
+  @Test
+  void anInterfaceWhoseMtuHasBeenLoweredIsNamed() throws Exception {
+    netdevs = List.of(netdev("lo", null, 4160, "unknown", 0));
+    assertTrue(examine(() -> {}).stream().noneMatch(it -> it.startsWith("ERROR")));
+    netdevs = List.of(netdev("lo", null, 4159, "unknown", 0));
+    assertFound(
+        "ERROR lo, the interface of port 1 of soft0, has an MTU of 4159.*raise it to 4160.*");
   }
 
   @Test
