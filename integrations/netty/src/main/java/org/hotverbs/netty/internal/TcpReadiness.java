@@ -24,6 +24,7 @@ public final class TcpReadiness extends NioSocketChannel {
 
   private volatile @Nullable Closeable stream;
   private volatile Runnable readable = () -> {};
+  private volatile boolean closed;
   private boolean awaitsRoom;
 
   public TcpReadiness(SocketChannel socket) {
@@ -59,6 +60,17 @@ public final class TcpReadiness extends NioSocketChannel {
     return writeAndFlush(Unpooled.EMPTY_BUFFER);
   }
 
+  /** The stream may keep the socket open for a while, to send what it owes. */
+  @Override
+  public boolean isOpen() {
+    return !closed && super.isOpen();
+  }
+
+  @Override
+  public boolean isActive() {
+    return !closed && super.isActive();
+  }
+
   @Override
   protected int doReadBytes(ByteBuf unused) {
     return 0;
@@ -89,6 +101,7 @@ public final class TcpReadiness extends NioSocketChannel {
 
   @Override
   protected void doClose() throws Exception {
+    closed = true;
     Closeable owner = stream;
     if (owner == null) {
       super.doClose();

@@ -158,6 +158,9 @@ final class MovableStream implements SocketStream {
   @Override
   public synchronized long write(ByteBuffer[] parts, int first, int count) throws IOException {
     requireOutput();
+    if (place == Place.PAUSED || place == Place.MARKED) {
+      return sent(output.hold(parts, first, count));
+    }
     long bytes =
         place == Place.CHANNEL ? Objects.requireNonNull(excursion).write(parts, first, count) : 0;
     if (bytes < 0) {
@@ -369,7 +372,7 @@ final class MovableStream implements SocketStream {
   }
 
   synchronized boolean holdsUpWriter() {
-    return !waitsForSocket() && sentBytes > 0;
+    return !waitsForSocket() && sentBytes > output.heldBytes();
   }
 
   synchronized long outputPosition() {
@@ -410,6 +413,9 @@ final class MovableStream implements SocketStream {
     ChannelStatus status = way.channel().status();
     synchronized (this) {
       require(way);
+      if (!output.release(way)) {
+        throw new Obstacle(TcpCause.FAULT, "there is no memory for its messages");
+      }
       place = Place.CHANNEL;
       movedAt = System.nanoTime();
       hasMoved = true;
@@ -461,6 +467,7 @@ final class MovableStream implements SocketStream {
     } catch (IOException e) {
       input.end(e);
     }
+    output.release();
     reason = why;
     if (from == Place.CHANNEL) {
       noteReturn(failure);

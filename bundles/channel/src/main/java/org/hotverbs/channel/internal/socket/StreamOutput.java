@@ -18,6 +18,9 @@ final class StreamOutput {
 
   private static final int GRACE_BYTES = 16 << 10;
 
+  /** What a new socket's send buffer takes at the least. */
+  private static final int HELD_BYTES = 16 << 10;
+
   private static volatile @Nullable String brokenPipe;
 
   private final SocketChannel socket;
@@ -37,6 +40,9 @@ final class StreamOutput {
    * the peer's last bytes.
    */
   private long graceBytes;
+
+  /** What the application wrote while a move had paused the output. */
+  private @Nullable ByteBuffer held;
 
   private long position;
   private int linger = -1;
@@ -99,7 +105,46 @@ final class StreamOutput {
     return bytes;
   }
 
-  /** Adds bytes of a greeting. */
+  /** Takes a little while the output is paused, since a write to an idle socket never waits. */
+  long hold(ByteBuffer[] parts, int first, int count) throws IOException {
+    ByteBuffer room = held == null ? ByteBuffer.allocate(HELD_BYTES) : held;
+    int before = room.position();
+    for (int i = first; i < first + count; i++) {
+      int bytes = Math.min(room.remaining(), parts[i].remaining());
+      room.put(parts[i].slice(parts[i].position(), bytes));
+      parts[i].position(parts[i].position() + bytes);
+    }
+    if (room.position() > 0) {
+      held = room;
+      setResetsAtExit(true);
+    }
+    return room.position() - before;
+  }
+
+  int heldBytes() {
+    return held == null ? 0 : held.position();
+  }
+
+  /** Offers what is held to a channel, and returns whether that took all of it. */
+  boolean release(Excursion way) {
+    ByteBuffer bytes = held;
+    if (bytes != null) {
+      way.write(new ByteBuffer[] {bytes.flip()}, 0, 1);
+      held = bytes.hasRemaining() ? bytes.compact() : null;
+    }
+    return held == null;
+  }
+
+  /** Has what is held follow on TCP. */
+  void release() {
+    if (held != null) {
+      owe(held.flip());
+      held = null;
+      mayWait = false;
+    }
+  }
+
+  /** Adds bytes that go before the application's next. */
   void owe(ByteBuffer bytes) {
     owed =
         owed == null
@@ -128,7 +173,7 @@ final class StreamOutput {
       return false;
     }
     owed = null;
-    setResetsAtExit(false);
+    setResetsAtExit(held != null);
     return true;
   }
 
@@ -176,7 +221,7 @@ final class StreamOutput {
             .putLong(received)
             .put(undelivered)
             .flip();
-    setResetsAtExit(!mayWait);
+    setResetsAtExit(!mayWait || held != null);
   }
 
   void setLinger(int seconds) throws IOException {

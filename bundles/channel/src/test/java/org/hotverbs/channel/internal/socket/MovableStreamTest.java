@@ -203,6 +203,45 @@ class MovableStreamTest {
     assertEquals(server.written, client.read);
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aShortWriteInTheMiddleOfAMoveArrivesWithNoFurtherCallOfItsWriter(boolean givenUp) {
+    assertTimeoutPreemptively(
+        PATIENCE,
+        () -> {
+          for (int caught = 0; caught < 3; ) {
+            CompletableFuture<Optional<Reason>> move = client.stream.move();
+            while (!move.isDone()) {
+              acceptSideConnection();
+              synchronized (server.stream) {
+                if (server.written == client.read
+                    && !server.stream.waitsForSocket()
+                    && server.stream.device().isEmpty()) {
+                  server.write(100);
+                  assertEquals(client.read + 100, server.written);
+                  caught++;
+                  if (givenUp) {
+                    server.stream.setOwner(server);
+                  }
+                }
+              }
+            }
+            while (client.read < server.written) {
+              client.read(1000);
+            }
+            client.stream.setOwner(client);
+            server.stream.setOwner(server);
+            // Each end has to read the other's header before it can leave again.
+            client.write(1);
+            server.write(1);
+            while (client.read < server.written || server.read < client.written) {
+              client.read(1000);
+              server.read(1000);
+            }
+          }
+        });
+  }
+
   @Test
   void aStreamStaysOnTcpUntilItsCodeHasBeenWarmedUp() throws Exception {
     client.stream.setOptions(warmingUpFor(300));
