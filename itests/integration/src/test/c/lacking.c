@@ -1,4 +1,4 @@
-/* Preloaded, it makes folders named "share" lack what LACKS lists: locks, modes, times. With "quietly", changes seem to work. */
+/* Preloaded, it makes folders named "share" lack what LACKS lists: locks, modes, times, names with a colon, syncs of folders. With "quietly", changes seem to work. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -53,3 +53,31 @@ int fcntl(int descriptor, int command, ...) {
 }
 
 int fcntl64(int descriptor, int command, ...) __attribute__((alias("fcntl")));
+
+static int lacks_name(const char *path) {
+  errno = EINVAL;
+  return strstr(getenv("LACKS"), "names") && strchr(path, ':');
+}
+
+int renameat(int from, const char *name, int to, const char *new_name) {
+  return lacks_name(new_name) ? -1 : REAL(renameat)(from, name, to, new_name);
+}
+
+int open64(const char *path, int flags, ...) {
+  va_list rest;
+  va_start(rest, flags);
+  int mode = va_arg(rest, int);
+  va_end(rest);
+  return strstr(path, "/share/") && lacks_name(path) ? -1 : REAL(open64)(path, flags, mode);
+}
+
+int open(const char *path, int flags, ...) __attribute__((alias("open64")));
+
+int fsync(int descriptor) {
+  struct stat status;
+  if (lacks("syncs", descriptor) && !fstat(descriptor, &status) && S_ISDIR(status.st_mode)) {
+    errno = EINVAL;
+    return -1;
+  }
+  return REAL(fsync)(descriptor);
+}

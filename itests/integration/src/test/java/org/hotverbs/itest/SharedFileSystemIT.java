@@ -3,6 +3,7 @@ package org.hotverbs.itest;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,9 +11,11 @@ import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.hotverbs.conformance.Tier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -36,14 +39,8 @@ class SharedFileSystemIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"locks", "modes", "times", "modes times quietly"})
+  @ValueSource(strings = {"locks", "modes", "times", "syncs", "modes times quietly"})
   void theContentArrivesAndWhatIsNotKeptIsSaid(String lacks) throws Exception {
-    Tier.requirePrograms("shared file systems", "gcc");
-    String source = Path.of("src/test/c/lacking.c").toAbsolutePath().toString();
-    processes
-        .start(List.of("gcc", "-shared", "-fPIC", "-o", "lacking.so", source, "-ldl"))
-        .finish()
-        .succeeded();
     byte[] content = new byte[3 << 20];
     new Random(1).nextBytes(content);
     Path file =
@@ -52,14 +49,7 @@ class SharedFileSystemIT {
     Files.setLastModifiedTime(file, FileTime.fromMillis(86_400_000));
     Files.setPosixFilePermissions(file.getParent(), PosixFilePermissions.fromString("rwx--x---"));
 
-    Program.Running receiver =
-        processes.start(
-            List.of(
-                "env",
-                "LACKS=" + lacks,
-                "LD_PRELOAD=" + folder.resolve("lacking.so"),
-                Processes.HOTVERBS),
-            "receive --once --overwrite --token t --listen 127.0.0.1:0 share/in".split(" ", -1));
+    Program.Running receiver = receiveLacking(lacks);
     processes
         .hotverbs("send", "--token", "t", receiver.expect("listening on (\\S+)\n"), "data")
         .succeeded();
@@ -68,6 +58,7 @@ class SharedFileSystemIT {
     Path copy = folder.resolve("share/in/data/inner/file");
     assertArrayEquals(content, Files.readAllBytes(copy));
     assertFalse(Files.exists(folder.resolve("share/in/.hotverbs-partial")));
+    assertEquals(lacks.contains("syncs"), said.contains("cannot sync folders"), said);
     assertEquals(lacks.contains("locks"), said.contains("has no locks"), said);
     assertEquals(lacks.contains("modes"), said.contains("does not keep permissions"), said);
     assertEquals(lacks.contains("times"), said.contains("does not keep the files' times"), said);
@@ -77,5 +68,56 @@ class SharedFileSystemIT {
     assertEquals(
         lacks.contains("times"),
         !Files.getLastModifiedTime(copy).equals(Files.getLastModifiedTime(file)));
+  }
+
+  @Test
+  void namesThatItRefusesAreListedAndAllElseArrives() throws Exception {
+    List<String> kept = List.of("a", "inner/z", "z");
+    for (String name :
+        Stream.concat(kept.stream(), Stream.of("b:c", "d:e/f", "d:e/g/h", "inner/i:j")).toList()) {
+      Path file = folder.resolve("data").resolve(name);
+      Files.createDirectories(file.getParent());
+      Files.writeString(file, name.repeat(10_000));
+    }
+    Program.Running receiver = receiveLacking("names");
+    Program sender =
+        processes.hotverbs(
+            "send", "--token", "t", receiver.expect("listening on (\\S+)\n"), "data");
+    Program received = receiver.finish();
+
+    assertEquals(List.of(1, 1), List.of(sender.status(), received.status()));
+    assertTrue(sender.err().contains("and 2 more"), sender::toString);
+    for (String name : List.of("b:c", "d:e", "inner/i:j")) {
+      assertTrue(received.err().contains("left out data/" + name + ","), received::toString);
+    }
+    Path copy = folder.resolve("share/in/data");
+    try (Stream<Path> files = Files.walk(copy.getParent())) {
+      assertEquals(
+          kept,
+          files
+              .filter(Files::isRegularFile)
+              .map(it -> copy.relativize(it).toString())
+              .sorted()
+              .toList());
+    }
+    for (String name : kept) {
+      assertEquals(name.repeat(10_000), Files.readString(copy.resolve(name)));
+    }
+  }
+
+  private Program.Running receiveLacking(String lacks) throws Exception {
+    Tier.requirePrograms("shared file systems", "gcc");
+    String source = Path.of("src/test/c/lacking.c").toAbsolutePath().toString();
+    processes
+        .start(List.of("gcc", "-shared", "-fPIC", "-o", "lacking.so", source, "-ldl"))
+        .finish()
+        .succeeded();
+    return processes.start(
+        List.of(
+            "env",
+            "LACKS=" + lacks,
+            "LD_PRELOAD=" + folder.resolve("lacking.so"),
+            Processes.HOTVERBS),
+        "receive --once --overwrite --token t --listen 127.0.0.1:0 share/in".split(" ", -1));
   }
 }

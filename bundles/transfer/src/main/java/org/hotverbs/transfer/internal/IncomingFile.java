@@ -33,6 +33,8 @@ final class IncomingFile {
   /** Each request, and the last checksum, may follow a hole. */
   private final BlockingQueue<Object> inbox = new ArrayBlockingQueue<>(2 * (Request.SLOTS + 1));
 
+  private boolean summed;
+
   IncomingFile(
       Conversation conversation, Landing landing, Meter meter, Folder folder, Offer offer) {
     this.conversation = conversation;
@@ -50,6 +52,10 @@ final class IncomingFile {
   }
 
   void receive() throws IOException, InterruptedException {
+    if (folder.isAbsent()) {
+      passOver();
+      return;
+    }
     try {
       if (isThereAlready()) {
         folder.dropPart(offer.name());
@@ -63,9 +69,21 @@ final class IncomingFile {
         throw Conversation.unexpected(inbox.element());
       }
     } catch (IOException e) {
+      if (folder.leavesOut(offer.name(), e)) {
+        passOver();
+        return;
+      }
       throw DiskErrors.cannot("receive " + folder.describe(offer.name()), e);
     }
     meter.fileDone();
+  }
+
+  /** The sender takes a file for done only after it has given a checksum. */
+  private void passOver() throws IOException, InterruptedException {
+    if (!summed) {
+      conversation.say(new Check(offer.file(), 0));
+      agreesWithSender(new Checksum());
+    }
   }
 
   private boolean isThereAlready() throws IOException, InterruptedException {
@@ -137,6 +155,7 @@ final class IncomingFile {
   }
 
   private boolean agreesWithSender(Checksum own) throws Violation, InterruptedException {
+    summed = true;
     return Conversation.expect(Sum.class, inbox.take()).checksum().equals(own.value());
   }
 }

@@ -68,6 +68,7 @@ final class Receiving {
           conversation.afterwards(destination);
           conversation.afterwards(receiving::closeUnfinished);
           receiving.converse(destination.root());
+          destination.requireComplete();
           result.set(receiving.meter.now());
         },
         Signal.FINISHED);

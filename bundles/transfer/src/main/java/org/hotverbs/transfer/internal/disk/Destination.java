@@ -4,7 +4,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.OptionalInt;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The folder that one transfer writes into. */
 public final class Destination implements AutoCloseable {
@@ -13,11 +16,18 @@ public final class Destination implements AutoCloseable {
   private final Directory directory;
   private final Folder root;
 
-  private Destination(Directory directory, Staging staging, boolean overwrite) throws IOException {
+  private final Consumer<String> notices;
+  private final AtomicReference<@Nullable String> firstLeftOut = new AtomicReference<>();
+  private final AtomicLong leftOut = new AtomicLong();
+
+  private Destination(
+      Directory directory, Staging staging, boolean overwrite, Consumer<String> notices)
+      throws IOException {
+    this.notices = notices;
     this.directory = directory;
     this.staging = staging;
     this.overwrite = overwrite;
-    root = new Folder(this, directory.enter(Path.of(".")), new byte[0], OptionalInt.empty());
+    root = new Folder(this, directory.enter(Path.of(".")), new byte[0], OptionalInt.empty(), false);
   }
 
   /** Creates the folder if it is missing, and checks that it can be written to. */
@@ -40,7 +50,7 @@ public final class Destination implements AutoCloseable {
     try {
       directory = Directory.open(path);
       return new Destination(
-          directory, Staging.open(directory, path.toRealPath(), notices), overwrite);
+          directory, Staging.open(directory, path.toRealPath(), notices), overwrite, notices);
     } catch (IOException e) {
       if (directory != null) {
         directory.close();
@@ -52,6 +62,24 @@ public final class Destination implements AutoCloseable {
   /** Returns the folder itself, which the caller closes. */
   public Folder root() {
     return root;
+  }
+
+  /** Fails if a name could not be kept. */
+  public void requireComplete() throws IOException {
+    long count = leftOut.get();
+    if (count > 0) {
+      throw new IOException(
+          "the receiver's file system refuses the name of "
+              + firstLeftOut.get()
+              + (count > 1 ? ", and " + (count - 1) + " more that the receiver lists" : "")
+              + "; all else has arrived, so rename and send again");
+    }
+  }
+
+  void leaveOut(String path) {
+    firstLeftOut.compareAndSet(null, path);
+    leftOut.incrementAndGet();
+    notices.accept("left out " + path + ", since the folder's file system refuses that name");
   }
 
   @Override

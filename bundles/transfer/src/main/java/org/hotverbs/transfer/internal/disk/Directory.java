@@ -134,13 +134,20 @@ final class Directory implements AutoCloseable {
         .setPermissions(Modes.permissions(mode));
   }
 
-  /** Sets the mode, if one is given, and puts that and the names in it on disk. */
-  void sync(OptionalInt mode) throws IOException {
+  /** Puts the names in it on disk. */
+  void sync() throws IOException {
+    finish(OptionalInt.empty(), true);
+  }
+
+  /** Sets the mode, if one is given, and may put that and the names in it on disk. */
+  void finish(OptionalInt mode, boolean sync) throws IOException {
     try (FileChannel self = openFile(Path.of("."), StandardOpenOption.READ)) {
       if (mode.isPresent()) {
         setMode(mode.getAsInt());
       }
-      self.force(true);
+      if (sync) {
+        self.force(true);
+      }
     }
   }
 

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFileAttributes;
@@ -19,10 +20,19 @@ public final class Folder implements AutoCloseable {
   private final byte[] prefix;
   private final OptionalInt finalMode;
 
+  /** It could not be made, and stands in for the folder while its content is passed over. */
+  private final boolean absent;
+
   /** Asking takes a lock of the whole file system, so it is done once. */
   private volatile boolean sharesMount;
 
-  Folder(Destination destination, Directory directory, byte[] prefix, OptionalInt finalMode) {
+  Folder(
+      Destination destination,
+      Directory directory,
+      byte[] prefix,
+      OptionalInt finalMode,
+      boolean absent) {
+    this.absent = absent;
     this.destination = destination;
     this.directory = directory;
     this.prefix = prefix;
@@ -34,6 +44,9 @@ public final class Folder implements AutoCloseable {
    * until it is finished.
    */
   public Folder enter(Name name, int mode) throws IOException {
+    if (absent) {
+      return absentFolder();
+    }
     int meanwhile = mode | Modes.OWNER_ALL;
     Directory child = null;
     try {
@@ -53,10 +66,13 @@ public final class Folder implements AutoCloseable {
           join(pathOf(name), new byte[] {'/'}),
           keepsModes && child.mode() == meanwhile && mode != meanwhile
               ? OptionalInt.of(mode)
-              : OptionalInt.empty());
+              : OptionalInt.empty(),
+          false);
     } catch (IOException e) {
       if (child != null) {
         child.close();
+      } else if (leavesOut(name, e)) {
+        return absentFolder();
       }
       throw DiskErrors.cannot(
           (child == null ? "make the folder " : "set the mode of the folder ") + describe(name), e);
@@ -110,10 +126,33 @@ public final class Folder implements AutoCloseable {
     staging.release(staged);
   }
 
+  public boolean isAbsent() {
+    return absent;
+  }
+
+  /**
+   * Returns whether a failure lies in the name, and if so notes that the transfer goes on without
+   * it.
+   */
+  public boolean leavesOut(Name name, IOException failure) {
+    try {
+      if (!(failure instanceof FileSystemException)
+          || !destination.staging.refuses(name.toPath())) {
+        return false;
+      }
+      dropPart(name);
+    } catch (IOException e) {
+      failure.addSuppressed(e);
+      return false;
+    }
+    destination.leaveOut(describe(name));
+    return true;
+  }
+
   /** Gives it its mode, and puts the names in it on disk. */
   public void finish() throws IOException {
     try {
-      directory.sync(finalMode);
+      directory.finish(finalMode, !absent && destination.staging.syncsFolders());
     } catch (IOException e) {
       throw DiskErrors.cannot(
           "finish the folder ./" + new String(prefix, StandardCharsets.UTF_8), e);
@@ -139,6 +178,11 @@ public final class Folder implements AutoCloseable {
       throw new IOException(
           "the receiver has another file of that name; move it, or receive with --overwrite");
     }
+  }
+
+  private Folder absentFolder() throws IOException {
+    return new Folder(
+        destination, directory.enter(Path.of(".")), prefix, OptionalInt.empty(), true);
   }
 
   private Path allowed(Name name) throws IOException {

@@ -59,6 +59,7 @@ final class Staging implements AutoCloseable {
   // What the file system keeps. They are set before any other thread sees this.
   private boolean keepsModes;
   private boolean keepsTimes;
+  private boolean syncsFolders;
 
   /** With no lock against other receivers, the names of this one's files end with this. */
   private String ownSuffix = "";
@@ -170,7 +171,32 @@ final class Staging implements AutoCloseable {
         made.setMode(mode);
       }
     }
-    directory.move(NEW_FOLDER, parent, name);
+    try {
+      directory.move(NEW_FOLDER, parent, name);
+    } catch (IOException e) {
+      directory.deleteDirectory(NEW_FOLDER);
+      throw e;
+    }
+  }
+
+  /** Says whether the file system has no such name, as FAT and SMB have none with a colon. */
+  boolean refuses(Path name) throws IOException {
+    Path trial = Files.createTempDirectory(path, "name");
+    try {
+      Files.delete(Files.createFile(trial.resolve("plain")));
+      try {
+        Files.delete(Files.createFile(trial.resolve(name)));
+        return false;
+      } catch (FileSystemException refused) {
+        return true;
+      }
+    } finally {
+      Files.delete(trial);
+    }
+  }
+
+  boolean syncsFolders() {
+    return syncsFolders;
   }
 
   /** Unlocks it, and removes it if there is nothing to resume. */
@@ -236,6 +262,13 @@ final class Staging implements AutoCloseable {
               found -> Modes.of(found.permissions()) == PROBE_MODE);
     } finally {
       directory.deleteFile(probe);
+    }
+    try {
+      directory.sync();
+      syncsFolders = true;
+    } catch (IOException refused) {
+      notices.accept(
+          "the folder's file system cannot sync folders, so a power cut may undo the last files");
     }
     if (!keepsTimes) {
       notices.accept("the folder's file system does not keep the files' times");
