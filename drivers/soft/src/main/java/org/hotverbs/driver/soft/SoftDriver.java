@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import org.hotverbs.driver.soft.packet.Datagram;
 import org.hotverbs.driver.soft.packet.Psn;
 import org.hotverbs.driver.soft.packet.Syndrome;
@@ -28,6 +29,7 @@ import org.osgi.service.component.annotations.Modified;
 @Component(service = Driver.class, immediate = true, configurationPid = "hotverbs")
 public final class SoftDriver implements Driver {
   private static final String SHM_SETTING = "hotverbs.shm";
+  private static final AtomicReference<String> WARNED_OF = new AtomicReference<>("");
   private static final int SOCKET_BUFFER_BYTES = 4 << 20;
 
   // No device of the manager's can have these names.
@@ -76,7 +78,7 @@ public final class SoftDriver implements Driver {
         Objects.toString(configuration.get(SHM_SETTING), System.getProperty(SHM_SETTING, ""))
             .strip();
     boolean on = value.isEmpty() || value.equalsIgnoreCase("true");
-    if (!on && !value.equalsIgnoreCase("false")) {
+    if (!on && !value.equalsIgnoreCase("false") && !value.equals(WARNED_OF.getAndSet(value))) {
       System.getLogger(SoftDriver.class.getName())
           .log(
               System.Logger.Level.WARNING,

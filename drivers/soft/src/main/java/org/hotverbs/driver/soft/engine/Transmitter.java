@@ -80,13 +80,13 @@ final class Transmitter {
   private void sendGsoBatches() {
     int batches = outbox.batchCount();
     for (int i = 0; i < batches; i++) {
-      describe(i, outbox.batch(i));
+      describe(i, outbox.batch(i), outbox.batch(i).packets);
     }
     int next = 0;
     while (next < batches) {
       int result = send(next, batches - next);
       if (result <= 0) {
-        refused(outbox.batch(next++), -result);
+        refused(next++, -result);
       }
       for (int i = 0; i < result; i++) {
         Outbox.GsoBatch sent = outbox.batch(next++);
@@ -121,11 +121,14 @@ final class Transmitter {
         : Libc.SENDMMSG.system(state.socket(), outgoing.header(first), 1, 0, 0, 0);
   }
 
-  private void describe(int message, Outbox.GsoBatch batch) {
+  private void describe(int message, Outbox.GsoBatch batch, int packets) {
     boolean ipv4 = batch.to.isIpv4();
     int level = ipv4 ? Libc.SOL_IP : Libc.SOL_IPV6;
     batch.to.writeTo(outgoing.name(message), 0);
-    outgoing.setBuffer(message, outbox.address() + batch.offset, batch.bytes);
+    outgoing.setBuffer(
+        message,
+        outbox.address() + batch.offset,
+        packets < batch.packets ? packets * batch.packetBytes : batch.bytes);
     if (batch.hopLimit != UdpSocket.HOP_LIMIT) {
       outgoing.addOption(
           message, level, ipv4 ? UdpSocket.IP_TTL : IPV6_HOPLIMIT, batch.hopLimit, Integer.BYTES);
@@ -134,16 +137,27 @@ final class Transmitter {
       outgoing.addOption(
           message, level, ipv4 ? IP_TOS : IPV6_TCLASS, batch.trafficClass, Integer.BYTES);
     }
-    if (batch.packets > 1) {
+    if (packets > 1) {
       outgoing.addOption(message, Libc.SOL_UDP, Libc.UDP_SEGMENT, batch.packetBytes, Short.BYTES);
     }
   }
 
-  private void refused(Outbox.GsoBatch batch, int errno) {
+  private void refused(int message, int errno) {
+    Outbox.GsoBatch batch = outbox.batch(message);
     increase(state.root(), Counter.SEND_ERRORS.field(), batch.packets);
-    // This is how a route says that it cannot split batches: IPsec, or no checksum offload.
-    if (errno == Errno.EIO && batch.packets > 1) {
+    if (batch.packets > 1
+        && (errno == Errno.EIO || (errno == Errno.EINVAL && takesFirstPacket(message)))) {
       store(state.root(), Root.SEGMENTATION, 0);
     }
+  }
+
+  /**
+   * Says whether only the splitting was refused. Linux says that with EIO, for IPsec or no checksum
+   * offload. A sandbox such as gVisor takes the socket option, and then says EINVAL, which has
+   * other causes too.
+   */
+  private boolean takesFirstPacket(int message) {
+    describe(message, outbox.batch(message), 1);
+    return Libc.SENDMMSG.system(state.socket(), outgoing.header(message), 1, 0, 0, 0) > 0;
   }
 }

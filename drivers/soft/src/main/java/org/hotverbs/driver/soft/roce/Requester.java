@@ -119,7 +119,7 @@ final class Requester {
             || !outbox.hasRoomAfter(length);
     // A lone reply saves the ACK its packet. After others, the ACK ends their batch for free.
     boolean carriesAck =
-        Replier.owesAckToCarry(qp)
+        Acknowledger.owesAckToCarry(qp)
             && CongestionWindows.waiting(qp) == 1
             && outbox.batchCount() == 0
             && length + Packet.CARRIED_ACK_BYTES <= mtu;

@@ -17,18 +17,21 @@ import org.hotverbs.driver.soft.state.Work;
 import org.hotverbs.ffi.Raw;
 import org.hotverbs.rdma.Opcode;
 
-/** Carries out a peer's requests, each once and in order. {@link Replier} sends the answers. */
+/**
+ * Carries out a peer's requests, each once and in order. {@link Acknowledger} sends the answers.
+ */
 final class Responder {
   private final DeviceState state;
   private final Regions regions;
   private final CompletionRings completions;
-  private final Replier replier;
+  private final Acknowledger acknowledger;
 
-  Responder(DeviceState state, Regions regions, CompletionRings completions, Replier replier) {
+  Responder(
+      DeviceState state, Regions regions, CompletionRings completions, Acknowledger acknowledger) {
     this.state = state;
     this.regions = regions;
     this.completions = completions;
-    this.replier = replier;
+    this.acknowledger = acknowledger;
   }
 
   /** A packet may be a run of them if it came through a ring. */
@@ -37,14 +40,14 @@ final class Responder {
     if (ahead > 0) {
       state.count(Counter.OUT_OF_SEQUENCE_REQUESTS);
       if (load(qp, Qp.GAP_REPORTED) == 0) {
-        replier.oweNak(qp, Syndrome.SEQUENCE_ERROR);
+        acknowledger.oweNak(qp, Syndrome.SEQUENCE_ERROR);
       }
     } else if (ahead < 0) {
       state.count(Counter.DUPLICATE_REQUESTS);
       RingWriter.distrust(qp); // The first answer may lie unread in the ring.
       answerAgain(qp, packet, -ahead);
     } else if (packet.kind() == Packet.UNSUPPORTED || !continuesMessage(qp, packet, mayBeRun)) {
-      replier.refuse(qp, Refusal.INVALID);
+      acknowledger.refuse(qp, Refusal.INVALID);
     } else {
       switch (packet.kind()) {
         case Packet.SEND -> send(qp, packet);
@@ -71,10 +74,10 @@ final class Responder {
     long offset = load(qp, Qp.INBOUND_BYTES);
     long end = offset + packet.dataBytes();
     if (end > load(receive, Work.LENGTH)) {
-      replier.refuse(qp, Refusal.SHORT_RECEIVE);
+      acknowledger.refuse(qp, Refusal.SHORT_RECEIVE);
     } else if (!regions.scatter(
         qp, receive + Work.RECEIVE_SEGMENTS, offset, packet.dataAddress(), packet.dataBytes())) {
-      replier.refuse(qp, Refusal.CLOSED_RECEIVE);
+      acknowledger.refuse(qp, Refusal.CLOSED_RECEIVE);
     } else {
       if (packet.isLast()) {
         completions.received(qp, Opcode.RECEIVE, end, packet.immediate());
@@ -93,7 +96,7 @@ final class Responder {
     long offset = load(qp, Qp.INBOUND_BYTES);
     long end = offset + packet.dataBytes();
     if (total > Limits.MESSAGE_BYTES || (packet.isLast() ? end != total : end >= total)) {
-      replier.refuse(qp, Refusal.INVALID);
+      acknowledger.refuse(qp, Refusal.INVALID);
       return;
     }
     long target =
@@ -101,7 +104,7 @@ final class Responder {
             qp, load(qp, Qp.WRITE_KEY), load(qp, Qp.WRITE_ADDRESS), total, Regions.REMOTE_WRITE);
     // InfiniBand checks no key for an empty message.
     if (target == 0 && total > 0) {
-      replier.refuse(qp, Refusal.ACCESS);
+      acknowledger.refuse(qp, Refusal.ACCESS);
       return;
     }
     if (packet.hasImmediate() && !takeReceive(qp)) {
@@ -120,14 +123,14 @@ final class Responder {
   private void read(long qp, Packet packet) {
     long length = packet.remoteLength();
     if (length > Limits.MESSAGE_BYTES) {
-      replier.refuse(qp, Refusal.INVALID);
+      acknowledger.refuse(qp, Refusal.INVALID);
     } else if (length > 0
         && regions.resolve(
                 qp, packet.remoteKey(), packet.remoteAddress(), length, Regions.REMOTE_READ)
             == 0) {
-      replier.refuse(qp, Refusal.ACCESS);
-    } else if (Replier.hasRoom(qp)) {
-      replier.oweRead(qp, packet, false);
+      acknowledger.refuse(qp, Refusal.ACCESS);
+    } else if (Acknowledger.hasRoom(qp)) {
+      acknowledger.oweRead(qp, packet, false);
       acceptQuestion(qp, Psn.packets(length, (int) load(qp, Qp.MTU)));
     }
   }
@@ -137,10 +140,10 @@ final class Responder {
         regions.resolve(
             qp, packet.remoteKey(), packet.remoteAddress(), Long.BYTES, Regions.REMOTE_ATOMIC);
     if (word == 0) {
-      replier.refuse(qp, Refusal.ACCESS);
+      acknowledger.refuse(qp, Refusal.ACCESS);
     } else if (word % Long.BYTES != 0) {
-      replier.refuse(qp, Refusal.INVALID);
-    } else if (Replier.hasRoom(qp)) {
+      acknowledger.refuse(qp, Refusal.INVALID);
+    } else if (Acknowledger.hasRoom(qp)) {
       long before =
           packet.opcode() == Packet.OP_FETCH_AND_ADD
               ? Raw.getAndAddLong(word, packet.atomicOperand())
@@ -148,7 +151,7 @@ final class Responder {
       long result = atomicResult(qp, increase(qp, Qp.ATOMICS_DONE, 1));
       Raw.putLong(result, packet.psn());
       Raw.putLong(result + Long.BYTES, before);
-      replier.oweAtomic(qp, packet.psn(), before, false);
+      acknowledger.oweAtomic(qp, packet.psn(), before, false);
       acceptQuestion(qp, 1);
     }
   }
@@ -158,19 +161,19 @@ final class Responder {
     if (packet.kind() == Packet.READ) {
       if (packet.remoteLength() <= Limits.MESSAGE_BYTES
           && Psn.packets(packet.remoteLength(), (int) load(qp, Qp.MTU)) <= behind) {
-        replier.oweRead(qp, packet, true);
+        acknowledger.oweRead(qp, packet, true);
       }
     } else if (packet.kind() == Packet.ATOMIC) {
       long newest = load(qp, Qp.ATOMICS_DONE);
       for (long number = newest; number > Math.max(0, newest - Limits.READ_DEPTH); number--) {
         long result = atomicResult(qp, number);
         if (Raw.getLong(result) == packet.psn()) {
-          replier.oweAtomic(qp, packet.psn(), Raw.getLong(result + Long.BYTES), true);
+          acknowledger.oweAtomic(qp, packet.psn(), Raw.getLong(result + Long.BYTES), true);
           return;
         }
       }
     } else if (load(qp, Qp.OWED_SYNDROME) == 0) {
-      replier.oweAck(qp);
+      acknowledger.oweAck(qp);
     }
   }
 
@@ -179,7 +182,7 @@ final class Responder {
       return true;
     }
     state.count(Counter.RNR_NAKS_SENT);
-    replier.oweNak(qp, Syndrome.TYPE_RNR | (int) load(qp, Qp.RNR_TIMER));
+    acknowledger.oweNak(qp, Syndrome.TYPE_RNR | (int) load(qp, Qp.RNR_TIMER));
     return false;
   }
 
@@ -193,7 +196,7 @@ final class Responder {
     state.countRun(packets, Counter.RECEIVED_PACKETS, Counter.SHM_RECEIVED_PACKETS);
     // A NAK that has not left yet is out of date, and becomes an ACK.
     if (packet.requestsAck() || load(qp, Qp.OWED_SYNDROME) != 0) {
-      replier.oweAck(qp);
+      acknowledger.oweAck(qp);
     }
   }
 

@@ -71,7 +71,7 @@ final class ShortPath {
     long index = load(qp, Qp.NEXT_REQUEST);
     long waiting = Ring.tail(requests) - index;
     long most = Math.min(Math.min(waiting, MAX_RUN), schedule.windows.room(qp));
-    boolean carriesAck = waiting == 1 && Replier.owesAckToCarry(qp);
+    boolean carriesAck = waiting == 1 && Acknowledger.owesAckToCarry(qp);
     int count = 0;
     int bytes = 0;
     for (; count < most; count++) {

@@ -32,7 +32,7 @@ public final class Transport implements RingReader.Sink {
   private final Requester requester;
   private final Completer completer;
   private final Responder responder;
-  private final Replier replier;
+  private final Acknowledger acknowledger;
   private final Congestion congestion;
   private final ShortPath shortPath;
   private long heardUpTo = Long.MAX_VALUE;
@@ -47,9 +47,9 @@ public final class Transport implements RingReader.Sink {
     queuePairs = new QueuePairs(state, schedule, completions);
     completer = new Completer(state, schedule, regions, completions);
     requester = new Requester(state, schedule, regions, outbox, completer);
-    replier = new Replier(state, schedule, regions, completions, outbox, wakeups);
+    acknowledger = new Acknowledger(state, schedule, regions, completions, outbox, wakeups);
     congestion = new Congestion(state, queuePairs, outbox);
-    responder = new Responder(state, regions, completions, replier);
+    responder = new Responder(state, regions, completions, acknowledger);
     shortPath = new ShortPath(state, this, completer, outbox.rings);
   }
 
@@ -154,7 +154,7 @@ public final class Transport implements RingReader.Sink {
     outbox.openShare();
     congestion.sendOwed();
     while (outbox.hasRoom() && !schedule.responders.isEmpty()) {
-      replier.takeTurn(schedule.responders.take());
+      acknowledger.takeTurn(schedule.responders.take());
     }
   }
 
@@ -175,7 +175,7 @@ public final class Transport implements RingReader.Sink {
   public void halt(long qp) {
     if (load(qp, Qp.STATE) != Qp.STOPPED) {
       outbox.openShare();
-      replier.takeTurn(qp);
+      acknowledger.takeTurn(qp);
     }
     queuePairs.halt(qp);
   }

@@ -40,12 +40,10 @@ public final class Rendezvous {
 
   // Older C libraries have no memfd_create.
   private static final CallSite SYSCALL = function("syscall");
-  private static final int SYS_MEMFD_CREATE =
-      "aarch64".equals(System.getProperty("os.arch")) ? 279 : 319;
 
   private static final int AF_UNIX = 1;
   private static final int SOCK_SEQPACKET = 5;
-  private static final int SO_PEERCRED = 17;
+
   private static final int UCRED_PID = 0;
   private static final int UCRED_UID = 4;
   private static final int UCRED_BYTES = 12;
@@ -105,24 +103,47 @@ public final class Rendezvous {
   }
 
   static void requireSameUser(int connection) {
+    int user = peerCredential(connection, UCRED_UID);
+    if (user != (int) GETEUID.call()) {
+      throw refusal("it belongs to another user: uid=" + Integer.toUnsignedString(user));
+    }
+    boolean ownProcess = peerCredential(connection, UCRED_PID) == (int) GETPID.call();
+    if (ownProcess && inventsPeers()) {
+      throw refusal("it may belong to another user, as this sandbox does not tell; upgrade gVisor");
+    } else if (!ownProcess && UserIds.isAmbiguous(user)) {
+      throw refusal(
+          "it may belong to another user, as this user namespace shows all unmapped ones as uid="
+              + user
+              + "; run under another id");
+    }
+  }
+
+  /** Before late 2025, gVisor gave the caller as every socket's peer, even where there is none. */
+  private static boolean inventsPeers() {
+    int lonely =
+        Errno.check(
+            "socket", Libc.SOCKET.system(AF_UNIX, SOCK_SEQPACKET | Libc.NONBLOCK_AND_CLOEXEC, 0));
+    try {
+      return peerCredential(lonely, UCRED_PID) == (int) GETPID.call();
+    } finally {
+      CLOSE.call(lonely);
+    }
+  }
+
+  private static int peerCredential(int socket, int field) {
     try (Scratch credentials = new Scratch(UCRED_BYTES + Integer.BYTES)) {
       long length = credentials.address() + UCRED_BYTES;
       Raw.putInt(length, UCRED_BYTES);
       Errno.check(
           "getsockopt(SO_PEERCRED)",
           Libc.GETSOCKOPT.system(
-              connection, Libc.SOL_SOCKET, SO_PEERCRED, credentials.address(), length, 0));
-      int user = Raw.getInt(credentials.address() + UCRED_UID);
-      if (user != (int) GETEUID.call()) {
-        throw refusal("it belongs to another user: uid=" + Integer.toUnsignedString(user));
-      }
-      if (Raw.getInt(credentials.address() + UCRED_PID) != (int) GETPID.call()
-          && UserIds.isAmbiguous(user)) {
-        throw refusal(
-            "it may belong to another user, as this user namespace shows all unmapped ones as uid="
-                + user
-                + "; run under another id");
-      }
+              socket,
+              Libc.SOL_SOCKET,
+              Processor.here().peerCredentials(),
+              credentials.address(),
+              length,
+              0));
+      return Raw.getInt(credentials.address() + field);
     }
   }
 
@@ -133,7 +154,8 @@ public final class Rendezvous {
       file =
           Errno.check(
               "memfd_create",
-              SYSCALL.system(SYS_MEMFD_CREATE, name.address(), MFD_CLOEXEC_AND_SEALING));
+              SYSCALL.system(
+                  Processor.here().memfdCreate(), name.address(), MFD_CLOEXEC_AND_SEALING));
     }
     try {
       Errno.check("ftruncate", FTRUNCATE.system(file, SharedRing.BYTES, 0));

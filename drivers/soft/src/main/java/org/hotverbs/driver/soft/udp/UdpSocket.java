@@ -42,18 +42,16 @@ public record UdpSocket(int descriptor, int port, int bufferBytes, boolean segme
             Errno.check(
                 "socket",
                 Libc.SOCKET.system(local.family(), SOCK_DGRAM | Libc.NONBLOCK_AND_CLOEXEC, 0)));
-    // Never fragmenting also makes the IPv4 identification, which the CRC covers, predictable.
-    Errno.check(
-        "setsockopt(MTU_DISCOVER)",
-        local.isIpv4()
-            ? set(socket, Libc.SOL_IP, IP_MTU_DISCOVER, PMTUDISC_DO)
-            : set(socket, Libc.SOL_IPV6, IPV6_MTU_DISCOVER, PMTUDISC_DO));
-    Errno.check(
-        "setsockopt(TTL)",
-        local.isIpv4()
-            ? set(socket, Libc.SOL_IP, IP_TTL, HOP_LIMIT)
-            : set(socket, Libc.SOL_IPV6, IPV6_UNICAST_HOPS, HOP_LIMIT));
-    // The device works without any of these, so their results are ignored.
+    // The device works without any of these, and sandboxes refuse some, so their results are
+    // ignored.
+    // Never fragmenting also makes the IPv4 identification, which a NIC's CRC covers, predictable.
+    if (local.isIpv4()) {
+      set(socket, Libc.SOL_IP, IP_MTU_DISCOVER, PMTUDISC_DO);
+      set(socket, Libc.SOL_IP, IP_TTL, HOP_LIMIT);
+    } else {
+      set(socket, Libc.SOL_IPV6, IPV6_MTU_DISCOVER, PMTUDISC_DO);
+      set(socket, Libc.SOL_IPV6, IPV6_UNICAST_HOPS, HOP_LIMIT);
+    }
     set(socket, Libc.SOL_SOCKET, SO_RCVBUF, wantedBufferBytes);
     set(socket, Libc.SOL_SOCKET, SO_SNDBUF, wantedBufferBytes);
     set(socket, Libc.SOL_UDP, Libc.UDP_GRO, 1);

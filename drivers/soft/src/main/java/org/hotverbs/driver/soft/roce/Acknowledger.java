@@ -18,7 +18,7 @@ import org.hotverbs.rdma.Status;
  * Sends what a responder owes, in sequence order: answers to reads and atomics, then one
  * acknowledgement for all else that has arrived.
  */
-final class Replier {
+final class Acknowledger {
   private final DeviceState state;
   private final Schedule schedule;
   private final Regions regions;
@@ -26,7 +26,7 @@ final class Replier {
   private final Outbox outbox;
   private final Wakeups wakeups;
 
-  Replier(
+  Acknowledger(
       DeviceState state,
       Schedule schedule,
       Regions regions,
