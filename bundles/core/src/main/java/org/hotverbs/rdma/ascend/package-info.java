@@ -2,7 +2,7 @@
  * What is particular to Ascend NPUs: their extra writes, and a control plane of the application's.
  */
 @Export
-@Version("1.1.0")
+@Version("1.2.0")
 @NullMarked
 package org.hotverbs.rdma.ascend;
 

@@ -43,10 +43,7 @@ record Cann(
   static int patiently(LongSupplier call) {
     long start = System.nanoTime();
     int result = (int) call.getAsLong();
-    while ((result == HccpAbi.AGAIN
-            || result == HccpAbi.START_AGAIN
-            || result == HccpAbi.ERRNO_AGAIN)
-        && System.nanoTime() - start < RETRY_PATIENCE.toNanos()) {
+    while (HccpAbi.isAgain(result) && System.nanoTime() - start < RETRY_PATIENCE.toNanos()) {
       LockSupport.parkNanos(RETRY_NANOS);
       result = (int) call.getAsLong();
     }

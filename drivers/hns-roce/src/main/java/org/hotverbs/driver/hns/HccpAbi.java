@@ -1,5 +1,7 @@
 package org.hotverbs.driver.hns;
 
+import org.hotverbs.ffi.Errno;
+
 /**
  * The structs and constants of HCCP on LP64, which are the same from CANN 8.5 to 9.2. Its header is
  * not installed, and promises nothing.
@@ -33,16 +35,19 @@ final class HccpAbi {
   static final int QP_ATTR_ROOM = 256;
 
   // An error is its kind × 100,000 + 28,000 + its module × 100 + a detail.
-  static final int START_AGAIN = 128_001;
-  static final int AGAIN = 128_101;
+
   static final int STARTED_ALREADY = 328_002;
   static final int PORT_DOWN = 328_004;
   static final int QUEUE_FULL = 328_100;
 
-  /** {@code RaQpBatchModify} gives an errno instead. */
-  static final int ERRNO_AGAIN = -11;
-
   private HccpAbi() {}
+
+  /**
+   * Each module has a code of its own for "try again", and {@code RaQpBatchModify} gives an errno.
+   */
+  static boolean isAgain(int result) {
+    return (result / 1000 == 128 && result % 100 == 1) || result == -Errno.EAGAIN;
+  }
 
   static final class RaInitConfig {
     static final int BYTES = 16;

@@ -151,8 +151,11 @@ final class HccpStartUp {
     try (Scratch which = new Scratch(HccpAbi.RaGetIfattr.BYTES)) {
       Raw.putInt(which.address() + HccpAbi.RaGetIfattr.PHY_ID, physical);
       Raw.putInt(which.address() + HccpAbi.RaGetIfattr.NIC_POSITION, HccpAbi.NPU_NIC);
-      Raw.putInt(word, HccpAbi.MAX_INTERFACES);
-      return (int) list.call(which.address(), all, word);
+      return Cann.patiently(
+          () -> {
+            Raw.putInt(word, HccpAbi.MAX_INTERFACES);
+            return list.call(which.address(), all, word);
+          });
     }
   }
 

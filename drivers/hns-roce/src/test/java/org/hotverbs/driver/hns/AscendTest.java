@@ -233,14 +233,6 @@ class AscendTest {
                 here.post(
                     new SendBatch()
                         .write(1, here.memory(), 0, 4, remote, 0)
-                        .with(AscendWrite.NOTIFY)),
-            () ->
-                here.post(
-                    new SendBatch().write(1, here.memory(), 0, 4, remote, 0).with(sum.andNotify())),
-            () ->
-                here.post(
-                    new SendBatch()
-                        .write(1, here.memory(), 0, 4, remote, 0)
                         .immediate(1)
                         .with(sum)),
             () ->

@@ -73,6 +73,21 @@ class HccpStartUpTest extends HccpTestBase {
     assertNull(manager.status(NPU).reason());
   }
 
+  @ParameterizedTest
+  @CsvSource({"0,", "2, another user of HCCP"})
+  void aBusyServiceIsAskedAgainForItsAddresses(int hccl, String reason) throws IOException {
+    standIn.set(Condition.HCCL, hccl);
+    standIn.set(Condition.BUSY_CALLS, 3);
+    start(standIn.settings());
+
+    assertEquals(0, standIn.read(Condition.BUSY_CALLS));
+    if (reason == null) {
+      assertNull(manager.status(NPU).reason());
+    } else {
+      assertReason(NPU, reason);
+    }
+  }
+
   @Test
   void aCannBefore85IsRefused() throws IOException {
     start(standIn.settingsForCann("old", "-DBEFORE_8_5"));

@@ -67,6 +67,7 @@ int RaGetInterfaceVersion(u32 physical, u32 opcode, u32 *version) {
 int RaGetIfaddrs(struct ra_get_ifattr *which, struct interface_info *all, u32 *count) {
   MUST(which->phy_id == PHYSICAL_ID && which->nic_position == 1 && !which->is_all && *count >= 2 && *count <= 8);
   if (!is_started()) return NO_SESSION;
+  if (is_busy()) return 128301;
   all[0] = (struct interface_info){.family = AF_INET6, .ip = {htonl(0xfe800000), 0, 0, htonl(1)}};
   all[1] = (struct interface_info){.family = AF_INET, .ip = {htonl(0xc0000210), 0xdd, 0xdd, 0xdd}};
   return *count = npu_conditions[NO_ADDRESS] ? 0 : 2, 0;
