@@ -12,6 +12,7 @@ import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
@@ -35,7 +36,9 @@ final class FelixRuntime implements AutoCloseable {
   private static final long POLL_MILLIS = 100;
   private static final long STOP_MILLIS = 30_000;
 
-  private volatile boolean started;
+  /** Whoever clears it first, a signal or the end of the start, decides whether a command runs. */
+  private final AtomicBoolean starting = new AtomicBoolean(true);
+
   private final boolean isDaemon;
   private final Set<Bundle> distribution = new HashSet<>();
   private final Path cache;
@@ -87,22 +90,46 @@ final class FelixRuntime implements AutoCloseable {
     }
   }
 
+  /** A signal during the start lets that finish, and then ends the runtime with no command run. */
   static FelixRuntime start(Path home, Map<String, String> properties)
-      throws IOException, BundleException {
+      throws IOException, BundleException, InterruptedException {
     FelixRuntime runtime = new FelixRuntime(home, properties);
     Thread user = Thread.currentThread();
-    Runtime.getRuntime()
-        .addShutdownHook(new Thread(() -> runtime.stopUnder(user), "hotverbs-shutdown"));
-    runtime.framework.init();
-    runtime.context().addFrameworkListener(FelixRuntime::report);
-    try (Stream<Path> files = Files.list(home.resolve("bundles"))) {
-      for (Path jar : files.filter(file -> file.toString().endsWith(".jar")).sorted().toList()) {
-        runtime.install(jar);
+    boolean started = false;
+    try {
+      runtime.stopAtExit(user);
+      runtime.startBundles(home);
+      started = runtime.starting.getAndSet(false);
+    } finally {
+      if (!started) {
+        runtime.close();
       }
     }
-    runtime.framework.start();
-    runtime.started = true;
+    if (!started) {
+      throw new InterruptedException();
+    }
     return runtime;
+  }
+
+  private void stopAtExit(Thread user) throws InterruptedException {
+    try {
+      Runtime.getRuntime().addShutdownHook(new Thread(() -> stopUnder(user), "hotverbs-shutdown"));
+    } catch (IllegalStateException exiting) {
+      throw new InterruptedException();
+    }
+  }
+
+  private void startBundles(Path home) throws IOException, BundleException {
+    framework.init();
+    context().addFrameworkListener(FelixRuntime::report);
+    try (Stream<Path> files = Files.list(home.resolve("bundles"))) {
+      for (Path jar : files.filter(file -> file.toString().endsWith(".jar")).sorted().toList()) {
+        install(jar);
+      }
+    }
+    if (starting.get()) {
+      framework.start();
+    }
   }
 
   BundleContext context() {
@@ -136,12 +163,12 @@ final class FelixRuntime implements AutoCloseable {
 
   /** On a signal, lets the command wind up before its bundles go. */
   private void stopUnder(Thread user) {
-    boolean signalled = started && closing.getCount() > 0;
+    boolean signalled = closing.getCount() > 0;
     try {
-      if (signalled) {
+      if (signalled && !starting.getAndSet(false)) {
         user.interrupt();
-        closing.await(WIND_UP_SECONDS, TimeUnit.SECONDS);
       }
+      closing.await(WIND_UP_SECONDS, TimeUnit.SECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }

@@ -40,6 +40,11 @@ public enum Calls {
     return FOREIGN_LINKER != null ? FOREIGN_LINKER : loadJna();
   }
 
+  static String nativeAccessRemedy() {
+    return "start the JVM with --enable-native-access="
+        + (Calls.class.getModule().isNamed() ? "org.hotverbs.ffi,com.sun.jna" : "ALL-UNNAMED");
+  }
+
   static Throwable rootCause(Throwable thrown) {
     Throwable cause = thrown;
     while (cause.getCause() != null) {
@@ -79,9 +84,7 @@ public enum Calls {
     try {
       return possible ? new ForeignLinker() : null;
     } catch (LinkageError e) {
-      warn(
-          "calling C through JNA, which is slower; on a module path, add org.hotverbs.ffi to --enable-native-access: "
-              + rootCause(e));
+      warn("calling C through JNA, which is slower; " + nativeAccessRemedy() + ": " + rootCause(e));
       return null;
     }
   }

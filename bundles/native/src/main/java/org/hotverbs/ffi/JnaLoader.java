@@ -42,6 +42,12 @@ final class JnaLoader {
     } catch (VirtualMachineError shortage) {
       throw shortage;
     } catch (Error e) { // JNA throws a bare Error for a library of another version.
+      if (Calls.rootCause(e) instanceof IllegalCallerException) {
+        throw new RdmaException(
+            RdmaException.Kind.UNAVAILABLE,
+            "this JVM denies native calls; " + Calls.nativeAccessRemedy(),
+            e);
+      }
       throw unusable(
           describe(jna)
               + " cannot load its native library ("

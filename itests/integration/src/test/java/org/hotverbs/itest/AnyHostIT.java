@@ -18,6 +18,7 @@ import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
 import org.hotverbs.conformance.Tier;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -82,6 +83,21 @@ class AnyHostIT {
         2,
         probe.out().lines().filter(line -> line.matches("UNAVAILABLE: " + pattern)).count(),
         probe::toString);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"jna", "foreign"})
+  @EnabledForJreRange(minVersion = 24)
+  void aJvmThatDeniesNativeCallsIsToldTheFlag(String calls) throws Exception {
+    List<String> command =
+        java(
+            JDK,
+            STARTER,
+            OpenProbe.class,
+            "--illegal-native-access=deny",
+            "-Dhotverbs.native.calls=" + calls);
+    command.remove("--enable-native-access=ALL-UNNAMED");
+    assertRefused(".*start the JVM with --enable-native-access=ALL-UNNAMED", run(command));
   }
 
   @Test
