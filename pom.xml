@@ -29,7 +29,8 @@
     <module>bundles/shell</module>
     <module>bundles/daemon</module>
     <module>bundles/settings</module>
-    <module>bundles/attach</module>
+    <module>bundles/conformance</module>
+    <module>attach</module>
     <module>drivers/soft</module>
     <module>drivers/verbs</module>
     <module>drivers/rxe</module>
@@ -44,7 +45,6 @@
     <module>integrations/spark</module>
     <module>runtime</module>
     <module>features</module>
-    <module>itests/conformance</module>
     <module>itests/stand-ins</module>
     <module>itests/integration</module>
     <module>itests/netty</module>
@@ -566,7 +566,13 @@
                   <exclude>org.hotverbs.manager.internal</exclude>
                   <exclude>org.hotverbs.metrics.internal</exclude>
                   <exclude>org.hotverbs.transfer.internal</exclude>
+                  <exclude>org.hotverbs.netty.internal</exclude>
+                  <exclude>org.hotverbs.spark.internal</exclude>
+                  <exclude>${baseline.removed}</exclude>
                 </excludes>
+                <ignoreMissingClassesByRegularExpressions>
+                  <ignore>org\.hotverbs\..*\.internal\..*</ignore>
+                </ignoreMissingClassesByRegularExpressions>
                 <onlyModified>true</onlyModified>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
               </parameter>
@@ -587,6 +593,7 @@
               <base>
                 <version>${baseline}</version>
               </base>
+              <diffpackages>${baseline.packages}</diffpackages>
             </configuration>
             <executions>
               <execution>

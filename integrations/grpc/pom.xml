@@ -14,6 +14,7 @@
   <properties>
     <!-- gRPC's jars are no bundles. -->
     <bnd.skip>true</bnd.skip>
+    <bnd.baseline.skip>true</bnd.baseline.skip>
   </properties>
 
   <dependencies>

@@ -12,6 +12,8 @@
   <description>A transport for Netty 4.1 and 4.2</description>
 
   <properties>
+    <!-- bnd takes a method that is now inherited from Netty for a removed one. japicmp still checks. -->
+    <bnd.baseline.skip>true</bnd.baseline.skip>
     <!-- Many of these tests wait for a timeout. -->
     <forkCount>2</forkCount>
   </properties>

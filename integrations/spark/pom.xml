@@ -14,6 +14,7 @@
   <properties>
     <!-- Spark's jars are no bundles. -->
     <bnd.skip>true</bnd.skip>
+    <bnd.baseline.skip>true</bnd.baseline.skip>
     <slf4j.version>2.0.7</slf4j.version>
   </properties>
 

@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import org.hotverbs.manager.internal.lifecycle.LentPorts;
-import org.hotverbs.manager.internal.lifecycle.Lifecycle;
+import org.hotverbs.manager.internal.lifecycle.SoftwareDevices;
 import org.hotverbs.rdma.FabricOptions;
 import org.jspecify.annotations.Nullable;
 
@@ -223,7 +223,7 @@ public final class Settings {
       }
       String[] parts = entry.split("=", 2);
       if (parts.length < 2
-          || !Lifecycle.DEVICE_NAME.matcher(parts[0].strip()).matches()
+          || !SoftwareDevices.DEVICE_NAME.matcher(parts[0].strip()).matches()
           || devices.put(parts[0].strip(), Addresses.parse(parts[1], Addresses.ROCE_PORT))
               != null) {
         throw new IllegalArgumentException(

@@ -54,7 +54,7 @@ final class SwapCommand extends RdmaCommand {
 
   private static String describe(DriverStatus driver) {
     return driver.bundle() == null
-        ? driver.name()
+        ? driver.name() + (driver.version() == null ? "" : " " + driver.version())
         : driver.name() + " (bundle " + driver.bundle() + ")";
   }
 }

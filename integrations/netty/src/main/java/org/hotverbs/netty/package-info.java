@@ -3,7 +3,7 @@
  * org.hotverbs.netty.HotverbsServerSocketChannel}, with any event loop group.
  */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package org.hotverbs.netty;
 

@@ -9,14 +9,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.hotverbs.conformance.Tier;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,52 +21,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Today's jars beside those of earlier releases. */
 class ReleasedVersionIT {
   private static final Duration PATIENCE = Duration.ofMinutes(1);
-  private static final String TIER = "released version";
-
-  /** Whose jars a process runs. */
-  enum Version {
-    FIRST("04fb962"),
-    RELEASED("f44a457"),
-    CURRENT(null);
-
-    private final String commit;
-
-    Version(String commit) {
-      this.commit = commit;
-    }
-
-    Path distribution() {
-      return commit == null ? Checkout.DISTRIBUTION : BUILT.get(this);
-    }
-  }
-
-  private static final Map<Version, Path> BUILT = new HashMap<>();
 
   @TempDir Path folder;
   private final List<Program.Running> started = new ArrayList<>();
-
-  @BeforeAll
-  static void buildTheReleases(@TempDir Path logs) throws Exception {
-    for (Version version : List.of(Version.FIRST, Version.RELEASED)) {
-      BUILT.put(version, build(version.commit, logs));
-    }
-  }
-
-  private static Path build(String commit, Path logs) throws Exception {
-    Tier.requirePrograms(TIER, "git", "bash", "tar");
-    List<String> lookUp =
-        List.of("git", "-C", Checkout.ROOT.toString(), "cat-file", "-e", commit + "^{commit}");
-    Tier.require(
-        TIER,
-        Program.start(logs, lookUp).finish().status() == 0,
-        "commit " + commit + ": clone with git, or run git fetch --unshallow");
-    String built =
-        Program.start(logs, List.of(Checkout.ROOT.resolve(".ci/released").toString(), commit))
-            .finish(Duration.ofMinutes(9))
-            .succeeded()
-            .out();
-    return Path.of(built.strip(), "hotverbs");
-  }
 
   @AfterEach
   void endProcesses() {
@@ -189,8 +142,7 @@ class ReleasedVersionIT {
   }
 
   private Program.Running hotverbs(Version version, String line) throws IOException {
-    List<String> command =
-        new ArrayList<>(List.of(version.distribution().resolve("bin/hotverbs").toString()));
+    List<String> command = new ArrayList<>(List.of(version.launcher()));
     command.addAll(List.of(line.split(" ", -1)));
     return start(command);
   }

@@ -30,7 +30,8 @@ public final class Lab {
    * the guest's kernel, and fails if the lab cannot run.
    */
   public static void require() {
-    Tier.require("kernel", Boolean.getBoolean("hotverbs.kernel"), "-Pkernel (see docs/lab.md)");
+    Tier.require(
+        "kernel", Boolean.getBoolean("hotverbs.kernel"), "-Pkernel (see docs/internals/lab.md)");
     Program.start(script(), "--prepare").succeed(Duration.ofMinutes(10));
   }
 

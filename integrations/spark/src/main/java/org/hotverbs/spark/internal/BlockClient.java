@@ -26,7 +26,7 @@ final class BlockClient implements AutoCloseable {
   private final ShuffleSettings settings;
   private final Dialer dialer;
   private final BlockSinks sinks;
-  private final Fallback fallback;
+  private final StockClient fallback;
   private final ShuffleMetrics metrics;
   private final DomainThread thread;
   private final ExecutorService stores;
@@ -43,7 +43,7 @@ final class BlockClient implements AutoCloseable {
       Dialer dialer,
       ShuffleSettings settings,
       BlockSinks sinks,
-      Fallback fallback,
+      StockClient fallback,
       ShuffleMetrics metrics) {
     this.dialer = dialer;
     this.settings = settings;

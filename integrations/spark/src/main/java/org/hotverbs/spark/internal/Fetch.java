@@ -12,14 +12,17 @@ final class Fetch {
   final FetchRequest request;
   private final List<ShuffleBlock> blocks;
   private final ShuffleMetrics metrics;
-  private final Fallback fallback;
+  private final StockClient fallback;
   private final long startedAt = System.nanoTime();
   private int requested;
   private int received;
   private boolean handedOver;
 
   Fetch(
-      FetchRequest request, List<ShuffleBlock> blocks, ShuffleMetrics metrics, Fallback fallback) {
+      FetchRequest request,
+      List<ShuffleBlock> blocks,
+      ShuffleMetrics metrics,
+      StockClient fallback) {
     this.request = request;
     this.blocks = blocks;
     this.metrics = metrics;

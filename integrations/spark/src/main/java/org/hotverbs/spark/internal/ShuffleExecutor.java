@@ -107,7 +107,7 @@ public final class ShuffleExecutor implements ExecutorPlugin {
       throws ReflectiveOperationException {
     BlockManager blocks = SparkEnv.get().blockManager();
     ShuffleMetrics metrics = new ShuffleMetrics(context.metricRegistry());
-    Fallback fallback = new Fallback(blocks.blockStoreClient(), settings, metrics);
+    StockClient fallback = new StockClient(blocks.blockStoreClient(), settings, metrics);
     new RoutingClient(blocks.blockStoreClient(), request -> route(request, fallback))
         .install(blocks);
     afterTask = () -> driver.report(metrics);
@@ -121,7 +121,7 @@ public final class ShuffleExecutor implements ExecutorPlugin {
       PluginContext context,
       ShuffleSettings settings,
       DriverLink driver,
-      Fallback fallback,
+      StockClient fallback,
       ShuffleMetrics metrics) {
     AutoCloseable opened = null;
     try {
@@ -142,7 +142,7 @@ public final class ShuffleExecutor implements ExecutorPlugin {
   }
 
   private static ShuffleTransport.Spark describeSpark(
-      PluginContext context, DriverLink driver, Fallback fallback, ShuffleMetrics metrics)
+      PluginContext context, DriverLink driver, StockClient fallback, ShuffleMetrics metrics)
       throws UnknownHostException {
     SparkEnv environment = SparkEnv.get();
     // The driver's secret crosses Spark's connections, perhaps in the clear. Spark's own never
@@ -192,7 +192,7 @@ public final class ShuffleExecutor implements ExecutorPlugin {
     }
   }
 
-  private void route(FetchRequest request, Fallback fallback) {
+  private void route(FetchRequest request, StockClient fallback) {
     String obstacle = awaitStart();
     if (obstacle == null) {
       transport.join().client.fetch(request);

@@ -24,7 +24,7 @@ final class ShuffleTransport implements AutoCloseable {
       Function<String, Optional<ServerAddress>> directory,
       Function<BlockId, ManagedBuffer> blocks,
       BlockSinks sinks,
-      Fallback fallback,
+      StockClient fallback,
       ShuffleMetrics metrics) {}
 
   /** An executor that stops has nothing to deliver. */

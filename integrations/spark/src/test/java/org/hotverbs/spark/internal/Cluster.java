@@ -118,7 +118,7 @@ final class Cluster implements AutoCloseable {
                     id -> directory.apply(id),
                     id -> store.apply(id.name()),
                     new BlockSinks(allocator, TRANSPORT),
-                    new Fallback(new SparksClient(), settings, metrics),
+                    new StockClient(new SparksClient(), settings, metrics),
                     metrics));
       } catch (RuntimeException e) {
         manager.close();

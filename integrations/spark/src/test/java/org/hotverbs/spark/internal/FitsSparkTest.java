@@ -95,8 +95,8 @@ class FitsSparkTest {
           @Override
           public void close() {}
         };
-    Fallback fallback =
-        new Fallback(
+    StockClient fallback =
+        new StockClient(
             spark,
             ShuffleSettings.of(Cluster.conf("threads", "1")),
             new ShuffleMetrics(new MetricRegistry()));

@@ -1,4 +1,4 @@
-/* A shim that makes the lab's Soft-RoCE devices behave as hardware does. See docs/lab.md. */
+/* A shim that makes the lab's Soft-RoCE devices behave as hardware does. See docs/internals/lab.md. */
 #pragma once
 #define _GNU_SOURCE
 #include <dlfcn.h>

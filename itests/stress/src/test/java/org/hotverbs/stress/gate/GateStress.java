@@ -1,6 +1,7 @@
 package org.hotverbs.stress.gate;
 
 import java.time.Duration;
+import org.hotverbs.manager.handles.StubSession;
 import org.hotverbs.manager.internal.concurrent.Deadline;
 import org.hotverbs.manager.internal.concurrent.Gate;
 import org.hotverbs.manager.internal.handles.SessionGuard;

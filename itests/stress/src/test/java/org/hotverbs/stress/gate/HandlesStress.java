@@ -2,6 +2,8 @@ package org.hotverbs.stress.gate;
 
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
+import org.hotverbs.manager.handles.Rig;
+import org.hotverbs.manager.handles.StubSession;
 import org.hotverbs.manager.internal.concurrent.Deadline;
 import org.hotverbs.manager.internal.handles.SessionGuard;
 import org.hotverbs.rdma.Completions;

@@ -18,7 +18,7 @@ import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
 
 /** Memory that one channel's peer may read, from its registration until nobody can read it. */
-final class WindowHandle implements Window, OpenWindows.Owner, MemoryHandle.Dependent {
+final class WindowHandle implements Window, OpenWindows.Opener, MemoryHandle.Dependent {
   private enum State {
     NEW,
     OPEN,

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class QueuePairLink implements Link {
   /** The channel that uses a link. */
-  public interface Owner {
+  public interface Events {
     void packetArrived(ByteBuffer packet, int at, int length);
 
     default void answerArrived(int length) {}
@@ -60,7 +60,7 @@ public final class QueuePairLink implements Link {
   private final @Nullable BulkQueuePair bulk;
   private final @Nullable SealedPackets keys;
   private final PathProbe probe = new PathProbe();
-  private @Nullable Owner owner;
+  private @Nullable Events owner;
   private @Nullable String fault;
   private int peerId;
   private int sends;
@@ -169,7 +169,7 @@ public final class QueuePairLink implements Link {
     return ranOutOfRetries;
   }
 
-  public void setOwner(Owner next) {
+  public void setOwner(Events next) {
     owner = next;
   }
 
@@ -388,7 +388,7 @@ public final class QueuePairLink implements Link {
     }
   }
 
-  private void takeSealed(Owner told, int length) {
+  private void takeSealed(Events told, int length) {
     if (length >= Packet.BODY) {
       take(told, port.plain().incoming, 0, length);
     } else {
@@ -397,7 +397,7 @@ public final class QueuePairLink implements Link {
     }
   }
 
-  private void take(Owner told, ByteBuffer packet, int at, int length) {
+  private void take(Events told, ByteBuffer packet, int at, int length) {
     boolean isProbe = packet.get(at + Packet.KIND) == Packet.PROBE;
     if (isProbe ? !probe.received(packet, at, length) : !probe.isProven()) {
       fail("its other end is not the session's peer");

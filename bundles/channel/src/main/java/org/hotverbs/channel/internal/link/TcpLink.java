@@ -17,7 +17,7 @@ public final class TcpLink implements StreamLink {
   public static final String NAME = "tcp";
 
   /** The session that the socket belongs to. */
-  public interface Owner {
+  public interface Events {
     /**
      * Returns who takes what the peer sends now, or null if that was meant for a link that is gone.
      */
@@ -34,14 +34,14 @@ public final class TcpLink implements StreamLink {
 
   private final Sockets sockets;
   private final FrameSocket socket;
-  private final Owner owner;
+  private final Events owner;
 
   /** Who was told of the piece that is coming in. */
   private @Nullable InBandAccess receiver;
 
   private long traffic;
 
-  public TcpLink(Sockets sockets, FrameSocket socket, Owner owner) {
+  public TcpLink(Sockets sockets, FrameSocket socket, Events owner) {
     this.sockets = sockets;
     this.socket = socket;
     this.owner = owner;

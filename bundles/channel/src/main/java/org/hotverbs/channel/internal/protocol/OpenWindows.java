@@ -20,7 +20,7 @@ public final class OpenWindows {
   public static final int MAX_OPEN = 1024;
 
   /** Whoever has opened a window. */
-  public interface Owner {
+  public interface Opener {
     /** The window is closed, and no device reads it any more. */
     void released();
 
@@ -28,7 +28,7 @@ public final class OpenWindows {
     void refused(RdmaException cause);
   }
 
-  private record Entry(int key, Region region, Owner owner) {}
+  private record Entry(int key, Region region, Opener owner) {}
 
   private final Responder responder;
   private final Map<Integer, Entry> open = new HashMap<>(2);
@@ -48,7 +48,7 @@ public final class OpenWindows {
   }
 
   /** Opens a window, and returns its key. */
-  public int open(Region region, Owner owner) {
+  public int open(Region region, Opener owner) {
     do {
       lastKey++;
     } while (open.containsKey(lastKey));

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The listening side: it deals new channels out among their endpoints, leads those that resume back
  * to theirs, and queues them for the application. Used under the lock of the listener's domain. It
- * talks to each {@link Admission}, which may live in another domain, only through commands.
+ * talks to each {@link AcceptedEnd}, which may live in another domain, only through commands.
  */
 public final class Acceptor {
   static final String UNKNOWN_CHANNEL =
@@ -42,10 +42,10 @@ public final class Acceptor {
   /** The latest answers to clients that only try the way, as {@link PathCheck} does. */
   private final Queue<CheckAnswer> checks = new ArrayDeque<>();
 
-  private final Callers callers;
-  private final Map<UUID, Admission> live = new HashMap<>();
-  private final Set<Admission> unaccepted = new HashSet<>();
-  private final Set<Admission> ready = new LinkedHashSet<>();
+  private final Backlog backlog;
+  private final Map<UUID, AcceptedEnd> live = new HashMap<>();
+  private final Set<AcceptedEnd> unaccepted = new HashSet<>();
+  private final Set<AcceptedEnd> ready = new LinkedHashSet<>();
 
   private final Set<PendingRequest> requests = new HashSet<>();
   private final long requestNanos;
@@ -72,8 +72,8 @@ public final class Acceptor {
     this.changed = changed;
     loop = endpoint.services().loop;
     requestNanos = endpoint.options().connectTimeout().toNanos();
-    callers = new Callers(endpoint.services(), endpoint.options(), this::verified);
-    TcpPort opened = new TcpPort(endpoint.services(), wanted, callers::makeRoom, callers::add);
+    backlog = new Backlog(endpoint.services(), endpoint.options(), this::verified);
+    TcpPort opened = new TcpPort(endpoint.services(), wanted, backlog::makeRoom, backlog::add);
     port = opened;
     address = opened.address;
   }
@@ -87,7 +87,7 @@ public final class Acceptor {
       Consumer<PendingRequest> newCallers,
       @Nullable BiConsumer<? super SocketChannel, ? super ByteBuffer> otherClients) {
     chooser = newCallers;
-    callers.setOtherClients(otherClients);
+    backlog.setOtherClients(otherClients);
   }
 
   public boolean isClosed() {
@@ -109,7 +109,7 @@ public final class Acceptor {
   }
 
   public Channel take() {
-    Admission admission = ready.iterator().next();
+    AcceptedEnd admission = ready.iterator().next();
     ready.remove(admission);
     unaccepted.remove(admission);
     return admission.channel();
@@ -123,10 +123,10 @@ public final class Acceptor {
       return;
     }
     closed = true;
-    callers.setOtherClients(null);
+    backlog.setOtherClients(null);
     checks.forEach(CheckAnswer::close);
     List.copyOf(requests).forEach(request -> request.refuse("the listener was closed"));
-    for (Admission admission : unaccepted) {
+    for (AcceptedEnd admission : unaccepted) {
       if (admission.post(admission::listenerClosed)) {
         unansweredCommands++;
       }
@@ -138,7 +138,7 @@ public final class Acceptor {
   /** Gives up the port. Channels live on, for as long as their sessions do. */
   public void stop() {
     live.clear();
-    callers.close();
+    backlog.close();
     if (port != null) {
       port.close();
       port = null;
@@ -148,7 +148,7 @@ public final class Acceptor {
     }
   }
 
-  void opened(Admission admission, boolean flowsUnaccepted) {
+  void opened(AcceptedEnd admission, boolean flowsUnaccepted) {
     if (!closed) {
       if (flowsUnaccepted) {
         unaccepted.remove(admission);
@@ -158,7 +158,7 @@ public final class Acceptor {
     }
   }
 
-  void ended(Admission admission, boolean wasOpen) {
+  void ended(AcceptedEnd admission, boolean wasOpen) {
     live.remove(admission.id, admission);
     if (!wasOpen) {
       unaccepted.remove(admission);
@@ -172,7 +172,7 @@ public final class Acceptor {
   }
 
   /** Starts a new channel. With a result, that gets it instead of the listener's queue. */
-  void admit(Callers.Verified caller, LocalEndpoint owner, Dialer.@Nullable Result result) {
+  void admit(Backlog.Verified caller, LocalEndpoint owner, Dialer.@Nullable Result result) {
     if (caller.hello().purpose() == Frame.Purpose.CHECK) {
       answerCheck(caller);
       if (result != null) {
@@ -183,7 +183,7 @@ public final class Acceptor {
       }
       return;
     }
-    Admission admission = new Admission(this, caller, owner, result);
+    AcceptedEnd admission = new AcceptedEnd(this, caller, owner, result);
     live.put(admission.id, admission);
     if (result == null) {
       unaccepted.add(admission);
@@ -196,20 +196,20 @@ public final class Acceptor {
     changed.run();
   }
 
-  private void verified(Callers.Verified caller) {
-    Admission known = live.get(caller.hello().channel());
+  private void verified(Backlog.Verified caller) {
+    AcceptedEnd known = live.get(caller.hello().channel());
     Consumer<PendingRequest> told = chooser;
     boolean resumes = caller.hello().purpose() == Frame.Purpose.RESUME;
     if (known != null && !Objects.equals(known.identity, caller.socket().identity())) {
-      callers.refuse(caller.socket(), "the channel was opened under another identity");
+      backlog.refuse(caller.socket(), "the channel was opened under another identity");
     } else if (known != null && resumes) {
       resume(known, caller);
     } else if (known != null) {
-      callers.refuse(caller.socket(), "it has this channel already");
+      backlog.refuse(caller.socket(), "it has this channel already");
     } else if (resumes) {
-      callers.refuse(caller.socket(), UNKNOWN_CHANNEL);
+      backlog.refuse(caller.socket(), UNKNOWN_CHANNEL);
     } else if (unaccepted.size() + requests.size() >= MAX_UNACCEPTED) {
-      callers.refuse(caller.socket(), MAX_UNACCEPTED + " channels wait to be accepted");
+      backlog.refuse(caller.socket(), MAX_UNACCEPTED + " channels wait to be accepted");
     } else if (told != null && !closed) {
       PendingRequest request = new PendingRequest(this, caller, requestNanos);
       requests.add(request);
@@ -217,7 +217,7 @@ public final class Acceptor {
     } else {
       LocalEndpoint owner = closed ? null : nextOwner();
       if (owner == null) {
-        callers.refuse(caller.socket(), "it takes no new channels");
+        backlog.refuse(caller.socket(), "it takes no new channels");
       } else {
         admit(caller, owner, null);
       }
@@ -228,19 +228,19 @@ public final class Acceptor {
     return address.getAddress().isAnyLocalAddress();
   }
 
-  private void answerCheck(Callers.Verified caller) {
+  private void answerCheck(Backlog.Verified caller) {
     if (checks.size() == MAX_CHECKS) {
       checks.remove().close();
     }
     checks.add(new CheckAnswer(endpoint, Terms.welcome(endpoint, caller, isEverywhere())));
   }
 
-  private void resume(Admission admission, Callers.Verified caller) {
+  private void resume(AcceptedEnd admission, Backlog.Verified caller) {
     admission.takeOver(
         caller,
         () -> {
           ended(admission, false);
-          callers.refuse(caller.socket(), "it takes no new channels");
+          backlog.refuse(caller.socket(), "it takes no new channels");
         });
   }
 

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * and says what is known about one that fails. It reports from a task of its own, and is used under
  * the domain's lock.
  */
-final class Candidate implements Upgrade.Candidate, QueuePairLink.Owner {
+final class Candidate implements Upgrade.Candidate, QueuePairLink.Events {
   private static final int ROCE_PORT = 4791;
   private static final long MIN_PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
   private static final String TOO_SLOW = "no answer in time";

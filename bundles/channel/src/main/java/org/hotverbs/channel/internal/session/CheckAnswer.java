@@ -11,7 +11,7 @@ import org.hotverbs.channel.internal.wire.Violation;
  * The listener's end of a {@link PathCheck}. Its links answer probes and nothing else, until the
  * client hangs up. Used under the domain's lock.
  */
-final class CheckAnswer implements FrameSocket.Reader, Upgrader.Owner {
+final class CheckAnswer implements FrameSocket.Reader, Upgrader.LinkUser {
   private final FrameSocket socket;
   private final Upgrader upgrader;
   private final Task expiry;

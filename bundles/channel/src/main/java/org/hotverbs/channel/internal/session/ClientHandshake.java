@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * The client's half of opening a session. Unless abandoned, it tells its owner once how it ended.
  */
 final class ClientHandshake implements FrameSocket.Reader {
-  interface Owner {
+  interface Outcome {
     default void connected() {}
 
     /** Returns whether to go on. */
@@ -46,7 +46,7 @@ final class ClientHandshake implements FrameSocket.Reader {
   /** The kernel takes longer than this to give up on an address that does not answer. */
   private static final long REFUSAL_NANOS = TimeUnit.SECONDS.toNanos(3);
 
-  private final Owner owner;
+  private final Outcome owner;
   private final UUID channel;
   private final Frame.Purpose purpose;
   private final LocalEndpoint endpoint;
@@ -63,7 +63,7 @@ final class ClientHandshake implements FrameSocket.Reader {
   private @Nullable Introduction own;
 
   ClientHandshake(
-      Owner owner,
+      Outcome owner,
       LocalEndpoint endpoint,
       UUID channel,
       Frame.Purpose purpose,

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * The connecting side of a channel. It gets the first session and every later one in the same way,
  * choosing the address and the time of each {@link ClientHandshake}.
  */
-public final class Dialer implements Connection.SessionFinder, ClientHandshake.Owner {
+public final class Dialer implements Connection.SessionFinder, ClientHandshake.Outcome {
   /** Hears once how the first attempt to connect ended. */
   public interface Result {
     void connected(Channel channel);

@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
  * Tries the way to one address of a listener, and notes each step. It probes every route, and uses
  * none.
  */
-public final class PathCheck implements ClientHandshake.Owner, FrameSocket.Reader, Upgrader.Owner {
+public final class PathCheck
+    implements ClientHandshake.Outcome, FrameSocket.Reader, Upgrader.LinkUser {
   private static final long POLL_MILLIS = 100;
 
   private final LocalEndpoint endpoint;

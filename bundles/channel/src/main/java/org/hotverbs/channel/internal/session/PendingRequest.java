@@ -16,13 +16,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PendingRequest implements FrameSocket.Reader {
   private final Acceptor acceptor;
-  private final Callers.Verified caller;
+  private final Backlog.Verified caller;
   private final Task expiry;
 
   /** Why it can no longer be accepted. */
   private @Nullable String end;
 
-  PendingRequest(Acceptor acceptor, Callers.Verified caller, long patienceNanos) {
+  PendingRequest(Acceptor acceptor, Backlog.Verified caller, long patienceNanos) {
     this.acceptor = acceptor;
     this.caller = caller;
     expiry = new Task(acceptor.loop, () -> refuse("it did not accept the channel in time"));

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * connection itself, or a queue pair. Used under the domain's lock.
  */
 final class Session
-    implements FrameSocket.Reader, TcpLink.Owner, QueuePairLink.Owner, Upgrader.Owner {
+    implements FrameSocket.Reader, TcpLink.Events, QueuePairLink.Events, Upgrader.LinkUser {
   /** So much traffic within a second pays for a move: a few dozen packets, or 256 KiB. */
   private static final int BUSY_TRAFFIC = 32;
 

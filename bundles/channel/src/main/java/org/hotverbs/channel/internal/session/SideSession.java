@@ -95,7 +95,7 @@ public final class SideSession implements Connection.SessionFinder, FrameSocket.
     if (own == null
         && frame instanceof Frame.Hello hello
         && hello.purpose() == Frame.Purpose.OPEN) {
-      terms = Terms.welcome(endpoint, new Callers.Verified(socket, hello, NO_PROOF), false);
+      terms = Terms.welcome(endpoint, new Backlog.Verified(socket, hello, NO_PROOF), false);
     } else if (own != null && frame instanceof Frame.Welcome welcome) {
       terms =
           new Terms(

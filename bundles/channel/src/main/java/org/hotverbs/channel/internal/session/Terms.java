@@ -23,7 +23,7 @@ record Terms(
     boolean everywhere) {
 
   /** Answers a caller that has been let in, with the next flush of its socket. */
-  static Terms welcome(LocalEndpoint endpoint, Callers.Verified caller, boolean everywhere) {
+  static Terms welcome(LocalEndpoint endpoint, Backlog.Verified caller, boolean everywhere) {
     FrameSocket socket = caller.socket();
     Frame.Hello hello = caller.hello();
     Introduction own = endpoint.introduction(endpoint.token());

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Upgrader implements Upgrade.Host<Candidate> {
   /** The session, or a check of the way. */
-  interface Owner {
+  interface LinkUser {
     /** Returns whether a link that has passed its probes is to be used. */
     default boolean wants(Candidate link) {
       return true;
@@ -72,7 +72,7 @@ final class Upgrader implements Upgrade.Host<Candidate> {
   final Upgrade<Candidate> upgrade;
   private final DomainServices services;
   private final Terms terms;
-  private final Owner owner;
+  private final LinkUser owner;
   private final Task step;
   private final Task retry;
   private final LinkedQueue.Node<Upgrader> inWatchers = new LinkedQueue.Node<>(this);
@@ -91,7 +91,7 @@ final class Upgrader implements Upgrade.Host<Candidate> {
   private long pause;
   private int creating;
 
-  Upgrader(LocalEndpoint endpoint, Terms terms, Owner owner) {
+  Upgrader(LocalEndpoint endpoint, Terms terms, LinkUser owner) {
     this.endpoint = endpoint;
     this.terms = terms;
     this.owner = owner;

@@ -118,7 +118,7 @@ final class StreamOutput {
       held = room;
       setResetsAtExit(true);
     }
-    return room.position() - before;
+    return (long) room.position() - before;
   }
 
   int heldBytes() {

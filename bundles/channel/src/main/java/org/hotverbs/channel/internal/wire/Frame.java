@@ -4,7 +4,9 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.UUID;
 
-/** What a session carries beside packets; {@code docs/channel-wire.md} gives the bytes. */
+/**
+ * What a session carries beside packets; {@code docs/internals/channel-wire.md} gives the bytes.
+ */
 @SuppressWarnings("ArrayRecordComponent") // Frames are never compared.
 public sealed interface Frame {
   Heartbeat HEARTBEAT = new Heartbeat();

@@ -164,7 +164,7 @@ final class Simulation {
     return ByteBuffer.wrap(bytes);
   }
 
-  private final class Application implements OpenWindows.Owner {
+  private final class Application implements OpenWindows.Opener {
     final SimulatedEnd end;
     Application peer;
 

@@ -24,8 +24,8 @@ public final class WireFuzzer {
   private static final int PIECE_HEADER = Long.BYTES + Integer.BYTES;
   private static final PortAddress PORT =
       new PortAddress("nic", 1, PortAddress.Fabric.ROCE, InetAddress.getLoopbackAddress(), false);
-  private static final OpenWindows.Owner IGNORED =
-      new OpenWindows.Owner() {
+  private static final OpenWindows.Opener IGNORED =
+      new OpenWindows.Opener() {
         @Override
         public void released() {}
 

@@ -213,7 +213,8 @@ class MovableStreamTest {
             CompletableFuture<Optional<Reason>> move = client.stream.move();
             while (!move.isDone()) {
               acceptSideConnection();
-              synchronized (server.stream) {
+              MovableStream writer = server.stream;
+              synchronized (writer) {
                 if (server.written == client.read
                     && !server.stream.waitsForSocket()
                     && server.stream.device().isEmpty()) {

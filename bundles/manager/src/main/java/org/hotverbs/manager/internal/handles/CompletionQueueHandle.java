@@ -35,7 +35,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   final Gate gate;
 
   /** Null unless the context overcommits. */
-  final @Nullable Bookings bookings;
+  final @Nullable CompletionCredits credits;
 
   // Inside the gate.
   final Backlog backlog = new Backlog();
@@ -56,7 +56,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   CompletionQueueHandle(ContextHandle context, long handle, int capacity) {
     super(context, handle);
     this.capacity = capacity;
-    this.bookings = context.overcommit ? new Bookings(capacity) : null;
+    this.credits = context.overcommit ? new CompletionCredits(capacity) : null;
     this.gate = guard.newGate();
     this.readyTasks = new Mailbox(context.binding.workers);
   }
@@ -251,7 +251,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
         return true;
       }
       // A completion that is not reported has still made room, for which a poster may be waiting.
-      boolean madeRoom = fetch(session) > 0 && bookings != null;
+      boolean madeRoom = fetch(session) > 0 && credits != null;
       if (!madeRoom && backlog.isEmpty() && !hasQueuesToStop) {
         return false;
       }
@@ -360,7 +360,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
   }
 
   void requireRoom(int entries) {
-    if (bookings == null && entries > capacity - reserved) {
+    if (credits == null && entries > capacity - reserved) {
       throw new IllegalArgumentException(
           "the completion queue could overflow; create it with a capacity of at least "
               + ((long) reserved + entries)
@@ -375,7 +375,7 @@ final class CompletionQueueHandle extends Child implements CompletionQueue {
 
   void attach(Child user, Ledger ledger) {
     SessionGuard.inside(List.of(gate), () -> collector.add(ledger));
-    ledger.setBookings(bookings);
+    ledger.setBookings(credits);
     users.add(user);
     reserved += ledger.depth;
   }

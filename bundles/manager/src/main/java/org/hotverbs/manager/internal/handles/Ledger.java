@@ -40,7 +40,7 @@ abstract sealed class Ledger extends Padded permits OrderedLedger, SharedLedger 
   // For each slot: the application's id; then length, flags and opcode.
   private final long[] entries;
   private int tag;
-  private @Nullable Bookings bookings;
+  private @Nullable CompletionCredits credits;
 
   Ledger(int depth) {
     this.depth = depth;
@@ -79,8 +79,8 @@ abstract sealed class Ledger extends Padded permits OrderedLedger, SharedLedger 
   }
 
   /** Has each request that retires give its entry back to an overcommitted completion queue. */
-  final void setBookings(@Nullable Bookings ofCompletionQueue) {
-    bookings = ofCompletionQueue;
+  final void setBookings(@Nullable CompletionCredits ofCompletionQueue) {
+    credits = ofCompletionQueue;
   }
 
   final int outstanding() {
@@ -119,8 +119,8 @@ abstract sealed class Ledger extends Padded permits OrderedLedger, SharedLedger 
   }
 
   final void retireUpTo(int sequence) {
-    if (bookings != null) {
-      bookings.release(sequence - retired());
+    if (credits != null) {
+      credits.release(sequence - retired());
     }
     RETIRED.setRelease(this, (long) sequence);
   }

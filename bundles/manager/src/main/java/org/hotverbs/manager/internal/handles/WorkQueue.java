@@ -20,7 +20,7 @@ abstract class WorkQueue<B extends RequestBatch> extends RecentPosters.Entry {
   final ContextHandle context;
   private final Child owner;
   private final SessionGuard guard;
-  private final @Nullable Bookings bookings;
+  private final @Nullable CompletionCredits credits;
   private final int batchLimit;
   private final int maxSegments;
   private final long maxMessageBytes;
@@ -28,7 +28,7 @@ abstract class WorkQueue<B extends RequestBatch> extends RecentPosters.Entry {
   WorkQueue(Child owner, Ledger ledger, CompletionQueueHandle completions, int maxSegments) {
     super(owner.guard.newGate());
     this.owner = owner;
-    this.bookings = completions.bookings;
+    this.credits = completions.credits;
     this.context = owner.context;
     this.guard = owner.guard;
     this.ledger = ledger;
@@ -87,8 +87,8 @@ abstract class WorkQueue<B extends RequestBatch> extends RecentPosters.Entry {
       while (next < size) {
         int room = Math.min(ledger.depth - ledger.outstanding(), batchLimit);
         int wanted = Math.min(size - next, room);
-        if (bookings != null) {
-          wanted = bookings.book(wanted);
+        if (credits != null) {
+          wanted = credits.book(wanted);
         }
         boolean inDriver = wanted > 0 && stageInDriver(session, batch, next, wanted);
         int staged = inDriver ? wanted : stageRequests(batch, next, wanted, next == from, size);
@@ -106,8 +106,8 @@ abstract class WorkQueue<B extends RequestBatch> extends RecentPosters.Entry {
         }
         if (accepted < staged) {
           ledger.withdraw(staged - accepted);
-          if (bookings != null) {
-            bookings.release(staged - accepted);
+          if (credits != null) {
+            credits.release(staged - accepted);
           }
           next -= staged - accepted;
           break;
@@ -146,8 +146,8 @@ abstract class WorkQueue<B extends RequestBatch> extends RecentPosters.Entry {
             : invalid;
       }
     } finally {
-      if (bookings != null) {
-        bookings.release(count - staged);
+      if (credits != null) {
+        credits.release(count - staged);
       }
     }
     requests.setSize(staged);

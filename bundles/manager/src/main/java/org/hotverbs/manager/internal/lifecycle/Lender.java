@@ -35,16 +35,20 @@ final class Lender {
     }
   }
 
-  private final Lifecycle lifecycle;
+  private final ManagerContext managerContext;
+  private final DeviceTable devices;
+  private final SoftwareDevices software;
   private final Map<Place, Lent> lent = new HashMap<>();
   private int nextNumber;
 
-  Lender(Lifecycle lifecycle) {
-    this.lifecycle = lifecycle;
+  Lender(ManagerContext managerContext, DeviceTable devices, SoftwareDevices software) {
+    this.managerContext = managerContext;
+    this.devices = devices;
+    this.software = software;
   }
 
   DeviceLoan lend(InetAddress address, boolean rocePort) {
-    lent.values().removeIf(old -> !lifecycle.has(old.device));
+    lent.values().removeIf(old -> !devices.isSoftware(old.device));
     Place place = new Place(address, rocePort);
     Lent shared = lent.computeIfAbsent(place, free -> new Lent(plugIn(free)));
     shared.shares++;
@@ -58,20 +62,20 @@ final class Lender {
       @Override
       public void close() {
         if (!returned.getAndSet(true)) {
-          lifecycle.managerContext.runLocked(() -> takeBack(place, shared));
+          managerContext.runLocked(() -> takeBack(place, shared));
         }
       }
     };
   }
 
   private void takeBack(Place place, Lent shared) {
-    if (--shared.shares == 0 && lent.remove(place, shared) && lifecycle.has(shared.device)) {
-      lifecycle.pullOut(shared.device, "it is no longer needed");
+    if (--shared.shares == 0 && lent.remove(place, shared) && devices.isSoftware(shared.device)) {
+      devices.forgetSoftware(shared.device.name(), "it is no longer needed");
     }
   }
 
   private ManagedDevice plugIn(Place place) {
-    String setting = lifecycle.managerContext.settings().lentPorts();
+    String setting = managerContext.settings().lentPorts();
     LentPorts allowed = LentPorts.parse(setting);
     if (allowed.equals(LentPorts.NONE)
         || (place.rocePort && !allowed.allows(Addresses.ROCE_PORT))) {
@@ -79,7 +83,7 @@ final class Lender {
     } else if (lent.size() >= MAX_DEVICES) {
       throw refusal(place, MAX_DEVICES + " devices are lent already");
     }
-    Optional<String> taker = lifecycle.rocePortTaker(place.address);
+    Optional<String> taker = software.rocePortTaker(place.address);
     if (place.rocePort && taker.isPresent()) {
       throw refusal(place, taker.get());
     }
@@ -91,12 +95,12 @@ final class Lender {
       if (isTaken(at)) {
         continue;
       }
-      ManagedDevice device = lifecycle.plugIn(freeName(), at, true);
+      ManagedDevice device = software.plugIn(freeName(), at, true);
       if (device.binding().isPresent()) {
         return device;
       }
       String reason = Objects.requireNonNull(device.status().reason());
-      lifecycle.pullOut(device, "it could not be opened");
+      devices.forgetSoftware(device.name(), "it could not be opened");
       if (!isTaken(at) || ++lostRaces > MAX_LOST_RACES) {
         throw refusal(place, reason);
       }
@@ -112,7 +116,7 @@ final class Lender {
     String name;
     do {
       name = "lent" + nextNumber++;
-    } while (lifecycle.hasDeviceNamed(name));
+    } while (devices.hasNamed(name));
     return name;
   }
 

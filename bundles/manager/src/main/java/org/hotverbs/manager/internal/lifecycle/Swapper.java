@@ -14,21 +14,21 @@ import org.hotverbs.rdma.RdmaException;
 public final class Swapper {
   private static final System.Logger LOG = System.getLogger(Swapper.class.getName());
 
-  private final Lifecycle lifecycle;
+  private final DeviceTable devices;
   private final ManagerContext managerContext;
   private final DriverLoader loader;
 
   public Swapper(Lifecycle lifecycle, DriverLoader loader) {
-    this.lifecycle = lifecycle;
+    this.devices = lifecycle.devices;
     this.managerContext = lifecycle.managerContext;
     this.loader = loader;
   }
 
   public SwapReport swap(String name, String driver) {
-    ManagedDevice device = lifecycle.device(name);
+    ManagedDevice device = devices.named(name);
     DriverEntry current = currentDriver(device);
     if (!current.name().equals(driver)) {
-      return swap(device, List.of(), () -> lifecycle.bidder(device, driver));
+      return swap(device, List.of(), () -> devices.bidder(device, driver));
     }
     List<DriverEntry> copies =
         load(device, "a fresh copy of " + driver, () -> loader.copy(current));
@@ -40,7 +40,7 @@ public final class Swapper {
   }
 
   public SwapReport swap(String name, Path jar) {
-    ManagedDevice device = lifecycle.device(name);
+    ManagedDevice device = devices.named(name);
     String replaced = releaseOf(currentDriver(device));
     SwapReport report = swap(device, jar);
     managerContext.choices.keepJar(name, jar, replaced);
@@ -58,7 +58,7 @@ public final class Swapper {
         .forEach(
             (name, replaced) -> {
               try {
-                ManagedDevice device = lifecycle.device(name);
+                ManagedDevice device = devices.named(name);
                 if (releaseOf(currentDriver(device)).equals(replaced)) {
                   swap(device, managerContext.choices.jarOf(name));
                 } else {
@@ -112,14 +112,14 @@ public final class Swapper {
             DriverEntry to = choice.get();
             Duration pause = device.handTo(to);
             device.prefer(to);
-            lifecycle.drivers.addAll(loaded);
+            devices.drivers.addAll(loaded);
             unwanted.clear();
-            lifecycle.drivers.stream().filter(this::isSuperseded).forEach(unwanted::add);
-            lifecycle.drivers.removeAll(unwanted);
-            lifecycle.drivers.removeIf(DriverEntry::isGone);
-            lifecycle.reconcileAll(null);
+            devices.drivers.stream().filter(this::isSuperseded).forEach(unwanted::add);
+            devices.drivers.removeAll(unwanted);
+            devices.drivers.removeIf(DriverEntry::isGone);
+            devices.reconcileAll(null);
             return new SwapReport(
-                device.name(), lifecycle.statusOf(from), lifecycle.statusOf(to), pause);
+                device.name(), devices.statusOf(from), devices.statusOf(to), pause);
           });
     } finally {
       unwanted.forEach(loader::unload);
@@ -144,12 +144,12 @@ public final class Swapper {
    */
   private boolean isSuperseded(DriverEntry entry) {
     return entry.origin().unit() != null
-        && lifecycle.drivers.stream()
+        && devices.drivers.stream()
             .filter(sibling -> Objects.equals(sibling.origin().unit(), entry.origin().unit()))
             .allMatch(
                 sibling ->
-                    lifecycle.servedBy(sibling).isEmpty()
-                        && lifecycle.drivers.stream()
+                    devices.servedBy(sibling).isEmpty()
+                        && devices.drivers.stream()
                             .anyMatch(
                                 other ->
                                     other.name().equals(sibling.name())

@@ -3,7 +3,7 @@ package org.hotverbs.manager.internal.osgi;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.Settings;
 import org.hotverbs.manager.internal.ManagerView;
-import org.hotverbs.manager.internal.Oversight;
+import org.hotverbs.manager.internal.Visibility;
 import org.hotverbs.manager.internal.lifecycle.Lifecycle;
 import org.hotverbs.manager.internal.lifecycle.ManagerContext;
 import org.hotverbs.manager.internal.lifecycle.Swapper;
@@ -15,7 +15,7 @@ import org.osgi.framework.ServiceRegistration;
 final class RunningManager implements AutoCloseable {
   private final Lifecycle lifecycle;
   private final DriverBundles drivers;
-  private final Oversight oversight;
+  private final Visibility visibility;
   private final Clients clients;
   private final DeviceServices devices;
   private final ServiceRegistration<?> registration;
@@ -33,7 +33,7 @@ final class RunningManager implements AutoCloseable {
     }
     Swapper swapper = new Swapper(lifecycle, drivers);
     swapper.repeatKeptSwaps();
-    oversight = new Oversight(lifecycle, swapper);
+    visibility = new Visibility(lifecycle, swapper);
     clients = new Clients(context);
     devices = new DeviceServices(context, lifecycle, clients);
     registration =
@@ -49,7 +49,7 @@ final class RunningManager implements AutoCloseable {
 
   @Override
   public void close() {
-    oversight.close();
+    visibility.close();
     clients.prepareToStop();
     registration.unregister();
     devices.close();

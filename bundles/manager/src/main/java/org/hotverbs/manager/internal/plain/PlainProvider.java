@@ -6,7 +6,7 @@ import org.hotverbs.ffi.Calls;
 import org.hotverbs.manager.DeviceManager;
 import org.hotverbs.manager.Settings;
 import org.hotverbs.manager.internal.ManagerView;
-import org.hotverbs.manager.internal.Oversight;
+import org.hotverbs.manager.internal.Visibility;
 import org.hotverbs.manager.internal.handles.Owner;
 import org.hotverbs.manager.internal.lifecycle.DriverEntry;
 import org.hotverbs.manager.internal.lifecycle.Lifecycle;
@@ -43,14 +43,14 @@ public final class PlainProvider implements RdmaProvider {
     }
     Swapper swapper = new Swapper(lifecycle, new DriverJars(lifecycle.managerContext(), drivers));
     swapper.repeatKeptSwaps();
-    Oversight oversight = new Oversight(lifecycle, swapper);
+    Visibility visibility = new Visibility(lifecycle, swapper);
     Owner owner = new Owner("application");
     return new ManagerView(
         lifecycle,
         swapper,
         owner,
         () -> {
-          oversight.close();
+          visibility.close();
           owner.prepareToStop();
           lifecycle.close();
           owner.stop();

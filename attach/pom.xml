@@ -5,7 +5,7 @@
     <groupId>org.hotverbs</groupId>
     <artifactId>hotverbs-parent</artifactId>
     <version>0.1.0-SNAPSHOT</version>
-    <relativePath>../../pom.xml</relativePath>
+    <relativePath>../pom.xml</relativePath>
   </parent>
 
   <artifactId>hotverbs-attach</artifactId>

@@ -1,4 +1,4 @@
-package org.hotverbs.stress.gate;
+package org.hotverbs.manager.handles;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;

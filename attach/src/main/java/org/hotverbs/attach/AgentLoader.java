@@ -33,6 +33,7 @@ final class AgentLoader {
       }
     }
     requireHarmless(process);
+    AgentFolder.sweep(process.temporaryFolder());
     Path folder;
     try {
       folder = Files.createTempDirectory(process.temporaryFolder(), prefix);

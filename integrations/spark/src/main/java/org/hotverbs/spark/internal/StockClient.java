@@ -13,7 +13,7 @@ import org.apache.spark.network.shuffle.BlockStoreClient;
  * Gives blocks to Spark's own client and counts them, or fails them if the fallback is forbidden.
  * Spark's retries and its handling of lost executors follow from there. Thread-safe.
  */
-final class Fallback {
+final class StockClient {
   /** They mostly wait for connects, so their number has nothing to do with the cores. */
   private static final int THREADS = 16;
 
@@ -28,7 +28,7 @@ final class Fallback {
    */
   private final Map<String, CompletableFuture<Void>> latest = new ConcurrentHashMap<>();
 
-  Fallback(BlockStoreClient spark, ShuffleSettings settings, ShuffleMetrics metrics) {
+  StockClient(BlockStoreClient spark, ShuffleSettings settings, ShuffleMetrics metrics) {
     this.spark = spark;
     this.metrics = metrics;
     allowed = settings.fallback();

@@ -1,4 +1,4 @@
-package org.hotverbs.stress.gate;
+package org.hotverbs.manager.handles;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;

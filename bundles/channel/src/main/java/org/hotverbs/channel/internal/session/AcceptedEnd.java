@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * The listening side of one channel. It lives under the lock of the channel's own domain, and talks
  * to its {@link Acceptor} only through commands.
  */
-final class Admission implements Connection.SessionFinder {
+final class AcceptedEnd implements Connection.SessionFinder {
   final UUID id;
   final LocalEndpoint endpoint;
 
@@ -32,9 +32,9 @@ final class Admission implements Connection.SessionFinder {
   private @Nullable Connection connection;
   private boolean gone;
 
-  Admission(
+  AcceptedEnd(
       Acceptor acceptor,
-      Callers.Verified first,
+      Backlog.Verified first,
       LocalEndpoint endpoint,
       Dialer.@Nullable Result result) {
     this.acceptor = acceptor;
@@ -57,7 +57,7 @@ final class Admission implements Connection.SessionFinder {
   }
 
   /** Called under the acceptor's lock: has this channel's domain go on with a handshake. */
-  void takeOver(Callers.Verified caller, Runnable ifDomainClosed) {
+  void takeOver(Backlog.Verified caller, Runnable ifDomainClosed) {
     if (loop == acceptor.loop) {
       begin(caller);
       return;
@@ -111,7 +111,7 @@ final class Admission implements Connection.SessionFinder {
     }
   }
 
-  private void begin(Callers.Verified caller) {
+  private void begin(Backlog.Verified caller) {
     FrameSocket socket = caller.socket();
     socket.joinDomain(endpoint.services().sockets);
     if (connection == null && !gone && !endpoint.takesChannels()) {

@@ -1,4 +1,4 @@
-package org.hotverbs.stress.gate;
+package org.hotverbs.manager.handles;
 
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -16,8 +16,6 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
-import org.hotverbs.conformance.Done;
-import org.hotverbs.conformance.End;
 import org.hotverbs.manager.Resource;
 import org.hotverbs.manager.internal.concurrent.Deadline;
 import org.hotverbs.manager.internal.concurrent.Gate;
@@ -160,7 +158,9 @@ class HandlesTest {
             });
     rig.postReceive(7);
     rig.queuePair.close();
-    assertEquals(Status.FLUSHED, Done.take(rig.completions, 1).get(0).status());
+    Completions done = new Completions(1);
+    assertEquals(1, rig.completions.poll(done));
+    assertEquals(Status.FLUSHED, done.status(0));
   }
 
   @ParameterizedTest
@@ -206,7 +206,7 @@ class HandlesTest {
         new Thread(
             () -> {
               while (!Thread.currentThread().isInterrupted()
-                  && (gate.tryEnter() || gate.enter(Deadline.after(End.PATIENCE)))) {
+                  && (gate.tryEnter() || gate.enter(Deadline.after(Duration.ofSeconds(60))))) {
                 passes.incrementAndGet();
                 LockSupport.parkNanos(2_000_000);
                 gate.leave();

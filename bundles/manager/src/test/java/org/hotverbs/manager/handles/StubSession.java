@@ -1,4 +1,4 @@
-package org.hotverbs.stress.gate;
+package org.hotverbs.manager.handles;
 
 import java.nio.ByteBuffer;
 import java.util.EnumSet;
@@ -20,7 +20,7 @@ import org.hotverbs.spi.Session;
 import org.hotverbs.spi.Snapshot;
 
 /** A session with no device, whose calls a test overrides. It follows no address. */
-class StubSession implements Session {
+public class StubSession implements Session {
   private long handles;
 
   @Override

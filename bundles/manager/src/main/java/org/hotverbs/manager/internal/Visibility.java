@@ -14,8 +14,8 @@ import org.hotverbs.manager.internal.lifecycle.Swapper;
 import org.hotverbs.spi.JmxRegistration;
 
 /** Lets operators find a running manager from outside: by {@code attach --pid}, and through JMX. */
-public final class Oversight implements AutoCloseable {
-  private static final List<Oversight> RUNNING = new CopyOnWriteArrayList<>();
+public final class Visibility implements AutoCloseable {
+  private static final List<Visibility> RUNNING = new CopyOnWriteArrayList<>();
   private static final Duration JMX_INTERVAL = Duration.ofSeconds(2);
 
   private final Lifecycle lifecycle;
@@ -23,7 +23,7 @@ public final class Oversight implements AutoCloseable {
   private final DeviceManager view;
   private final JmxRegistration bean;
 
-  public Oversight(Lifecycle lifecycle, Swapper swapper) {
+  public Visibility(Lifecycle lifecycle, Swapper swapper) {
     this.lifecycle = lifecycle;
     view = new ManagerView(lifecycle, swapper, operator, operator::closeAll);
     bean = new JmxRegistration("Devices", () -> new Devices(view));
@@ -32,8 +32,8 @@ public final class Oversight implements AutoCloseable {
   }
 
   /**
-   * Returns the running managers that allow {@code attach --pid}, oldest first. The agent of any
-   * later release calls this by reflection, so the names of the class and the method must stay.
+   * Returns the running managers that allow {@code attach --pid}, oldest first. The agent calls
+   * this by reflection.
    */
   public static List<DeviceManager> attachable() {
     return RUNNING.stream()

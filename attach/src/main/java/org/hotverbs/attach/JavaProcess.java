@@ -78,7 +78,9 @@ record JavaProcess(long pid) {
     }
   }
 
-  /** Returns its main class, module or jar. */
+  /**
+   * Returns its main class, module or jar, and the id of a Spark executor, since those share one.
+   */
   String name() throws IOException {
     String[] words =
         new String(Files.readAllBytes(file("cmdline")), StandardCharsets.UTF_8).split("\0", -1);
@@ -86,7 +88,8 @@ record JavaProcess(long pid) {
       if (WITH_VALUE.contains(words[i])) {
         i++;
       } else if (!words[i].isEmpty() && !words[i].startsWith("-") && !words[i].startsWith("@")) {
-        return words[i];
+        int id = List.of(words).indexOf("--executor-id") + 1;
+        return id > i && id < words.length ? words[i] + " " + words[id] : words[i];
       }
     }
     return words[0];

@@ -6,10 +6,10 @@ import java.util.concurrent.atomic.AtomicInteger;
  * The free entries of an overcommitted completion queue. Every outstanding request holds one, since
  * even an unsignalled request completes if it fails.
  */
-final class Bookings {
+final class CompletionCredits {
   private final AtomicInteger free;
 
-  Bookings(int capacity) {
+  CompletionCredits(int capacity) {
     free = new AtomicInteger(capacity);
   }
 

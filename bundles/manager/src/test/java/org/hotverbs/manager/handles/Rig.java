@@ -1,4 +1,4 @@
-package org.hotverbs.stress.gate;
+package org.hotverbs.manager.handles;
 
 import java.util.List;
 import java.util.Map;
@@ -19,7 +19,7 @@ import org.hotverbs.rdma.device.PortInfo;
 import org.hotverbs.spi.Session;
 
 /** The manager's real handles over a given session, with no life cycle and no thread of its own. */
-final class Rig {
+public final class Rig {
   private static final Workers WORKERS = new Workers();
   private static final DeviceInfo DEVICE =
       DeviceInfo.builder("stub0", DeviceInfo.Subsystem.SOFTWARE)
@@ -56,13 +56,13 @@ final class Rig {
         public void queueFailed(String detail) {}
       };
 
-  final Binding binding;
-  final RdmaContext context;
-  final CompletionQueue completions;
-  final QueuePair queuePair;
-  final MemoryRegion region;
+  public final Binding binding;
+  public final RdmaContext context;
+  public final CompletionQueue completions;
+  public final QueuePair queuePair;
+  public final MemoryRegion region;
 
-  Rig(Session session) {
+  public Rig(Session session) {
     binding = new Binding(SUPERVISOR, WORKERS, session, session.capabilities());
     context = new DeviceHandle(binding, new Owner("test")).open();
     completions = context.createCompletionQueue(8);
@@ -72,7 +72,7 @@ final class Rig {
     region = context.registerUnsafe(4096, 64);
   }
 
-  int postReceive(long id) {
+  public int postReceive(long id) {
     return queuePair.post(new ReceiveBatch().receive(id, region, 0, 8));
   }
 }

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * A listener's connections from their accept to their Hello: it filters them, runs TLS, checks
  * their secret, and logs those that are refused. Used under the lock of the listener's domain.
  */
-final class Callers {
+final class Backlog {
   /** A caller that knows the secret, with the proof that this end knows it too. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   record Verified(FrameSocket socket, Frame.Hello hello, byte[] listenerProof) {}
@@ -54,7 +54,7 @@ final class Callers {
   /** Who takes the connections that are no channels, if the port serves those too. */
   private @Nullable BiConsumer<? super SocketChannel, ? super ByteBuffer> otherClients;
 
-  Callers(DomainServices services, ChannelOptions options, Consumer<Verified> verified) {
+  Backlog(DomainServices services, ChannelOptions options, Consumer<Verified> verified) {
     loop = services.loop;
     sockets = services.sockets;
     this.options = options;

@@ -2,6 +2,9 @@ package org.hotverbs.attach;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.ConnectException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
@@ -77,6 +80,28 @@ final class AgentFolder {
           && attributes.permissions().equals(PRIVATE);
     } catch (NoSuchFileException removedMeanwhile) {
       return false;
+    }
+  }
+
+  /** Removes the folders of agents whose JVMs were killed. Nobody listens on their sockets. */
+  static void sweep(Path temporary) throws IOException {
+    for (Path folder : files(temporary, "hotverbs-[0-9]*-[0-9]*-*")) {
+      // The socket decides, since a process of another namespace does not show here.
+      boolean runs =
+          Files.exists(Path.of("/proc", folder.getFileName().toString().split("-", -1)[1]));
+      List<Path> sockets = runs ? List.of() : sockets(folder);
+      if (!sockets.isEmpty() && sockets.stream().allMatch(AgentFolder::isDead)) {
+        remove(folder);
+      }
+    }
+  }
+
+  private static boolean isDead(Path socket) {
+    try {
+      SocketChannel.open(UnixDomainSocketAddress.of(socket)).close();
+      return false;
+    } catch (IOException e) {
+      return e instanceof ConnectException;
     }
   }
 

@@ -42,7 +42,7 @@ final class HotverbsCopy extends URLClassLoader {
     Class<?>[] loaded = instrumentation.getAllLoadedClasses();
     List<HotverbsCopy> copies = new ArrayList<>();
     for (Class<?> type : loaded) {
-      if (type.getName().equals(REGISTRY_PACKAGE + ".Oversight")) {
+      if (type.getName().equals(REGISTRY_PACKAGE + ".Visibility")) {
         instrumentation.redefineModule(
             type.getModule(),
             Set.of(),
@@ -62,7 +62,7 @@ final class HotverbsCopy extends URLClassLoader {
     for (Class<?> type : instrumentation.getAllLoadedClasses()) {
       // In OSGi the manager is a service, which is there already.
       if (type.getName().equals(SHARED_RDMA)
-          && find(type.getClassLoader(), REGISTRY_PACKAGE + ".Oversight") != null) {
+          && find(type.getClassLoader(), REGISTRY_PACKAGE + ".Visibility") != null) {
         type.getMethod("get").invoke(null);
       }
     }
