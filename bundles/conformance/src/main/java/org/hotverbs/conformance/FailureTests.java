@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -68,6 +69,9 @@ public abstract class FailureTests extends OperationTests {
   @Test
   void aRegionGivesOnlyTheRightsThatItWasGiven() {
     needs(Feature.WRITE, Feature.READ);
+    assumeFalse(
+        device.capabilities().has(Feature.REGIONS_ALWAYS_WRITABLE),
+        "the device declares REGIONS_ALWAYS_WRITABLE");
     MemoryRegion readable = there.context().allocate(64, Access.REMOTE_READ);
     RemoteRegion target = here.reach(readable);
     here.fill(0, 8);

@@ -87,7 +87,9 @@ public abstract class Fixture {
   void needs(Feature... features) {
     assumeTrue(
         device.capabilities().features().containsAll(List.of(features)),
-        "not declared by the device");
+        () ->
+            "the device lacks "
+                + Stream.of(features).filter(it -> !device.capabilities().has(it)).toList());
   }
 
   /** Returns false, having seen the options refused, if the device's MTU and retries are fixed. */

@@ -23,9 +23,6 @@ final class Limits {
   /** For a port that reports 0. Linux's mana did so, and has since stated this size. */
   private static final int UNSTATED_MESSAGE_BYTES = 16 << 20;
 
-  /** Alibaba's eRDMA, which in its RoCE mode gives every region the right to be written. */
-  private static final int ALIBABA = 0x1ded;
-
   private Limits() {}
 
   static void measure(OpenDevice device) {
@@ -59,7 +56,7 @@ final class Limits {
       features.add(Feature.COMPARE_AND_SWAP);
       features.add(Feature.FETCH_AND_ADD);
     }
-    if (device.attribute(IbvDeviceAttr.VENDOR_ID) == ALIBABA) {
+    if (Vendors.isErdma(device)) {
       features.add(Feature.REGIONS_ALWAYS_WRITABLE);
     }
     if (device.attribute(IbvDeviceAttr.MAX_SRQ) > 0) {

@@ -223,7 +223,7 @@ final class Transitions {
     Libibverbs.check("ibv_modify_qp to RESET", enter(device, pair, Ibv.QPS_RESET));
     int errno = tryInitialize(device, pair);
     // irdma takes RESET for the error state, which it never leaves.
-    if (Math.abs(errno) == Errno.EINVAL) {
+    if (Math.abs(errno) == Errno.EINVAL || Vendors.isErdma(device)) {
       QueuePairs.replace(device, pair);
       errno = tryInitialize(device, pair);
     }

@@ -80,7 +80,7 @@ final class WorkQueues {
   /** Writes all but the link to the next request, and returns where that can go. */
   private static long putSend(long wr, Requests requests, int i) {
     Raw.putLong(wr + IbvSendWr.WR_ID, requests.token(i));
-    Raw.putLong(wr + IbvSendWr.SG_LIST, segmentList(wr + IbvSendWr.SIZEOF, requests, i));
+    Raw.putLong(wr + IbvSendWr.SG_LIST, wr + IbvSendWr.SIZEOF);
     Raw.putInt(wr + IbvSendWr.NUM_SGE, requests.segments(i));
     Raw.putInt(wr + IbvSendWr.SEND_FLAGS, sendFlags(requests.flags(i)));
     Raw.putInt(wr + IbvSendWr.OPCODE, putOperation(wr, requests, i));
@@ -94,16 +94,11 @@ final class WorkQueues {
       long next = putSegments(wr + IbvRecvWr.SIZEOF, requests, i);
       Raw.putLong(wr + IbvRecvWr.WR_ID, requests.token(i));
       Raw.putLong(wr + IbvRecvWr.NEXT, i + 1 < count ? next : 0);
-      Raw.putLong(wr + IbvRecvWr.SG_LIST, segmentList(wr + IbvRecvWr.SIZEOF, requests, i));
+      Raw.putLong(wr + IbvRecvWr.SG_LIST, wr + IbvRecvWr.SIZEOF);
       Raw.putInt(wr + IbvRecvWr.NUM_SGE, requests.segments(i));
       wr = next;
     }
     return submit(call, post, queue, count, IbvRecvWr.NEXT);
-  }
-
-  /** An empty list must be null: irdma reads the first segment of any other, whatever the count. */
-  private static long segmentList(long first, Requests requests, int request) {
-    return requests.segments(request) == 0 ? 0 : first;
   }
 
   /** Returns the address after the last segment. */
@@ -111,6 +106,12 @@ final class WorkQueues {
     int count = requests.segments(request);
     if (count == 1) { // Entering a loop costs as much as one round of it.
       putSegment(first, requests, request, 0);
+    } else if (count == 0) {
+      // Whatever the count, irdma reads the first entry of a list, and erdma even that of a null
+      // one.
+      Raw.putLong(first + IbvSge.ADDR, 0);
+      Raw.putLong(first + IbvSge.LENGTH, 0);
+      return first + IbvSge.SIZEOF;
     } else {
       for (int i = 0; i < count; i++) {
         putSegment(first + (long) i * IbvSge.SIZEOF, requests, request, i);

@@ -94,9 +94,10 @@ class DifferencesInGuest extends Rig {
     }
   }
 
-  @Test
-  void anEmptyRequestTakesNothingFromTheOneBefore() {
-    start(Nic.IRDMA);
+  @ParameterizedTest
+  @EnumSource(names = {"IRDMA", "ERDMA"})
+  void anEmptyRequestTakesNothingFromTheOneBefore(Nic nic) {
+    start(nic);
     End here = end(near);
     End there = end(far);
     connect(here, there);
@@ -115,9 +116,10 @@ class DifferencesInGuest extends Rig {
     assertNotEquals(Status.SUCCESS, there.take(1).get(0).status());
   }
 
-  @Test
-  void aQueuePairThatCannotLeaveTheErrorStateIsResetAllTheSame() {
-    start(Nic.IRDMA);
+  @ParameterizedTest
+  @EnumSource(names = {"IRDMA", "ERDMA"})
+  void aQueuePairThatCannotLeaveTheErrorStateIsResetAllTheSame(Nic nic) {
+    start(nic);
     End here = end(near);
     End there = end(far);
     int number = here.queuePair().number();

@@ -29,7 +29,9 @@ enum Nic {
   // mana/counters.c, mana_ib_port_stats_desc
   MANA("mana_", 0x1414, 0x00ba, "requester_timeout requester_oos_nak responder_rnr_nak"),
   // hns/hns_roce_main.c, the table of HNS_ROCE_HW_CNT
-  HNS("hns_", 0x19e5, 0xa222, "rx_rc_pkt rx_uc_pkt rx_ud_pkt");
+  HNS("hns_", 0x19e5, 0xa222, "rx_rc_pkt rx_uc_pkt rx_ud_pkt"),
+  // Its counters are not modelled.
+  ERDMA("erdma_", 0x1ded, 0x107f, "hw_tx_packets_cnt");
 
   private final String prefix;
   private final int vendor;

@@ -109,8 +109,7 @@ abstract class NicChannels {
 
   @Test
   void aChannelThatDemandsNothingMovesToTheNicAndOutlivesIt() throws Exception {
-    try (Endpoint easy =
-        Endpoint.open(manager, ChannelOptions.builder().timeout(PATIENCE).build())) {
+    try (Endpoint easy = Endpoint.open(manager, options().build())) {
       Listener own = easy.listen(0);
       Link link = new Link(easy.connect(own.address()), own.accept(PATIENCE));
       assertEquals("tcp", link.client().device());
@@ -141,12 +140,17 @@ abstract class NicChannels {
   final Endpoint anotherDomain() {
     return Endpoint.open(
         manager,
-        ChannelOptions.builder()
-            .timeout(PATIENCE)
+        options()
             .connectTimeout(PATIENCE)
             .silenceTimeout(PATIENCE)
             .devices(nic.device(0), nic.device(1))
             .build());
+  }
+
+  /** Only encrypted channels use a NIC whose regions every peer can write. */
+  private ChannelOptions.Builder options() {
+    ChannelOptions.Builder options = ChannelOptions.builder().timeout(PATIENCE);
+    return nic == Nic.ERDMA ? options.secret("the secret of the test") : options;
   }
 
   final Link connect() throws InterruptedException {
@@ -247,6 +251,12 @@ abstract class NicChannels {
   static class HnsInGuest extends NicChannels {
     HnsInGuest() {
       super(Nic.HNS);
+    }
+  }
+
+  static class ErdmaInGuest extends NicChannels {
+    ErdmaInGuest() {
+      super(Nic.ERDMA);
     }
   }
 }

@@ -82,4 +82,10 @@ abstract class NicConformance extends DriverConformance {
       super(Nic.HNS);
     }
   }
+
+  static class ErdmaInGuest extends NicConformance {
+    ErdmaInGuest() {
+      super(Nic.ERDMA);
+    }
+  }
 }

@@ -52,6 +52,8 @@ static int post_send(struct ibv_qp *real, struct ibv_send_wr *first, struct ibv_
   EACH(qp, nic->qps) qp->flushes_pending = false;
   EACH(wr, first) {
     if (nic->profile->ignores_inline) wr->send_flags &= ~IBV_SEND_INLINE;
+    /* The real one would crash. */
+    if (nic->profile->follows_null_list && wr->opcode == IBV_WR_RDMA_READ && !wr->sg_list) return *bad = wr, EFAULT;
     bool plain = wr->opcode == IBV_WR_RDMA_WRITE || wr->opcode == IBV_WR_RDMA_READ;
     if (nic->profile->reads_first_segment && plain && !(wr->send_flags & IBV_SEND_INLINE) &&
         !wr->num_sge && wr->sg_list)

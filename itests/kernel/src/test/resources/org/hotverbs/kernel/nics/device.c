@@ -140,6 +140,7 @@ struct ibv_mr *nic_ibv_reg_mr(struct ibv_pd *pd, void *address, size_t length, i
   struct nic *nic = nic_of(pd->context);
   if (nic->removed) return FAIL(EIO);
   if (nic->profile->refuses_atomic_access && access & IBV_ACCESS_REMOTE_ATOMIC) return FAIL(EINVAL);
+  if (nic->profile->regions_writable && access & IBV_ACCESS_LOCAL_WRITE) access |= IBV_ACCESS_REMOTE_WRITE;
   return REAL(ibv_reg_mr)(pd, address, length, access);
 }
 

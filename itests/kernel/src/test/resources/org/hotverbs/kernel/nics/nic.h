@@ -24,6 +24,7 @@ struct profile {
   size_t (*qp_bytes)(const struct ibv_qp_cap *cap);
   size_t (*srq_bytes)(const struct ibv_srq_attr *attr);
   bool reads_first_segment, ignores_inline, ignores_timers, refuses_atomic_access, no_query_qp;
+  bool follows_null_list, stays_stopped, regions_writable;
   bool reset_is_error, reset_cleans_cq, flushes_late, last_wqe_event, clamps_inline;
 };
 
@@ -52,7 +53,7 @@ struct qp {
   struct qp *next;
   struct ibv_qp *real;
   struct ring ring;
-  bool dead, flushes_pending, last_wqe_pending;
+  bool dead, stopped, flushes_pending, last_wqe_pending;
   uint16_t pkey;
   uint8_t service_level;
 };

@@ -161,6 +161,17 @@ static const struct profile profiles[] = {
         .reset_cleans_cq = true, .flushes_late = true,
         .last_wqe_event = true, /* hw/hns/hns_roce_qp.c, HNS_ROCE_EVENT_TYPE_SRQ_LAST_WQE_REACH */
     },
+    {
+        /* Paths with erdma_ in front are those of alibaba/elastic-rdma-drivers (8a062864), in its compat_mode. */
+        .name = "ERDMA",
+        .vendor = 0x1ded, .max_sge = 1, .no_srq = true, /* erdma_verbs.c, erdma_query_device */
+        .max_cqe = 1 << 20, .max_reads = 128, .max_message = 1 << 30, .max_inline = 96, .no_atomics = true, /* firmware */
+        .cq_bytes = hns_cq, .qp_bytes = hns_qp, /* guesses */
+        .follows_null_list = true, /* providers/erdma/erdma_verbs.c */
+        .stays_stopped = true, /* erdma_qp.c, erdma_modify_qp_internal */
+        .regions_writable = true, /* erdma_verbs.c, erdma_reg_user_mr */
+        .ignores_timers = true, /* erdma_compat.c, erdma_handle_compat_attr */
+    },
 };
 
 const struct profile *profile_in_use = profiles;

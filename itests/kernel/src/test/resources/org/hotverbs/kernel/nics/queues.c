@@ -125,6 +125,8 @@ int nic_ibv_modify_qp(struct ibv_qp *real, struct ibv_qp_attr *given, int mask) 
   struct qp *qp = FIND(nic->qps, real);
   struct ibv_qp_attr attr = *given;
   if (nic->removed) return EIO;
+  if (profile->stays_stopped && qp->stopped) return real->state = given->qp_state, 0;
+  qp->stopped = attr.qp_state == IBV_QPS_ERR;
   if (profile->reset_is_error && attr.qp_state == IBV_QPS_RESET) attr.qp_state = IBV_QPS_ERR;
   if (qp->dead && attr.qp_state != IBV_QPS_ERR) return EINVAL;
   if (profile->ignores_timers) attr.timeout = 17, attr.min_rnr_timer = 12;
