@@ -36,6 +36,7 @@
     <module>drivers/rxe</module>
     <module>drivers/hns-roce</module>
     <module>drivers/urma</module>
+    <module>drivers/libfabric</module>
     <module>bundles/starter</module>
     <module>bundles/bom</module>
     <module>integrations/netty</module>
@@ -167,6 +168,11 @@
       <dependency>
         <groupId>org.hotverbs</groupId>
         <artifactId>hotverbs-driver-urma</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-driver-libfabric</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -77,6 +77,11 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-driver-libfabric</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>org.apache.felix</groupId>
       <artifactId>org.apache.felix.scr</artifactId>
       <version>2.2.12</version>

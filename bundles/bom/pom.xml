@@ -103,6 +103,11 @@
       </dependency>
       <dependency>
         <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-driver-libfabric</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
         <artifactId>hotverbs-netty</artifactId>
         <version>${project.version}</version>
       </dependency>

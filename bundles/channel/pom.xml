@@ -38,6 +38,11 @@
     </dependency>
     <dependency>
       <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-driver-libfabric</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
       <artifactId>hotverbs-driver-hns-roce</artifactId>
       <scope>test</scope>
     </dependency>

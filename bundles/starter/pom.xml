@@ -41,5 +41,9 @@
       <groupId>org.hotverbs</groupId>
       <artifactId>hotverbs-driver-rxe</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-driver-libfabric</artifactId>
+    </dependency>
   </dependencies>
 </project>

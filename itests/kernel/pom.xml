@@ -25,6 +25,11 @@
     </dependency>
     <dependency>
       <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-driver-libfabric</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
       <artifactId>hotverbs-driver-verbs</artifactId>
       <scope>test</scope>
     </dependency>

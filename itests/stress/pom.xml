@@ -51,6 +51,11 @@
     </dependency>
     <dependency>
       <groupId>org.hotverbs</groupId>
+      <artifactId>hotverbs-driver-libfabric</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.hotverbs</groupId>
       <artifactId>hotverbs-conformance</artifactId>
       <scope>test</scope>
     </dependency>

@@ -38,6 +38,11 @@
     <bundle>mvn:org.hotverbs/hotverbs-driver-urma/${project.version}</bundle>
   </feature>
 
+  <feature name="hotverbs-driver-libfabric" version="${project.version}" description="AWS EFA and other fabrics of libfabric">
+    <feature>hotverbs-core</feature>
+    <bundle>mvn:org.hotverbs/hotverbs-driver-libfabric/${project.version}</bundle>
+  </feature>
+
   <feature name="hotverbs-channel" version="${project.version}" description="Channels and file transfer">
     <feature>hotverbs-core</feature>
     <bundle>mvn:org.hotverbs/hotverbs-channel/${project.version}</bundle>
@@ -72,5 +77,6 @@
     <feature>hotverbs-driver-soft</feature>
     <feature>hotverbs-driver-verbs</feature>
     <feature>hotverbs-driver-rxe</feature>
+    <feature>hotverbs-driver-libfabric</feature>
   </feature>
 </features>

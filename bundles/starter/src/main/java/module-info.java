@@ -5,6 +5,7 @@ module org.hotverbs.starter {
   requires transitive org.hotverbs.manager;
 
   // Drivers are services, which jlink leaves out unless a module requires them.
+  requires org.hotverbs.driver.libfabric;
   requires org.hotverbs.driver.rxe;
   requires org.hotverbs.driver.soft;
   requires org.hotverbs.driver.verbs;

@@ -7,5 +7,6 @@ module org.hotverbs.standin {
 
   exports org.hotverbs.standin;
   exports org.hotverbs.standin.ascend;
+  exports org.hotverbs.standin.efa;
   exports org.hotverbs.standin.urma;
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param state {@code RESUMING} also while it first connects
  * @param device {@code tcp} while it runs on TCP; null until it has connected
  * @param wire {@code tcp}, {@code shm}, {@code udp}, {@code roce}, {@code infiniband}, {@code
- *     unified_bus} or {@code ascend}; null while it has no link
+ *     unified_bus}, {@code ascend} or {@code libfabric}; null while it has no link
  * @param sentBytes the bytes of the messages that the application has sent
  * @param receivedBytes those that it has taken
  * @param backlogBytes what has been sent and has yet to leave
@@ -49,7 +49,7 @@ public record ChannelStatus(
     boolean encrypted) {
   /** The names of all wires. */
   public static final List<String> WIRES =
-      List.of("tcp", "shm", "udp", "roce", "infiniband", "unified_bus", "ascend");
+      List.of("tcp", "shm", "udp", "roce", "infiniband", "unified_bus", "ascend", "libfabric");
 
   /** The status of a channel that does not run on TCP, and is not encrypted. */
   public ChannelStatus(

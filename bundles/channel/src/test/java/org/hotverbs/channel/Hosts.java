@@ -73,8 +73,12 @@ abstract class Hosts {
 
   @BeforeEach
   void startHosts() {
-    clientHost = host(upgrade());
-    serverHost = host(upgrade());
+    clientHost = newHost();
+    serverHost = newHost();
+  }
+
+  DeviceManager newHost() {
+    return host(upgrade());
   }
 
   @AfterEach
@@ -143,6 +147,10 @@ abstract class Hosts {
     String device = channel.device();
     if (isOnTcp()) {
       relay.reset();
+    } else if (host.devices().stream().allMatch(it -> it.driver().equals("libfabric"))
+        && !device.equals("tcp")) {
+      host.unbind(device);
+      host.bind(device, "libfabric");
     } else if (!device.equals("tcp")) {
       host.remove(device);
       host.add(device, ANY_PORT);

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -243,12 +244,18 @@ class StreamTest extends Hosts {
   @Test
   void longWritesOnOneHostBecomeLargeMessages() throws Exception {
     connect(options());
+    awaitLargeWrites();
+  }
+
+  private void awaitLargeWrites() {
+    assumeFalse(
+        "libfabric".equals(client.status().wire()), "on a NIC, streams send only small messages");
     await().until(() -> longestPieceOfAWrite() == 64 << 10);
   }
 
   /** Writes large messages until some have to stay at the sender, and returns their bytes. */
   private int writeUntilFull() throws Exception {
-    await().until(() -> longestPieceOfAWrite() == 64 << 10);
+    awaitLargeWrites();
     // Each end stages 512 KiB. On TCP, an end whose path has grown takes less until it is empty.
     try {
       return client.stream(Duration.ofSeconds(2)).write(message(2, 15 << 16));

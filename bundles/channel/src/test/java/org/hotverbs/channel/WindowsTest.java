@@ -116,8 +116,10 @@ class WindowsTest extends Hosts {
 
   @Test
   void aBadOfferWhileResumingThrowsAndLeavesTheChannelAlive() throws Exception {
-    connect(options().devices("soft1"));
-    clientHost.remove("soft1");
+    String device = clientHost.defaultDevice().name();
+    String driver = clientHost.defaultDevice().driver();
+    connect(options().devices(device));
+    clientHost.unbind(device);
     await().until(() -> client.state() == Channel.State.RESUMING);
     List<ByteBuffer> bad = new ArrayList<>(List.of(message(1, 5), ByteBuffer.allocateDirect(0)));
     if (Runtime.version().feature() >= 22) {
@@ -125,7 +127,7 @@ class WindowsTest extends Hosts {
     }
     bad.forEach(buffer -> assertThrows(IllegalArgumentException.class, () -> client.offer(buffer)));
     Window good = client.offer(direct(1, 100));
-    clientHost.add("soft1", ANY_PORT);
+    clientHost.bind(device, driver);
     tellServer();
     Memory into = servers.domain().allocate(100);
     server.read(good.key(), 0, into, 0, 100).get();

@@ -180,6 +180,27 @@ record Row(
               Comparison.RATIO,
               atMost(0.5)),
           new Row(
+              "libfabric, mean 64-byte latency, against fi_pingpong",
+              "µs",
+              "libfabric.latency.mean",
+              "fi_pingpong.net",
+              Comparison.RATIO,
+              atMost(1.15)),
+          new Row(
+              "libfabric, 1 MiB back and forth, against fi_pingpong",
+              "MB/s",
+              "libfabric.large.rate",
+              "fi_pingpong.net.large",
+              Comparison.RATIO,
+              atLeast(0.9)),
+          new Row(
+              "libfabric, a stream of 1 MiB messages, against fi_pingpong's back and forth",
+              "MB/s",
+              "libfabric.bandwidth",
+              "fi_pingpong.net.large",
+              Comparison.RATIO,
+              NONE),
+          new Row(
               "UDP, median 64-byte latency, against bare UDP in C",
               "µs",
               "soft.latency",

@@ -54,6 +54,7 @@ public final class Runner {
         }
         case "shm" -> new SoftSuite(runner.checkout, runner.work, runner::record).sharedMemory();
         case "soft" -> new SoftSuite(runner.checkout, runner.work, runner::record).udp();
+        case "libfabric" -> new SoftSuite(runner.checkout, runner.work, runner::record).libfabric();
         case "swap" -> new SwapSuite(runner.checkout, runner::record).run();
         case "channels" ->
             new ChannelSuite(runner.checkout, runner::record)

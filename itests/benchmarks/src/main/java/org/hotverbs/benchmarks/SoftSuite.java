@@ -12,7 +12,7 @@ import java.util.Map;
 final class SoftSuite {
   private static final Map<String, String> UCX_OVER_TCP =
       Map.of("UCX_TLS", "tcp", "UCX_NET_DEVICES", "lo");
-  private static final String FI_PINGPONG = "fi_pingpong -p udp;ofi_rxd -e rdm -S 64 -I 30000";
+
   private static final String BATCHES = "-l 32 -Q 32 -t 256";
   private static final int UCX_MEDIAN_LATENCY = 1;
   private static final int UCX_BANDWIDTH = 5;
@@ -65,12 +65,7 @@ final class SoftSuite {
       samples.record("udp.latency", bare("udp"));
       samples.record(
           "ucx.tag_lat", ucx(UCX_OVER_TCP, "tag_lat -s 64 -n 50000", UCX_MEDIAN_LATENCY));
-      samples.record(
-          "fi_pingpong",
-          Child.number(
-              Runner.pair(
-                  Map.of(), FI_PINGPONG + " -B " + Runner.PORT, FI_PINGPONG + " -P " + Runner.PORT),
-              "(\\S+)\\s+\\S+\\s*\\z"));
+      samples.record("fi_pingpong", fiPingpong("-p udp;ofi_rxd -S 64 -I 30000"));
       rate("soft", client.bench(server, "send bw -s 64", "-n 1000000", ""));
       samples.record("ucx.tag_rate", ucx(UCX_OVER_TCP, "tag_bw -s 64 -n 100000", UCX_MESSAGE_RATE));
       bandwidth("soft", client.bench(server, "write bw", "-n 30000", ""));
@@ -79,6 +74,35 @@ final class SoftSuite {
       samples.record(
           "ucx.tag_bw", ucx(UCX_OVER_TCP, "tag_bw -s 65536 -n 15000 -w 2000", UCX_BANDWIDTH));
     }
+  }
+
+  /** The libfabric driver beside the library's own ping-pong, on its provider for TCP. */
+  void libfabric() throws IOException {
+    Map<String, String> environment =
+        Map.of(
+            "JAVA_OPTS",
+            System.getenv().getOrDefault("JAVA_OPTS", "")
+                + " -Dhotverbs.libfabric.providers=net@lo");
+    try (Shell server = new Shell(List.of(), checkout, environment);
+        Shell client = new Shell(List.of(), checkout, environment)) {
+      latency("libfabric", client.bench(server, "send lat -s 64 -d net_lo", "-n 50000", ""));
+      samples.record("fi_pingpong.net", fiPingpong("-p net -S 64 -I 50000"));
+      int mebibyte = 1 << 20;
+      rate(
+          "libfabric.large",
+          client.bench(server, "send lat -d net_lo -s " + mebibyte, "-n 2000", ""));
+      samples.record("fi_pingpong.net.large", 1e6 / fiPingpong("-p net -I 2000 -S " + mebibyte));
+      bandwidth(
+          "libfabric", client.bench(server, "send bw -d net_lo -s " + mebibyte, "-n 4000", ""));
+    }
+  }
+
+  /** Returns the mean time of one way, in microseconds. */
+  private static double fiPingpong(String options) throws IOException {
+    String program = "fi_pingpong -e rdm " + options;
+    return Child.number(
+        Runner.pair(Map.of(), program + " -B " + Runner.PORT, program + " -P " + Runner.PORT),
+        "(\\S+)\\s+\\S+\\s*\\z");
   }
 
   /** Runs one of the C programs that use a wire with no protocol. */

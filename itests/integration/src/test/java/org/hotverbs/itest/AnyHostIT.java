@@ -30,7 +30,7 @@ class AnyHostIT {
   private static final Path JDK = Path.of(System.getProperty("java.home"));
   private static final Path TARGET = Checkout.ROOT.resolve("itests/integration/target");
   private static final String PROBES = TARGET.resolve("test-classes").toString();
-  private static final String OPENED = "opened with [rxe, soft, verbs]";
+  private static final String OPENED = "opened with [libfabric, rxe, soft, verbs]";
   private static final String JNA = Checkout.BUNDLES.resolve("jna-jpms.jar").toString();
   private static final List<String> OURS =
       Stream.of(
@@ -41,6 +41,7 @@ class AnyHostIT {
               "channel",
               "ibverbs",
               "driver-rxe",
+              "driver-libfabric",
               "driver-soft",
               "driver-verbs")
           .map(name -> Checkout.BUNDLES.resolve("hotverbs-" + name + ".jar").toString())

@@ -9,7 +9,10 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -103,6 +106,33 @@ class ManualIT {
         ToolProvider.getSystemJavaCompiler()
             .run(null, errors, errors, "-proc:none", "-cp", jars(), file.toString()),
         () -> errors.toString(StandardCharsets.UTF_8));
+  }
+
+  @Test
+  void everyLinkLeadsSomewhere() throws IOException {
+    List<String> broken = new ArrayList<>();
+    try (Stream<Path> docs = Files.walk(DOCS)) { Stream<Path> pages = Stream.concat(docs, Stream.of("README.md", "CHANGELOG.md").map(Checkout.ROOT::resolve));
+      for (Path page : pages.filter(file -> file.toString().endsWith(".md")).toList()) {
+        Matcher link =
+            Pattern.compile("]\\((?!https?:)([^)#]*)#?([^)]*)\\)").matcher(Files.readString(page));
+        while (link.find()) {
+          Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
+          if (!Files.exists(target)
+              || !(link.group(2).isEmpty() || anchorsOf(target).contains(link.group(2)))) {
+            broken.add(page.getFileName() + link.group());
+          }
+        }
+      }
+    }
+    assertEquals(List.of(), broken);
+  }
+
+  private static List<String> anchorsOf(Path page) throws IOException {
+    return Files.readAllLines(page).stream()
+        .filter(line -> line.startsWith("#"))
+        .map(
+            line -> line.toLowerCase(Locale.ROOT).replaceAll("^#+ |[^\\w -]", "").replace(' ', '-'))
+        .toList();
   }
 
   @Test

@@ -45,7 +45,7 @@ final class NettyEcho {
             .filter(
                 jar ->
                     jar.matches(
-                        ".*(test-classes|/(hotverbs-(core|native|discovery|manager|channel|driver-soft|netty)|netty|jna|oshi|slf4j-api)[^/]*\\.jar)"))
+                        ".*(test-classes|/(hotverbs-(core|native|discovery|manager|channel|driver-soft|driver-libfabric|netty)|netty|jna|oshi|slf4j-api)[^/]*\\.jar)"))
             .toList();
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());

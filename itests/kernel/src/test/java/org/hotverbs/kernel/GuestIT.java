@@ -17,7 +17,7 @@ class GuestIT {
    * tests that each spend a minute on starting the distribution.
    */
   private static final String USUAL_TESTS =
-      "^(?!.*(VerbsConformanceInGuest|demoSwaps|aSoundHost|aMissingLibrary|aMissingProvider))";
+      "^(?!.*(VerbsConformanceInGuest|LibfabricConformanceInGuest|demoSwaps|aSoundHost|aMissingLibrary|aMissingProvider))";
 
   @BeforeAll
   static void requireLab() {

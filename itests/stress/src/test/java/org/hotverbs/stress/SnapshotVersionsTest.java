@@ -38,6 +38,7 @@ class SnapshotVersionsTest {
     "ibverbs, 2, 4856533100000002000000100769627665726273000000000000000700007f123456784049548085",
     "hccp, 1, 4856533100000001000000100468636370000000000000000700007f1234567840f4a6c070",
     "rdma-lite, 1, 4856533100000001000000100972646d612d6c697465000000000000000700007f1234567840d0e9f90e",
+    "libfabric, 1, 485653310000000100000010096c6962666162726963000000000000000700007f1234567840ff428cf9",
     "urma, 1, 4856533100000001000000100475726d61000000000000000700007f1234567840ef4b961d"
   })
   void aSampleHasTheDocumentedFieldsAndIsWrittenBackTheSame(
@@ -96,6 +97,32 @@ class SnapshotVersionsTest {
                 .map(name -> SOFT + name),
             Stream.of("Opcode", "Status", "SendBatch#SIGNALLED|FENCED|INLINE|IMMEDIATE")
                 .map(name -> "org.hotverbs.rdma." + name)));
+  }
+
+  @Test
+  void libfabricHasTheLayoutOfItsVersion() throws Exception {
+    String driver = "org.hotverbs.driver.libfabric.";
+    assertPinned(
+        driver + "LibfabricSession",
+        Stream.concat(
+            Stream.of(
+                    "Chain",
+                    "Completion",
+                    "Counter",
+                    "Pair",
+                    "Peer",
+                    "Region",
+                    "Ring",
+                    "Root",
+                    "Slot",
+                    "Table",
+                    "Work")
+                .map(name -> driver + "state." + name),
+            Stream.of(
+                driver + "rc.Header",
+                "org.hotverbs.rdma.Opcode",
+                "org.hotverbs.rdma.Status",
+                "org.hotverbs.rdma.Access")));
   }
 
   @Test

@@ -51,6 +51,9 @@ public record DeviceInfo(
   /** Attribute: the provider that a {@link Subsystem#UBCORE} device names, as in {@code udma}. */
   public static final String PROVIDER = "driver_name";
 
+  /** Attribute: libfabric's provider, on a device that is driven through that library. */
+  public static final String FABRIC_PROVIDER = "libfabric_provider";
+
   /** Where a device was found. */
   public enum Subsystem {
     /** The kernel's {@code class/infiniband}: InfiniBand, RoCE and iWARP. */
@@ -60,7 +63,9 @@ public record DeviceInfo(
     /** Made by an operator or a setting, and unknown to the kernel. */
     SOFTWARE,
     /** The kernel's {@code class/ubcore}: UnifiedBus devices, whose EIDs are listed as GIDs. */
-    UBCORE
+    UBCORE,
+    /** Known only to one of libfabric's providers. */
+    LIBFABRIC
   }
 
   public DeviceInfo {
@@ -86,6 +91,14 @@ public record DeviceInfo(
             .ports(ports);
     attributes.forEach(copy::attribute);
     return copy;
+  }
+
+  /** Says whether it is an Elastic Fabric Adapter of AWS, whatever its name. */
+  public boolean isEfa() {
+    return subsystem == Subsystem.INFINIBAND
+        && pci != null
+        && ("efa".equals(pci.kernelDriver())
+            || (pci.vendorId() == 0x1d0f && pci.deviceId() >> 4 == 0xefa));
   }
 
   public Optional<PortInfo> port(int number) {

@@ -12,7 +12,7 @@ final class CounterNames {
   record Sum(int unit, List<String> counters) {}
 
   // Best first: InfiniBand's, which count data in words; rxe's; soft's; then those of bnxt_re,
-  // mana, hns and irdma.
+  // efa, mana, hns and irdma.
   static final List<Sum> RECEIVED_BYTES =
       List.of(
           words("port_rcv_data_64"),
@@ -72,7 +72,7 @@ final class CounterNames {
               "err(s|ors?)?(_|$)",
               "discard|drop|crc|malformed|truncated|no_routes",
               "out_of_|(^|_)oos(_|$)|implicit_nak|missing_resp",
-              "timeout|^rto$|to_retransmits|retrans_segs|adp_retrans|exceed",
+              "unresponsive|impaired|timeout|^rto$|to_retransmits|retrans_segs|adp_retrans|exceed",
               "invalid|nak_inv_|mismatch|no_perm|oflow|unsup_|unaligned"));
 
   private static final Pattern HARMLESS =

@@ -199,7 +199,9 @@ public final class Doctor {
                   .collect(Collectors.joining(", ")),
           (rising.stream().anyMatch(CounterNames::isLinkError)
                   ? "reseat or replace the cable and transceivers"
-                  : "check the peer, and the path for loss, unequal MTUs and missing flow control (PFC, ECN)")
+                  : now.device().isEfa()
+                      ? "check that the peer runs, in the same availability zone, and that the security group has rules that allow all traffic from and to itself"
+                      : "check the peer, and the path for loss, unequal MTUs and missing flow control (PFC, ECN)")
               + "; run 'hotverbs top' to watch");
     }
     if (!now.stuckCounters().isEmpty()) {

@@ -31,7 +31,8 @@ public final class MessageBench implements Benchmark {
   @Override
   public Optional<GidAddress> gid() {
     DeviceInfo info = device.info();
-    if (info.subsystem() == DeviceInfo.Subsystem.UBCORE
+    if (info.isEfa()
+        || info.subsystem() == DeviceInfo.Subsystem.UBCORE
         || info.subsystem() == DeviceInfo.Subsystem.PCI) {
       return Optional.empty(); // Their addresses are not the host's.
     }

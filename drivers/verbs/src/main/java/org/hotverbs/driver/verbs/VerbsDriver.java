@@ -7,7 +7,10 @@ import org.hotverbs.spi.Driver;
 import org.hotverbs.spi.Session;
 import org.osgi.service.component.annotations.Component;
 
-/** The fallback for every device of the kernel's RDMA subsystem. */
+/**
+ * The fallback for every device of the kernel's RDMA subsystem, but EFA, which has no reliable
+ * connections.
+ */
 @Component(service = Driver.class, immediate = true)
 public final class VerbsDriver implements Driver {
   public VerbsDriver() {}
@@ -24,7 +27,9 @@ public final class VerbsDriver implements Driver {
 
   @Override
   public int bid(DeviceInfo device) {
-    return device.subsystem() == DeviceInfo.Subsystem.INFINIBAND ? GENERIC_BID : NO_BID;
+    return device.subsystem() == DeviceInfo.Subsystem.INFINIBAND && !device.isEfa()
+        ? GENERIC_BID
+        : NO_BID;
   }
 
   @Override

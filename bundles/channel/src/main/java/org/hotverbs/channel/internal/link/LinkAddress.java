@@ -1,9 +1,11 @@
 package org.hotverbs.channel.internal.link;
 
-import java.net.InetAddress;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.hotverbs.channel.internal.wire.Packet;
+import org.hotverbs.channel.internal.wire.PortAddress;
 import org.hotverbs.channel.internal.wire.QueueEnd;
+import org.hotverbs.rdma.FabricEndpoint;
 import org.hotverbs.rdma.QueueAddress;
 import org.hotverbs.rdma.device.GidAddress;
 import org.jspecify.annotations.Nullable;
@@ -25,13 +27,18 @@ public record LinkAddress(QueueAddress packets, @Nullable QueueAddress bulk) {
         sealed ? null : QueueAddress.fromBytes(end.bulkAddress()));
   }
 
-  /** Returns whether each is that of a RoCE or InfiniBand port with this address. */
-  public boolean isAt(InetAddress port) {
+  /** Returns whether each leads to a port, as far as its fabric sends to IP addresses at all. */
+  public boolean isAt(PortAddress port) {
+    GidAddress named = GidAddress.of(port.address());
     return Stream.concat(Stream.of(packets), Stream.ofNullable(bulk))
         .allMatch(
             it ->
-                LinkSpec.partsOf(it)
-                    .filter(parts -> parts.gid().equals(GidAddress.of(port)))
-                    .isPresent());
+                port.fabric() == PortAddress.Fabric.LIBFABRIC
+                    ? Objects.requireNonNullElse(FabricEndpoint.from(it).ipAddress(), named)
+                        .equals(named)
+                    : !port.speaksRoce()
+                        || LinkSpec.partsOf(it)
+                            .filter(parts -> parts.gid().equals(named))
+                            .isPresent());
   }
 }

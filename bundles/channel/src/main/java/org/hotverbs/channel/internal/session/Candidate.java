@@ -11,6 +11,7 @@ import org.hotverbs.channel.internal.loop.DomainLoop;
 import org.hotverbs.channel.internal.loop.Task;
 import org.hotverbs.channel.internal.upgrade.Route;
 import org.hotverbs.channel.internal.upgrade.Upgrade;
+import org.hotverbs.channel.internal.wire.PortAddress;
 import org.hotverbs.channel.internal.wire.QueueEnd;
 import org.hotverbs.rdma.VerbsEndpoint;
 import org.jspecify.annotations.Nullable;
@@ -178,6 +179,9 @@ final class Candidate implements Upgrade.Candidate, QueuePairLink.Events {
                   ? ""
                   : ", or port " + udpPort(own) + " on the way back")
               + "; check the route and the firewalls";
+    } else if (route.here().fabric() == PortAddress.Fabric.LIBFABRIC) {
+      finding =
+          "TCP gets through but libfabric carries nothing; on EFA, give the security group rules that allow all traffic from and to itself, and use one availability zone";
     } else {
       finding = "TCP gets through but the fabric carries nothing; check its cables and partitions";
     }
@@ -209,7 +213,7 @@ final class Candidate implements Upgrade.Candidate, QueuePairLink.Events {
     try {
       LinkAddress address = LinkAddress.of(other, upgrader.isEncrypted());
       peer = LinkSpec.partsOf(address.packets()).orElse(null);
-      if (!route.there().speaksRoce() || address.isAt(route.there().address())) {
+      if (address.isAt(route.there())) {
         return address;
       }
       fail("the peer's queue pair is not at the address of " + route.there());

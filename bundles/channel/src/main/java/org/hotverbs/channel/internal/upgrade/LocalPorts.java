@@ -219,6 +219,9 @@ public final class LocalPorts {
   }
 
   private static PortAddress.Fabric fabricOf(DeviceInfo device, PortInfo port) {
+    if (device.attributes().containsKey(DeviceInfo.FABRIC_PROVIDER)) {
+      return PortAddress.Fabric.LIBFABRIC;
+    }
     return switch (device.subsystem()) {
       case SOFTWARE -> PortAddress.Fabric.SOFTWARE;
       case UBCORE -> PortAddress.Fabric.UNIFIED_BUS;

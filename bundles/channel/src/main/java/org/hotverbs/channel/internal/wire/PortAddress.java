@@ -16,7 +16,8 @@ public record PortAddress(
     ROCE,
     INFINIBAND,
     UNIFIED_BUS,
-    ASCEND
+    ASCEND,
+    LIBFABRIC
   }
 
   public boolean isSoftware() {

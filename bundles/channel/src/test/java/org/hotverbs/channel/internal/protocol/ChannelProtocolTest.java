@@ -24,7 +24,7 @@ class ChannelProtocolTest {
     for (long seed :
         LongStream.range(0, 100)
             .filter(ChannelProtocolTest::movesTwice)
-            .limit(Long.getLong("hotverbs.seeds", 150) / 150 + 1)
+            .limit(Math.max(2, Long.getLong("hotverbs.seeds", 150) / 150 + 1))
             .toArray()) {
       int steps = new Simulation(seed, 6, 1).run(step -> null);
       tried++;

@@ -3,6 +3,7 @@ package org.hotverbs.manager.internal.lifecycle;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -15,6 +16,7 @@ import org.hotverbs.manager.internal.concurrent.Workers;
 import org.hotverbs.rdma.RdmaException;
 import org.hotverbs.rdma.device.DeviceInfo;
 import org.hotverbs.rdma.device.PciMatch;
+import org.hotverbs.spi.DeviceSource;
 
 /**
  * Keeps the kernel's devices in the table: it scans sysfs when the kernel tells of a change, and at
@@ -31,6 +33,8 @@ final class DeviceScanner {
   private final DeviceTable devices;
   // Never shrinks: a device must not vanish while its driver is being replaced.
   private final Set<PciMatch> pciDevices = new HashSet<>();
+  // By the driver's name, and kept while it is away, for the same reason.
+  private final Map<String, List<DeviceInfo>> offered = new HashMap<>();
   private final AtomicBoolean scanRequested = new AtomicBoolean();
   private final AtomicBoolean interfaceScanDue = new AtomicBoolean();
   private final List<Uevents> kernelListeners = new ArrayList<>();
@@ -52,8 +56,8 @@ final class DeviceScanner {
     kernelListeners.forEach(Uevents::close);
   }
 
-  void lookFor(Set<PciMatch> wanted) {
-    if (!pciDevices.containsAll(wanted)) {
+  void lookForDevicesOf(DriverEntry entry) {
+    if (!pciDevices.containsAll(entry.pciDevices) || entry.driver instanceof DeviceSource) {
       requestScan();
     }
   }
@@ -77,7 +81,25 @@ final class DeviceScanner {
         .discovery()
         .scan(devices.all().flatMap(device -> device.stillValid().stream()).toList())
         .forEach(info -> found.put(Discovery.identityOf(info), info));
+    devices.drivers.forEach(this::askForDevices);
+    offered.values().forEach(all -> all.forEach(info -> found.put("offered:" + info.name(), info)));
     devices.update(found, this::requestScan);
+  }
+
+  private void askForDevices(DriverEntry entry) {
+    if (entry.driver instanceof DeviceSource source) {
+      try {
+        offered.put(
+            entry.name(),
+            managerContext.call("listing its devices", () -> List.copyOf(source.devices())));
+      } catch (RdmaException e) {
+        // The driver's status has the cause, so it is logged only once.
+        if (offered.putIfAbsent(entry.name(), List.of()) == null && !Workers.isShortage(e)) {
+          System.getLogger(Lifecycle.class.getName())
+              .log(Level.WARNING, "driver " + entry + ": " + e.getMessage());
+        }
+      }
+    }
   }
 
   void requestScan() {

@@ -64,7 +64,7 @@ public final class Lifecycle implements AutoCloseable {
     managerContext.runLocked(
         () -> {
           devices.drivers.add(entry);
-          scanner.lookFor(entry.pciDevices);
+          scanner.lookForDevicesOf(entry);
           devices.reconcileAll(entry);
         });
   }

@@ -217,7 +217,10 @@ final class ManagedDevice implements Binding.Supervisor {
     }
     reason =
         refusals.isEmpty()
-            ? "no driver bids for it: install the driver bundle for this kind of device"
+            ? "no driver bids for it: install "
+                + (discovered.isEfa()
+                    ? "hotverbs-driver-libfabric"
+                    : "the driver bundle for this kind of device")
             : String.join("; ", refusals);
   }
 
