@@ -1,4 +1,4 @@
-/* Preloaded, it makes folders named "share" lack what LACKS lists: locks, modes, times, names with a colon, syncs of folders. With "quietly", changes seem to work. */
+/* Preloaded, it makes folders named "share" lack what LACKS lists: locks, modes, times, names with a colon, syncs and removal of folders. With "quietly", changes seem to work. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -63,15 +63,14 @@ int renameat(int from, const char *name, int to, const char *new_name) {
   return lacks_name(new_name) ? -1 : REAL(renameat)(from, name, to, new_name);
 }
 
-int open64(const char *path, int flags, ...) {
-  va_list rest;
-  va_start(rest, flags);
-  int mode = va_arg(rest, int);
-  va_end(rest);
-  return strstr(path, "/share/") && lacks_name(path) ? -1 : REAL(open64)(path, flags, mode);
+int rename(const char *name, const char *new_name) {
+  return lacks_name(new_name) ? -1 : REAL(rename)(name, new_name);
 }
 
-int open(const char *path, int flags, ...) __attribute__((alias("open64")));
+int rmdir(const char *path) {
+  errno = ENOTEMPTY;
+  return strstr(getenv("LACKS"), "removal") && strstr(path, "/share/") ? -1 : REAL(rmdir)(path);
+}
 
 int fsync(int descriptor) {
   struct stat status;

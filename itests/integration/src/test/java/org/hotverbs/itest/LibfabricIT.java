@@ -171,6 +171,13 @@ class LibfabricIT {
   }
 
   @Test
+  void doctorFailsAMistypedProvider() throws Exception {
+    use("tpc");
+    Program doctor = hotverbs("doctor", "--seconds", "0").finish();
+    assertTrue(doctor.status() == 1 && doctor.out().contains("[tpc@lo]"), doctor::toString);
+  }
+
+  @Test
   void aSecurityGroupThatLetsNothingThroughIsNamed() throws Exception {
     String device = use("efa");
     standIn.block();

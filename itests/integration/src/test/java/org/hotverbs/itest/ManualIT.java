@@ -111,7 +111,9 @@ class ManualIT {
   @Test
   void everyLinkLeadsSomewhere() throws IOException {
     List<String> broken = new ArrayList<>();
-    try (Stream<Path> docs = Files.walk(DOCS)) { Stream<Path> pages = Stream.concat(docs, Stream.of("README.md", "CHANGELOG.md").map(Checkout.ROOT::resolve));
+    try (Stream<Path> docs = Files.walk(DOCS)) {
+      Stream<Path> pages =
+          Stream.concat(docs, Stream.of("README.md", "CHANGELOG.md").map(Checkout.ROOT::resolve));
       for (Path page : pages.filter(file -> file.toString().endsWith(".md")).toList()) {
         Matcher link =
             Pattern.compile("]\\((?!https?:)([^)#]*)#?([^)]*)\\)").matcher(Files.readString(page));

@@ -2,7 +2,6 @@ package org.hotverbs.itest;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.nio.file.Files;
@@ -39,7 +38,7 @@ class SharedFileSystemIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"locks", "modes", "times", "syncs", "modes times quietly"})
+  @ValueSource(strings = {"locks", "modes", "times", "syncs", "removal", "modes times quietly"})
   void theContentArrivesAndWhatIsNotKeptIsSaid(String lacks) throws Exception {
     byte[] content = new byte[3 << 20];
     new Random(1).nextBytes(content);
@@ -57,7 +56,8 @@ class SharedFileSystemIT {
 
     Path copy = folder.resolve("share/in/data/inner/file");
     assertArrayEquals(content, Files.readAllBytes(copy));
-    assertFalse(Files.exists(folder.resolve("share/in/.hotverbs-partial")));
+    assertEquals(
+        lacks.contains("removal"), Files.exists(folder.resolve("share/in/.hotverbs-partial")));
     assertEquals(lacks.contains("syncs"), said.contains("cannot sync folders"), said);
     assertEquals(lacks.contains("locks"), said.contains("has no locks"), said);
     assertEquals(lacks.contains("modes"), said.contains("does not keep permissions"), said);

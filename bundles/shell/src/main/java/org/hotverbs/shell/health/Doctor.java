@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -73,6 +74,17 @@ public final class Doctor {
               + couldCarrySoftRoce(netdevsBefore));
     }
     devices.forEach(this::checkDevice);
+    // Other drivers lack their library on most hosts. This one has a reason only if a setting asks
+    // for it.
+    manager.drivers().stream()
+        .filter(driver -> driver.name().equals("libfabric") && driver.reason() != null)
+        .forEach(
+            driver ->
+                addFault(
+                    Finding.Severity.ERROR,
+                    null,
+                    "the libfabric driver offers less than its settings ask for: ",
+                    Objects.requireNonNull(driver.reason())));
     List<Reading> before = Reading.ofAllPorts(manager);
     watch.pass();
     Reading.ofAllPorts(manager).forEach(now -> checkCounters(now.earlierIn(before), now));
@@ -157,13 +169,7 @@ public final class Doctor {
             ? Finding.Severity.WARNING
             : Finding.Severity.ERROR;
     if (reason != null) {
-      Matcher parts = CAUSE_AND_FIX.matcher(reason);
-      boolean split = parts.matches();
-      add(
-          severity,
-          device,
-          device.name() + " has no driver: " + (split ? parts.group(1) : reason),
-          split ? parts.group(2) : "run 'hotverbs drivers' to see what each driver lacks");
+      addFault(severity, device, device.name() + " has no driver: ", reason);
     }
     // Many cards have a second port that nobody cabled.
     boolean hasGoodPort =
@@ -180,6 +186,17 @@ public final class Doctor {
                                 device,
                                 it.problem(),
                                 it.fix())));
+  }
+
+  private void addFault(
+      Finding.Severity severity, @Nullable DeviceInfo device, String subject, String reason) {
+    Matcher parts = CAUSE_AND_FIX.matcher(reason);
+    boolean split = parts.matches();
+    add(
+        severity,
+        device,
+        subject + (split ? parts.group(1) : reason),
+        split ? parts.group(2) : "run 'hotverbs drivers' to see what each driver lacks");
   }
 
   private void checkCounters(Reading before, Reading now) {

@@ -33,8 +33,6 @@ final class IncomingFile {
   /** Each request, and the last checksum, may follow a hole. */
   private final BlockingQueue<Object> inbox = new ArrayBlockingQueue<>(2 * (Request.SLOTS + 1));
 
-  private boolean summed;
-
   IncomingFile(
       Conversation conversation, Landing landing, Meter meter, Folder folder, Offer offer) {
     this.conversation = conversation;
@@ -53,7 +51,7 @@ final class IncomingFile {
 
   void receive() throws IOException, InterruptedException {
     if (folder.isAbsent()) {
-      passOver();
+
       return;
     }
     try {
@@ -70,20 +68,12 @@ final class IncomingFile {
       }
     } catch (IOException e) {
       if (folder.leavesOut(offer.name(), e)) {
-        passOver();
+
         return;
       }
       throw DiskErrors.cannot("receive " + folder.describe(offer.name()), e);
     }
     meter.fileDone();
-  }
-
-  /** The sender takes a file for done only after it has given a checksum. */
-  private void passOver() throws IOException, InterruptedException {
-    if (!summed) {
-      conversation.say(new Check(offer.file(), 0));
-      agreesWithSender(new Checksum());
-    }
   }
 
   private boolean isThereAlready() throws IOException, InterruptedException {
@@ -155,7 +145,7 @@ final class IncomingFile {
   }
 
   private boolean agreesWithSender(Checksum own) throws Violation, InterruptedException {
-    summed = true;
+
     return Conversation.expect(Sum.class, inbox.take()).checksum().equals(own.value());
   }
 }

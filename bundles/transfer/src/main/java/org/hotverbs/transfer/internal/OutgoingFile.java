@@ -59,7 +59,9 @@ final class OutgoingFile {
         conversation.say(new Sum(number, checked.value()));
         message = inbox.take();
       }
-      if (message instanceof Done && checked != null && checked.length() == source.size()) {
+      if (message instanceof Done && checked == null) {
+        return; // It was left out, for which the receiver fails the transfer at its end.
+      } else if (message instanceof Done && checked != null && checked.length() == source.size()) {
         meter.kept(source.size());
       } else {
         long offset = Conversation.expect(Start.class, message).offset();

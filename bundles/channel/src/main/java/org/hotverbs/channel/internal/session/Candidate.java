@@ -181,7 +181,7 @@ final class Candidate implements Upgrade.Candidate, QueuePairLink.Events {
               + "; check the route and the firewalls";
     } else if (route.here().fabric() == PortAddress.Fabric.LIBFABRIC) {
       finding =
-          "TCP gets through but libfabric carries nothing; on EFA, give the security group rules that allow all traffic from and to itself, and use one availability zone";
+          "TCP gets through but libfabric carries nothing; unless the peer was paused, check the firewalls, or on EFA that the security group allows all traffic from and to itself";
     } else {
       finding = "TCP gets through but the fabric carries nothing; check its cables and partitions";
     }

@@ -11,6 +11,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFileAttributes;
@@ -174,24 +175,23 @@ final class Staging implements AutoCloseable {
     try {
       directory.move(NEW_FOLDER, parent, name);
     } catch (IOException e) {
-      directory.deleteDirectory(NEW_FOLDER);
+      removeIfPossible(path.resolve(NEW_FOLDER));
       throw e;
     }
   }
 
   /** Says whether the file system has no such name, as FAT and SMB have none with a colon. */
-  boolean refuses(Path name) throws IOException {
-    Path trial = Files.createTempDirectory(path, "name");
+  synchronized boolean refuses(Path name) throws IOException {
+    Path trial = Files.createDirectory(path.resolve("name-" + UUID.randomUUID()));
+    Path file = Files.createFile(trial.resolve("plain"));
     try {
-      Files.delete(Files.createFile(trial.resolve("plain")));
-      try {
-        Files.delete(Files.createFile(trial.resolve(name)));
-        return false;
-      } catch (FileSystemException refused) {
-        return true;
-      }
+      file = Files.move(file, trial.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+      return false;
+    } catch (FileSystemException refused) {
+      return true;
     } finally {
-      Files.delete(trial);
+      Files.delete(file);
+      removeIfPossible(trial);
     }
   }
 
@@ -203,14 +203,31 @@ final class Staging implements AutoCloseable {
   @Override
   public void close() throws IOException {
     FileChannel held = lock;
-    try (held;
-        directory) {
-      if (directory.holdsOnly(FORMAT)) {
-        directory.deleteFile(FORMAT);
-        root.deleteDirectory(NAME);
+    try (directory) {
+      boolean done;
+      try (held) {
+        done = directory.holdsOnly(FORMAT);
+        if (done) {
+          directory.deleteFile(FORMAT);
+        }
+      }
+      if (done) {
+        removeIfPossible(path);
       }
     } finally {
       IN_USE.remove(path);
+    }
+  }
+
+  /**
+   * NFS and FUSE keep a deleted file under another name for as long as it is open, and a little
+   * longer.
+   */
+  private static void removeIfPossible(Path folder) {
+    try {
+      Files.delete(folder);
+    } catch (IOException stays) {
+      // It holds no data, and the next transfer uses it again.
     }
   }
 
