@@ -190,7 +190,7 @@ final class Staging implements AutoCloseable {
     } catch (FileSystemException refused) {
       return true;
     } finally {
-      Files.delete(file);
+      Files.deleteIfExists(file);
       removeIfPossible(trial);
     }
   }
