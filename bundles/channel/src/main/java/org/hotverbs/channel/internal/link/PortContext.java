@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class PortContext implements CompletionPoller.Source {
   /** The links to one process. */
   static final class Peer {
+    long completions;
     final FairShare.Holding sends = new FairShare.Holding();
     final FairShare.Holding reads = new FairShare.Holding();
     final FairShare.Holding answers = new FairShare.Holding();

@@ -155,6 +155,11 @@ public final class QueuePairLink implements Link {
         : completions;
   }
 
+  /** As {@link #progress}, for all links of this port to the same process. */
+  public long progressWithPeer() {
+    return peer.completions;
+  }
+
   public CompletionPoller poller() {
     return port.poller;
   }
@@ -351,6 +356,7 @@ public final class QueuePairLink implements Link {
     sends--;
     peer.sends.held--;
     completions++;
+    peer.completions++;
     probe.sent();
     if (wantsRoom) {
       wantsRoom = false;
@@ -361,6 +367,7 @@ public final class QueuePairLink implements Link {
   void answerArrived(int length) {
     Objects.requireNonNull(bulk).received();
     completions++;
+    peer.completions++;
     if (owner != null && fault == null) {
       owner.answerArrived(length);
     }
@@ -369,6 +376,7 @@ public final class QueuePairLink implements Link {
   void answerLeft() {
     Objects.requireNonNull(bulk).sent();
     completions++;
+    peer.completions++;
     if (owner != null && fault == null) {
       owner.answerLeft();
     }

@@ -37,6 +37,9 @@ final class Session
    */
   private static final long STUCK_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+  /** A link that only waits for its turn behind others to the same peer gets this long. */
+  private static final long STARVED_NANOS = TimeUnit.SECONDS.toNanos(30);
+
   /** A move that goes unanswered for so long may have lost its TCP path with its NIC. */
   private static final long ANSWER_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
@@ -59,6 +62,7 @@ final class Session
 
   private long trafficMark;
   private long trafficTime;
+  private long peerProgressMark;
   private long progressMark;
   private long progressTime;
 
@@ -140,9 +144,16 @@ final class Session
     if (progress < 0 || progress != progressMark) {
       progressMark = progress;
       progressTime = now;
-    } else if (now - progressTime >= STUCK_NANOS && queuePair != null) {
+    } else if (now - progressTime >= STUCK_NANOS
+        && queuePair != null
+        && queuePair.progressWithPeer() == peerProgressMark) {
       loseQueuePair(queuePair.device() + " has finished nothing for a second");
+    } else if (now - progressTime >= STARVED_NANOS && queuePair != null) {
+      loseQueuePair(
+          queuePair.device()
+              + " serves other channels, and has long finished nothing for this one");
     }
+    peerProgressMark = queuePair == null ? 0 : queuePair.progressWithPeer();
     connection.lookForStall(silentNanos, now);
     if (isInDoubt()) {
       connection.doubtSession();
