@@ -52,7 +52,6 @@ final class Staging implements AutoCloseable {
   private static final Set<Path> IN_USE = ConcurrentHashMap.newKeySet();
 
   final Directory directory;
-  private final Directory root;
   private final Path path;
   private final Set<Path> claimed = ConcurrentHashMap.newKeySet();
   private @Nullable FileChannel lock;
@@ -66,7 +65,6 @@ final class Staging implements AutoCloseable {
   private String ownSuffix = "";
 
   private Staging(Directory root, Path path) throws IOException {
-    this.root = root;
     this.path = path;
     try {
       Files.createDirectory(
