@@ -75,7 +75,7 @@ class PluginJarIT {
   @Test
   void itHasTheDriversForNicsAndForSoftware() throws ClassNotFoundException {
     assertEquals(
-        List.of("RxeDriver", "SoftDriver", "VerbsDriver"),
+        List.of("LibfabricDriver", "RxeDriver", "SoftDriver", "VerbsDriver"),
         ServiceLoader.load(inner.loadClass("org.hotverbs.spi.Driver"), inner).stream()
             .map(provider -> provider.type().getSimpleName())
             .sorted()
