@@ -44,6 +44,7 @@
     <module>integrations/micrometer</module>
     <module>itests/frameworks</module>
     <module>integrations/spark</module>
+    <module>integrations/agent</module>
     <module>runtime</module>
     <module>features</module>
     <module>itests/stand-ins</module>

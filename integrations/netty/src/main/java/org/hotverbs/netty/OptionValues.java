@@ -19,7 +19,8 @@ import java.util.Objects;
 import java.util.Set;
 import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.channel.socket.StreamOptions;
-import org.hotverbs.netty.internal.SystemSettings;
+import org.hotverbs.netty.internal.NettySettings;
+import org.hotverbs.channel.socket.SystemSettings;
 import org.hotverbs.rdma.FabricOptions;
 import org.hotverbs.rdma.Rdma;
 import org.jspecify.annotations.Nullable;
@@ -52,10 +53,10 @@ final class OptionValues {
   /** Starts with the defaults. */
   OptionValues() {
     accepted = false;
-    operators = SystemSettings.fabric();
+    operators = NettySettings.fabric();
     // Left to the first move, a bad value would go unnoticed.
-    SystemSettings.spinMicros();
-    SystemSettings.warmUpMillis();
+    NettySettings.spinMicros();
+    NettySettings.warmUpMillis();
     Map<ChannelOption<?>, Object> first = new HashMap<>();
     Boolean fallback = SystemSettings.flag("hotverbs.netty.tcp.fallback");
     if (fallback != null) {
@@ -159,7 +160,7 @@ final class OptionValues {
         get(GREETING_TIMEOUT_MILLIS),
         get(SILENCE_TIMEOUT_MILLIS),
         get(CREDIT_BYTES),
-        SystemSettings.warmUpMillis());
+        NettySettings.warmUpMillis());
   }
 
   private <T> T get(ChannelOption<T> option) {

@@ -61,6 +61,14 @@ public interface SocketStream extends GatheringByteChannel, ScatteringByteChanne
   }
 
   /**
+   * Takes a client's socket that cannot be held back. A move that the options ask for follows in the
+   * background. They must not demand a peer or RDMA.
+   */
+  static SocketStream adopted(SocketChannel socket, StreamOptions options, Owner owner) {
+    return Entrance.adopted(socket, options, owner);
+  }
+
+  /**
    * Takes a socket that has just been accepted. The future is nearly always complete on return. It
    * yields null for a socket that is not the application's: one that was refused, or that asks for
    * another's move.

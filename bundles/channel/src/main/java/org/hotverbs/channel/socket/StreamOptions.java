@@ -47,6 +47,10 @@ public record StreamOptions(
         fabric, List.of(), false, false, null, true, 30_000, 2_000, 30_000, 256 << 10, 15_000);
   }
 
+  public StreamOptions withWarmUp(int millis) {
+    return new StreamOptions(fabric, devices, demandsPeer, demandsRdma, secret, encryption, connectMillis, greetingMillis, silenceMillis, creditBytes, millis);
+  }
+
   /** Returns whether the stream's bytes are encrypted. */
   public boolean encrypted() {
     return secret != null && encryption;

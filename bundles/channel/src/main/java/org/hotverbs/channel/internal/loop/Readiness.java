@@ -24,6 +24,10 @@ public final class Readiness {
   private final LinkedQueue.Node<Runnable> wakeCall = new LinkedQueue.Node<>(this::runWakeTask);
   private @Nullable Runnable armed;
   private volatile @Nullable Runnable due;
+  
+  /** A task that sets itself again leaves the devices to whoever polls them. */
+  private volatile @Nullable Thread waking;
+
   private boolean woken;
   private boolean closed;
 
@@ -77,9 +81,8 @@ public final class Readiness {
       armed = task;
       if (closed || !ready.isEmpty()) {
         wake();
-      } else {
-        loop.stopPolling();
-      }
+      } else if (!Thread.currentThread().equals(waking)) {
+ loop.stopPolling(); }
     } finally {
       loop.unlock();
     }
@@ -117,9 +120,8 @@ public final class Readiness {
 
   private void runWakeTask() {
     Runnable task = due;
-    if (task != null) {
-      task.run();
-    }
+    if (task != null) { waking = Thread.currentThread();
+ try { task.run(); } finally { waking = null; } }
   }
 
   /** Returns whether it called a handler. */

@@ -44,6 +44,18 @@ public final class Entrance {
     return ready;
   }
 
+  public static SocketStream adopted(SocketChannel socket, StreamOptions options, SocketStream.Owner owner) {
+    if (options.demandsPeer() || options.demandsRdma()) {
+      throw new IllegalArgumentException("a stream that demands something must wait for it: use connected()");
+    }
+    MovableStream stream = new MovableStream(socket, true, options, null);
+    stream.setOwner(owner);
+    if (stream.movesAtOnce()) {
+      var unused = stream.move(); // The move notes its own outcome.
+    }
+    return stream;
+  }
+
   public static CompletableFuture<@Nullable SocketStream> accepted(
       SocketChannel socket, StreamOptions options) {
     return SidePorts.mayBeSideConnection(socket)

@@ -1,4 +1,4 @@
-package org.hotverbs.netty.internal;
+package org.hotverbs.channel.socket;
 
 import java.util.Locale;
 import java.util.Objects;
@@ -6,7 +6,7 @@ import org.hotverbs.rdma.FabricOptions;
 import org.hotverbs.rdma.Rdma;
 import org.jspecify.annotations.Nullable;
 
-/** The transport's system properties. A bad value is refused by name. */
+/** Reads the system properties of those who make streams. A bad value is refused by name. */
 public final class SystemSettings {
   private static final int MAX = 86_400_000;
 
@@ -25,10 +25,7 @@ public final class SystemSettings {
 
   /** Returns those of the operator's settings that a connection needs before a manager is open. */
   public static FabricOptions fabric() {
-    Rdma service = RdmaService.get();
-    if (service != null) {
-      return service.fabric();
-    }
+    
     String text = System.getProperty("hotverbs.upgrade", "").strip();
     FabricOptions.Upgrade upgrade =
         switch (text.toLowerCase(Locale.ROOT)) {
@@ -46,14 +43,11 @@ public final class SystemSettings {
         .build();
   }
 
-  public static int spinMicros() {
-    return number("hotverbs.netty.spin.micros", 100, 0);
-  }
 
-  public static int warmUpMillis() {
-    return number("hotverbs.netty.warmup.millis", 15_000, 0);
-  }
 
+
+
+  /** Returns a whole number, which is at most 86,400,000. */
   public static int number(String key, int fallback, int min) {
     String text = System.getProperty(key, "").strip();
     int value =

@@ -1,0 +1,133 @@
+package org.hotverbs.agent.internal.socket;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.LockSupport;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+
+import org.hotverbs.channel.IdleStrategy;
+
+/** The one thread that may wait to read from a socket, or the one that may wait to write. */
+final class Waiter {
+  /** A signal is lost on a thread that has yet to enter the kernel, so it is repeated. */
+  private static final Executor SOON = CompletableFuture.delayedExecutor(1, TimeUnit.MILLISECONDS, Runnable::run);
+
+  private final Watched socket;
+  private final int event;
+  private final IdleStrategy idle = new IdleStrategy(Sockets.settings().spinNanos());
+  private volatile @Nullable Thread sleeper;
+
+  // Guarded by the monitor.
+  private boolean woken;
+  private long inKernel;
+
+  Waiter(Watched socket, int event) {
+    this.socket = socket;
+    this.event = event;
+  }
+
+  void await(long nanos, @Nullable BooleanSupplier isOpen) throws IOException {
+    Lane lane = socket.carrier();
+    if (lane == null) {
+      sleep(nanos, isOpen);
+      return;
+    }
+    long start = System.nanoTime();
+    if (!idle.shouldSpin() || !spin(lane, start)) {
+      sleep(nanos, isOpen);
+      idle.slept(System.nanoTime() - start);
+    }
+  }
+
+  void wake() {
+    if (sleeper != null) {
+      synchronized (this) {
+        if (!woken) {
+          woken = true;
+          LockSupport.unpark(sleeper);
+          signal();
+        }
+      }
+    }
+  }
+
+  private synchronized void signal() {
+    if (woken && inKernel != 0) {
+      Jdk.signal(inKernel);
+      SOON.execute(this::signal);
+    }
+  }
+
+  private boolean isReady() {
+    return (socket.readyEvents() & event) != 0 || socket.isClosing();
+  }
+
+  private boolean spin(Lane lane, long start) {
+    for (long waited = 0; ; waited = System.nanoTime() - start) {
+      lane.poll();
+      boolean ready = isReady();
+      if (ready || !idle.mayGoOn(waited)) {
+        idle.spun(waited, ready);
+        return ready;
+      }
+      IdleStrategy.pause(waited);
+    }
+  }
+
+  private void sleep(long nanos, @Nullable BooleanSupplier isOpen) throws IOException {
+    synchronized (this) {
+      woken = false;
+      sleeper = Thread.currentThread();
+    }
+    try {
+      if (isReady()) {
+        return;
+      }
+      Lane lane = socket.carrier();
+      if (lane != null || socket.kernelEvents(event) == 0) {
+        park(lane, nanos, isOpen != null);
+      } else if (isOpen != null) {
+        Jdk.pollVirtual(socket.number, event, nanos, () -> isOpen.getAsBoolean() && !wasWoken());
+      } else if (enterKernel()) {
+        Jdk.poll(socket.fd, event, nanos == 0 ? -1 : Math.max(1, TimeUnit.NANOSECONDS.toMillis(nanos)));
+      }
+    } finally {
+      synchronized (this) {
+        sleeper = null;
+        inKernel = 0;
+      }
+    }
+  }
+
+  private synchronized boolean wasWoken() {
+    return woken;
+  }
+
+  private synchronized boolean enterKernel() {
+    inKernel = woken ? 0 : Jdk.nativeThread();
+    return !woken;
+  }
+
+  /** The kernel's wait ignores an interrupt of a platform thread. A channel is closed by it instead. */
+  private void park(@Nullable Lane lane, long nanos, boolean isVirtual) {
+    boolean interrupted = !isVirtual && Thread.interrupted();
+    if (lane != null) {
+      lane.addSleeper();
+    }
+    try {
+      // A lock on the way here may have used the unpark up.
+      if (!wasWoken()) {
+        LockSupport.parkNanos(this, nanos == 0 ? Long.MAX_VALUE : nanos);
+      }
+    } finally {
+      if (lane != null) {
+        lane.removeSleeper();
+      }
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+}
