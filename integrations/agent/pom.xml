@@ -15,6 +15,7 @@
     <!-- It is no bundle. -->
     <bnd.skip>true</bnd.skip>
     <bnd.baseline.skip>true</bnd.baseline.skip>
+    <agent.options>-javaagent:${project.build.directory}/hotverbs-agent.jar -Dhotverbs.agent.ports=0 -Dhotverbs.agent.targets=127.0.0.1</agent.options>
   </properties>
 
   <dependencies>
@@ -103,7 +104,45 @@
         </executions>
       </plugin>
       <plugin>
+        <!-- The tests of behaviour run three times: with no agent, and with one that never or always moves. -->
         <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <junit.jupiter.execution.timeout.default>1m</junit.jupiter.execution.timeout.default>
+          </systemPropertyVariables>
+        </configuration>
+        <executions>
+          <execution>
+            <id>never</id>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>*BehaviourIT</include>
+              </includes>
+              <argLine>${test.jvm.options} ${agent.options} -Dhotverbs.upgrade=never</argLine>
+              <reportNameSuffix>never</reportNameSuffix>
+              <summaryFile>${project.build.directory}/failsafe-reports/failsafe-summary-never.xml</summaryFile>
+            </configuration>
+          </execution>
+          <execution>
+            <id>always</id>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>*BehaviourIT</include>
+              </includes>
+              <argLine>${test.jvm.options} ${agent.options} -Dhotverbs.upgrade=always</argLine>
+              <reportNameSuffix>always</reportNameSuffix>
+              <summaryFile>${project.build.directory}/failsafe-reports/failsafe-summary-always.xml</summaryFile>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

@@ -1,0 +1,56 @@
+package org.hotverbs.agent;
+import java.net.InetAddress;
+import java.nio.channels.SocketChannel;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.net.InetSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.List;
+import java.io.IOException;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+/** Two ends of a connection, which has moved if this run moves any. Its server goes on accepting. */
+final class Pair implements AutoCloseable {
+  enum Kind {
+    SOCKET,
+    CHANNEL
+  }
+
+  final Socket client;
+  final Socket server;
+
+  private final ServerSocket listener;
+  private final BlockingQueue<Socket> accepted = new LinkedBlockingQueue<>();
+
+  Pair(Kind kind) throws Exception {
+    listener = kind == Kind.SOCKET ? new ServerSocket() : ServerSocketChannel.open().socket();
+    listener.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+    Task.start(
+        () -> {
+          while (true) {
+            accepted.add(listener.accept());
+          }
+        });
+    client = kind == Kind.SOCKET ? new Socket() : SocketChannel.open().socket();
+    client.connect(listener.getLocalSocketAddress());
+    server = accepted.take();
+    client.getOutputStream().write(1);
+    assertEquals(1, server.getInputStream().read());
+    Wires.awaitMove(client.getLocalPort());
+  }
+
+  /** Fails unless the traffic so far has left the connection where it was. */
+  void assertStillMoved() throws Exception {
+    assertEquals(Wires.MOVES ? 2 : 0, Wires.movedEnds(client.getLocalPort()));
+  }
+
+  @Override
+  public void close() throws IOException {
+    client.close();
+    server.close();
+    listener.close();
+    assertEquals(List.of(), List.copyOf(accepted), "the program saw a connection that was not its own");
+  }
+}
