@@ -508,6 +508,13 @@
       </modules>
     </profile>
     <profile>
+      <!-- Adds the tests of the agent under Kafka and other programs, which it downloads. -->
+      <id>programs</id>
+      <modules>
+        <module>itests/agent</module>
+      </modules>
+    </profile>
+    <profile>
       <!-- Adds the jars of sources and Javadoc. -->
       <id>release</id>
       <build>

@@ -1,4 +1,6 @@
 package org.hotverbs.agent;
+import java.time.Duration;
+import static org.awaitility.Awaitility.await;
 import java.net.InetAddress;
 import java.nio.channels.SocketChannel;
 import java.util.concurrent.BlockingQueue;
@@ -38,7 +40,13 @@ final class Pair implements AutoCloseable {
     server = accepted.take();
     client.getOutputStream().write(1);
     assertEquals(1, server.getInputStream().read());
-    Wires.awaitMove(client.getLocalPort());
+    awaitMove(client.getLocalPort());
+  }
+
+  static void awaitMove(int clientPort) {
+    if (Wires.MOVES) {
+      await().pollInterval(Duration.ofMillis(5)).atMost(Duration.ofSeconds(40)).until(() -> Wires.movedEnds(clientPort) == 2);
+    }
   }
 
   /** Fails unless the traffic so far has left the connection where it was. */

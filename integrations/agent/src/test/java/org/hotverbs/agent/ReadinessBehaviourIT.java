@@ -162,7 +162,7 @@ class ReadinessBehaviourIT {
         var selecting = Task.start(() -> select(0));
         client.write(ByteBuffer.allocate(1));
         assertEquals(1, server.read(ByteBuffer.allocate(1)));
-        Wires.awaitMove(client.socket().getLocalPort());
+        Pair.awaitMove(client.socket().getLocalPort());
         selector.wakeup();
         assertEquals(0, selecting.get());
         assertNull(listener.accept());
@@ -182,7 +182,7 @@ class ReadinessBehaviourIT {
         await().until(client::finishConnect);
         client.write(ByteBuffer.allocate(1));
         server.read(ByteBuffer.allocate(1));
-        Wires.awaitMove(client.socket().getLocalPort());
+        Pair.awaitMove(client.socket().getLocalPort());
         server.write(ByteBuffer.allocate(1));
         assertEquals(OP_READ, select(0));
         assertEquals(1, client.read(ByteBuffer.allocate(2)));
@@ -220,7 +220,7 @@ class ReadinessBehaviourIT {
       client.write(ByteBuffer.allocate(1)).get();
       assertEquals(1, first.get());
       int port = ((InetSocketAddress) client.getLocalAddress()).getPort();
-      Wires.awaitMove(port);
+      Pair.awaitMove(port);
 
       var pending = client.read(ByteBuffer.allocate(1));
       var writer =

@@ -36,7 +36,7 @@ class TlsBehaviourIT {
       Task.start(listener::accept);
       var read = Task.start(() -> server.getInputStream().readAllBytes());
       client.getOutputStream().write(sent, 0, 1);
-      Wires.awaitMove(client.getLocalPort());
+      Pair.awaitMove(client.getLocalPort());
       client.getOutputStream().write(sent, 1, sent.length - 1);
       client.shutdownOutput();
       assertArrayEquals(sent, read.get());

@@ -28,9 +28,5 @@ final class Wires {
         .count();
   }
 
-  static void awaitMove(int clientPort) {
-    if (MOVES) {
-      await().pollInterval(Duration.ofMillis(5)).atMost(Duration.ofSeconds(40)).until(() -> movedEnds(clientPort) == 2);
-    }
-  }
+  
 }

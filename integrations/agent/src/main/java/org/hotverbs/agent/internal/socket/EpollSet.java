@@ -171,7 +171,7 @@ public final class EpollSet {
       return count;
     }
     long start = System.nanoTime();
-    int count = lanes.length > 0 ? spin(array, most, start) : doorbell.isQuiet() ? 0 : look(array, most);
+    int count = spins() ? spin(array, most, start) : doorbell.isQuiet() ? 0 : look(array, most);
     for (long left = millis; count == 0; ) {
       try {
         beginSleep();
@@ -181,7 +181,7 @@ public final class EpollSet {
       }
       count = count < 0 ? count : complete(array, count, most);
       long waited = System.nanoTime() - start;
-      if (lanes.length > 0) {
+      if (spins()) {
         idle.slept(waited);
       }
       left = millis < 0 ? -1 : millis - TimeUnit.NANOSECONDS.toMillis(waited);
@@ -190,6 +190,10 @@ public final class EpollSet {
       }
     }
     return count;
+  }
+
+  private boolean spins() {
+    return lanes.length > 0 || (doorbell.isOpen() && Sockets.settings().spinsOnTcp());
   }
 
   private int spin(long array, int most, long start) throws IOException {

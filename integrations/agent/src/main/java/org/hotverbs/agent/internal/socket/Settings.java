@@ -9,7 +9,7 @@ import org.hotverbs.channel.socket.SystemSettings;
 import java.util.function.UnaryOperator;
 
 /** The agent's system properties, which it reads once. */
-public record Settings(AddressList ports, AddressList targets, long spinNanos, StreamOptions stream) {
+public record Settings(AddressList ports, AddressList targets, long spinNanos, boolean spinsOnTcp, StreamOptions stream) {
   private static final String PORTS = "hotverbs.agent.ports";
   private static final String TARGETS = "hotverbs.agent.targets";
 
@@ -26,7 +26,8 @@ public record Settings(AddressList ports, AddressList targets, long spinNanos, S
         ports,
         targets,
         TimeUnit.MICROSECONDS.toNanos(SystemSettings.number("hotverbs.agent.spin.micros", 100, 0)),
-        usual.withWarmUp(SystemSettings.number("hotverbs.agent.warmup.millis", usual.warmUpMillis(), 0)));
+        Boolean.TRUE.equals(SystemSettings.flag("hotverbs.agent.spin.tcp")),
+usual.withWarmUp(SystemSettings.number("hotverbs.agent.warmup.millis", usual.warmUpMillis(), 0)));
   }
 
   /** A server matches by the name that the program gave, and by its address. */

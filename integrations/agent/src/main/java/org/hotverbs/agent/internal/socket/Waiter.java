@@ -30,10 +30,7 @@ final class Waiter {
 
   void await(long nanos, @Nullable BooleanSupplier isOpen) throws IOException {
     Lane lane = socket.carrier();
-    if (lane == null) {
-      sleep(nanos, isOpen);
-      return;
-    }
+    if (lane == null && !Sockets.settings().spinsOnTcp()) { sleep(nanos, isOpen); return; }
     long start = System.nanoTime();
     if (!idle.shouldSpin() || !spin(lane, start)) {
       sleep(nanos, isOpen);
@@ -64,10 +61,10 @@ final class Waiter {
     return (socket.readyEvents() & event) != 0 || socket.isClosing();
   }
 
-  private boolean spin(Lane lane, long start) {
+  private boolean spin(@Nullable Lane lane, long start) throws IOException {
     for (long waited = 0; ; waited = System.nanoTime() - start) {
-      lane.poll();
-      boolean ready = isReady();
+      if (lane != null) { lane.poll(); }
+ boolean ready = isReady() || (lane == null && Jdk.poll(socket.fd, socket.kernelEvents(event), 0) != 0);
       if (ready || !idle.mayGoOn(waited)) {
         idle.spun(waited, ready);
         return ready;
