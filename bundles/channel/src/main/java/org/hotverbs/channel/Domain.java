@@ -92,7 +92,8 @@ public interface Domain extends AutoCloseable {
 
   /**
    * Does the domain's work on this thread, and calls the handlers of channels and listeners that
-   * are ready. It never waits, and allocates nothing for a channel's events. If several threads call it, a handler may run on two at once.
+   * are ready. It never waits, and allocates nothing for a channel's events. If several threads
+   * call it, a handler may run on two at once.
    *
    * @return how many handlers it called
    */
@@ -112,7 +113,9 @@ public interface Domain extends AutoCloseable {
   /**
    * Runs a task once, as soon as {@link #progress()} has a handler to call or the domain is closed.
    * An event loop that sleeps elsewhere calls this first, with a task that wakes it; the domain's
-   * own threads then watch the devices. The task must not block, and may run on any thread, also this one. It replaces a task that has not run yet. It may itself call {@link #progress()}, and then this method.
+   * own threads then watch the devices. The task must not block, and may run on any thread, also
+   * this one. It replaces a task that has not run yet. It may itself call {@link #progress()}, and
+   * then this method.
    */
   void whenReady(Runnable task);
 

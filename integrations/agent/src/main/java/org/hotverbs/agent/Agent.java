@@ -16,7 +16,10 @@ public final class Agent {
 
   private Agent() {}
 
-  /** Whatever is in the way, the program runs. A logger would start before the program has set it up. */
+  /**
+   * Whatever is in the way, the program runs. A logger would start before the program has set it
+   * up.
+   */
   public static void premain(String argument, Instrumentation instrumentation) {
     try {
       if (Double.parseDouble(System.getProperty("java.class.version")) < JAVA_17_CLASSES) {
@@ -27,15 +30,20 @@ public final class Agent {
       }
       URL jar = Agent.class.getProtectionDomain().getCodeSource().getLocation();
       URL[] folder = {URI.create("jar:" + jar + "!/" + FOLDER).toURL()};
-      ClassLoader platform = (ClassLoader) ClassLoader.class.getMethod("getPlatformClassLoader").invoke(null);
+      ClassLoader platform =
+          (ClassLoader) ClassLoader.class.getMethod("getPlatformClassLoader").invoke(null);
       new URLClassLoader(folder, platform)
           .loadClass("org.hotverbs.agent.internal.hook.Installer")
           .getMethod("install", Instrumentation.class)
           .invoke(null, instrumentation);
     } catch (Exception | LinkageError e) {
-      Throwable cause = e instanceof InvocationTargetException && e.getCause() != null ? e.getCause() : e;
-      boolean ownWords = cause instanceof IllegalStateException || cause instanceof IllegalArgumentException;
-      System.err.println("hotverbs-agent: all connections stay on TCP: " + (ownWords ? cause.getMessage() : cause));
+      Throwable cause =
+          e instanceof InvocationTargetException && e.getCause() != null ? e.getCause() : e;
+      boolean ownWords =
+          cause instanceof IllegalStateException || cause instanceof IllegalArgumentException;
+      System.err.println(
+          "hotverbs-agent: all connections stay on TCP: "
+              + (ownWords ? cause.getMessage() : cause));
     }
   }
 }

@@ -1,16 +1,17 @@
 package org.hotverbs.agent;
-import java.util.List;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-import java.io.IOException;
+
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.jar.JarFile;
 import java.util.zip.ZipEntry;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -27,11 +28,18 @@ class AgentIT {
     assertEquals(0, jvm.ask("call", 100));
     assertEquals(1, jvm.notices().size(), jvm.notices().toString());
     String notice = jvm.notices().get(0);
-    assertTrue(notice.startsWith("hotverbs-agent: all connections stay on TCP: ") && notice.contains(cause), notice);
+    assertTrue(
+        notice.startsWith("hotverbs-agent: all connections stay on TCP: ")
+            && notice.contains(cause),
+        notice);
   }
 
   private static void signal(Jvm jvm, String signal) throws Exception {
-    assertEquals(0, new ProcessBuilder("sh", "-c", "kill -" + signal + " " + jvm.process.pid()).start().waitFor());
+    assertEquals(
+        0,
+        new ProcessBuilder("sh", "-c", "kill -" + signal + " " + jvm.process.pid())
+            .start()
+            .waitFor());
   }
 
   @Test
@@ -39,7 +47,10 @@ class AgentIT {
     try (JarFile jar = new JarFile(Jvm.JAR.toFile())) {
       assertEquals(
           List.of("META-INF/MANIFEST.MF", "org/hotverbs/agent/Agent.class"),
-          jar.stream().map(ZipEntry::getName).filter(name -> !name.endsWith("/") && !name.startsWith("META-INF/hotverbs-agent/")).toList());
+          jar.stream()
+              .map(ZipEntry::getName)
+              .filter(name -> !name.endsWith("/") && !name.startsWith("META-INF/hotverbs-agent/"))
+              .toList());
     }
   }
 
@@ -72,7 +83,12 @@ class AgentIT {
 
   @Test
   void aSocketThatIsNotListedStaysTheJdks() throws Exception {
-    try (Jvm jvm = Jvm.listed(ALWAYS, "-Dhotverbs.agent.ports=1", "-Dhotverbs.agent.targets=localhost:1", "-Xlog:class+load")) {
+    try (Jvm jvm =
+        Jvm.listed(
+            ALWAYS,
+            "-Dhotverbs.agent.ports=1",
+            "-Dhotverbs.agent.targets=localhost:1",
+            "-Xlog:class+load")) {
       jvm.ask("connect", jvm.ask("serve", 0));
       assertEquals(0, jvm.ask("call", 100));
       assertTrue(jvm.notices().stream().anyMatch(line -> line.contains(".DataHooks ")));
@@ -88,7 +104,8 @@ class AgentIT {
     "-Dhotverbs.upgrade=yes, hotverbs.upgrade must be",
     "-Djava.nio.channels.spi.SelectorProvider=sun.nio.ch.PollSelectorProvider, usual selectors"
   })
-  void whatItCannotWorkWithIsNamedAndTheProgramRuns(String option, String cause) throws IOException {
+  void whatItCannotWorkWithIsNamedAndTheProgramRuns(String option, String cause)
+      throws IOException {
     try (Jvm jvm = Jvm.listed(ALWAYS, option)) {
       assertStandsDown(jvm, cause);
     }
@@ -105,12 +122,16 @@ class AgentIT {
   void aJdkWithAnUnknownCallIsLeftAlone(@TempDir Path patch) throws IOException {
     ClassWriter novel = new ClassWriter(ClassWriter.COMPUTE_MAXS);
     novel.visit(Opcodes.V17, 0, "sun/nio/ch/NovelSocket", null, "java/lang/Object", null);
-    MethodVisitor code = novel.visitMethod(Opcodes.ACC_STATIC, "skip", "(Ljava/io/FileDescriptor;)I", null, null);
+    MethodVisitor code =
+        novel.visitMethod(Opcodes.ACC_STATIC, "skip", "(Ljava/io/FileDescriptor;)I", null, null);
     code.visitVarInsn(Opcodes.ALOAD, 0);
-    code.visitMethodInsn(Opcodes.INVOKESTATIC, "sun/nio/ch/Net", "discard", "(Ljava/io/FileDescriptor;)I", false);
+    code.visitMethodInsn(
+        Opcodes.INVOKESTATIC, "sun/nio/ch/Net", "discard", "(Ljava/io/FileDescriptor;)I", false);
     code.visitInsn(Opcodes.IRETURN);
     code.visitMaxs(0, 0);
-    Files.write(Files.createDirectories(patch.resolve("sun/nio/ch")).resolve("NovelSocket.class"), novel.toByteArray());
+    Files.write(
+        Files.createDirectories(patch.resolve("sun/nio/ch")).resolve("NovelSocket.class"),
+        novel.toByteArray());
 
     try (Jvm jvm = Jvm.listed(ALWAYS, "-Xshare:off", "--patch-module=java.base=" + patch)) {
       assertStandsDown(jvm, "NovelSocket.skip calls Net.discard");

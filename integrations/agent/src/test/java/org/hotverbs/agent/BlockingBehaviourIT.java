@@ -1,41 +1,40 @@
 package org.hotverbs.agent;
-import java.io.InputStream;
-import java.nio.file.Files;
-import java.util.stream.Stream;
-import java.nio.channels.SocketChannel;
-import java.nio.channels.FileChannel;
-import java.net.ConnectException;
-import java.util.stream.Collectors;
-import java.net.SocketException;
+
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import java.io.IOException;
-import org.junit.jupiter.api.io.TempDir;
-import java.nio.ByteBuffer;
-import java.net.InetAddress;
-import java.net.SocketTimeoutException;
-import java.util.Random;
-import org.junit.jupiter.api.Test;
-import java.util.Set;
+import java.io.InputStream;
 import java.io.OutputStream;
+import java.net.ConnectException;
+import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.util.Arrays;
-import java.nio.file.Path;
-import java.time.Duration;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.provider.CsvSource;
-
-import java.lang.management.ThreadMXBean;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
 import java.nio.channels.AsynchronousCloseException;
 import java.nio.channels.ClosedByInterruptException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a program may expect of a socket that blocks. */
 class BlockingBehaviourIT {
@@ -53,7 +52,8 @@ class BlockingBehaviourIT {
   void bytesCrossBothWaysAtOnce(Pair.Kind kind, boolean virtual) throws Exception {
     byte[] sent = noise(LONG);
     try (Pair pair = new Pair(kind)) {
-      Task.start(virtual, () -> pair.server.getInputStream().transferTo(pair.server.getOutputStream()));
+      Task.start(
+          virtual, () -> pair.server.getInputStream().transferTo(pair.server.getOutputStream()));
       var echo = Task.start(virtual, () -> pair.client.getInputStream().readNBytes(LONG));
       pair.client.getOutputStream().write(sent);
       assertArrayEquals(sent, echo.get());
@@ -72,7 +72,14 @@ class BlockingBehaviourIT {
       var read = Task.start(() -> pair.server.getInputStream().readNBytes(2 * LONG));
       SocketChannel channel = pair.client.getChannel();
       assertEquals(LONG, channel.write(ByteBuffer.wrap(sent)));
-      assertEquals(LONG, channel.write(new ByteBuffer[] {ByteBuffer.wrap(sent, 0, 5), ByteBuffer.allocate(0), ByteBuffer.wrap(sent, 5, LONG - 5)}));
+      assertEquals(
+          LONG,
+          channel.write(
+              new ByteBuffer[] {
+                ByteBuffer.wrap(sent, 0, 5),
+                ByteBuffer.allocate(0),
+                ByteBuffer.wrap(sent, 5, LONG - 5)
+              }));
       assertArrayEquals(ByteBuffer.allocate(2 * LONG).put(sent).put(sent).array(), read.get());
     }
   }
@@ -83,7 +90,9 @@ class BlockingBehaviourIT {
     try (Pair pair = new Pair(kind)) {
       pair.client.setSoTimeout(50);
       long start = System.nanoTime();
-      assertInstanceOf(SocketTimeoutException.class, Task.start(virtual, () -> pair.client.getInputStream().read()).failure());
+      assertInstanceOf(
+          SocketTimeoutException.class,
+          Task.start(virtual, () -> pair.client.getInputStream().read()).failure());
       assertTrue(System.nanoTime() - start >= 50_000_000);
       pair.client.setSoTimeout(0);
       var reader = Task.start(virtual, () -> pair.client.getInputStream().read()).asleep();
@@ -142,7 +151,9 @@ class BlockingBehaviourIT {
       var reader = Task.start(() -> pair.server.getInputStream().read()).asleep();
       pair.client.setSoLinger(true, 0);
       pair.client.close();
-      assertEquals("Connection reset", assertInstanceOf(SocketException.class, reader.failure()).getMessage());
+      assertEquals(
+          "Connection reset",
+          assertInstanceOf(SocketException.class, reader.failure()).getMessage());
     }
   }
 
@@ -150,7 +161,8 @@ class BlockingBehaviourIT {
   void writesToAClosedPeerFail() throws Exception {
     try (Pair pair = new Pair(Pair.Kind.SOCKET)) {
       pair.server.close();
-      assertThrows(SocketException.class, () -> pair.client.getOutputStream().write(new byte[LONG]));
+      assertThrows(
+          SocketException.class, () -> pair.client.getOutputStream().write(new byte[LONG]));
     }
   }
 
@@ -175,7 +187,9 @@ class BlockingBehaviourIT {
   @Test
   void aSocketSleepsThroughAnInterruptAndKeepsIt() throws Exception {
     try (Pair pair = new Pair(Pair.Kind.SOCKET)) {
-      var reader = Task.start(() -> pair.client.getInputStream().read() == 4 && Thread.interrupted()).asleep();
+      var reader =
+          Task.start(() -> pair.client.getInputStream().read() == 4 && Thread.interrupted())
+              .asleep();
       reader.thread.interrupt();
       reader.asleep();
       pair.server.getOutputStream().write(4);
@@ -192,7 +206,8 @@ class BlockingBehaviourIT {
   @ValueSource(booleans = {false, true})
   void anInterruptClosesAChannel(boolean virtual) throws Exception {
     try (Pair pair = new Pair(Pair.Kind.CHANNEL)) {
-      var reader = Task.start(virtual, () -> pair.client.getChannel().read(ByteBuffer.allocate(1))).asleep();
+      var reader =
+          Task.start(virtual, () -> pair.client.getChannel().read(ByteBuffer.allocate(1))).asleep();
       reader.thread.interrupt();
       assertInstanceOf(ClosedByInterruptException.class, reader.failure());
       assertEquals(-1, pair.server.getInputStream().read());
@@ -213,7 +228,8 @@ class BlockingBehaviourIT {
                   })
               .asleep();
       pair.client.close();
-      Class<? extends IOException> closed = kind == Pair.Kind.SOCKET ? SocketException.class : AsynchronousCloseException.class;
+      Class<? extends IOException> closed =
+          kind == Pair.Kind.SOCKET ? SocketException.class : AsynchronousCloseException.class;
       assertInstanceOf(closed, reader.failure());
       assertInstanceOf(closed, writer.failure());
     }
@@ -229,7 +245,9 @@ class BlockingBehaviourIT {
     var acceptor = Task.start(virtual, listener::accept).asleep();
     listener.close();
     assertInstanceOf(SocketException.class, acceptor.failure());
-    assertThrows(ConnectException.class, () -> new Socket(listener.getInetAddress(), listener.getLocalPort()).close());
+    assertThrows(
+        ConnectException.class,
+        () -> new Socket(listener.getInetAddress(), listener.getLocalPort()).close());
   }
 
   @Test

@@ -1,16 +1,18 @@
 package org.hotverbs.agent;
-import java.net.ServerSocket;
-import java.net.InetAddress;
-import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
-import java.net.Socket;
-import java.util.concurrent.ExecutorService;
+
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
+import java.util.Scanner;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
-import java.util.Scanner;
-
-/** A program that knows nothing of Hotverbs. It reads commands by line, and answers each with one. */
+/**
+ * A program that knows nothing of Hotverbs. It reads commands by line, and answers each with one.
+ */
 @SuppressWarnings("SystemOut")
 final class Echo {
   private static Socket socket;
@@ -33,19 +35,20 @@ final class Echo {
                 default -> throw new IllegalArgumentException(command);
               });
     }
- System.exit(0);
+    System.exit(0);
   }
 
   private static int serve() throws IOException {
     ServerSocket listener = new ServerSocket(0, 5, InetAddress.getLoopbackAddress());
     ExecutorService threads = Executors.newCachedThreadPool();
-    var unused = threads.submit(
-        () -> {
-          while (true) {
-            Socket client = listener.accept();
-            var unusedToo = threads.submit(() -> echo(client));
-          }
-        });
+    var unused =
+        threads.submit(
+            () -> {
+              while (true) {
+                Socket client = listener.accept();
+                var unusedToo = threads.submit(() -> echo(client));
+              }
+            });
     return listener.getLocalPort();
   }
 

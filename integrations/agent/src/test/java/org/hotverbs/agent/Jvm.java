@@ -1,14 +1,16 @@
 package org.hotverbs.agent;
-import java.util.List;
-import java.util.ArrayList;
+
+import static org.awaitility.Awaitility.await;
+
 import java.io.BufferedReader;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import java.io.EOFException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.Stream;
-import static org.awaitility.Awaitility.await;
 
 /** A process that runs {@link Echo}. */
 final class Jvm implements AutoCloseable {
@@ -22,7 +24,11 @@ final class Jvm implements AutoCloseable {
 
   Jvm(String... options) throws IOException {
     List<String> command =
-        new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java", "--enable-native-access=ALL-UNNAMED", "-XX:TieredStopAtLevel=1"));
+        new ArrayList<>(
+            List.of(
+                System.getProperty("java.home") + "/bin/java",
+                "--enable-native-access=ALL-UNNAMED",
+                "-XX:TieredStopAtLevel=1"));
     command.addAll(List.of(options));
     command.addAll(List.of("-cp", "target/test-classes", Echo.class.getName()));
     process = new ProcessBuilder(command).redirectErrorStream(true).start();
@@ -32,12 +38,16 @@ final class Jvm implements AutoCloseable {
   /** Starts one with the agent, and with all of its sockets listed. */
   static Jvm listed(String... options) throws IOException {
     return new Jvm(
-        Stream.concat(Stream.of(AGENT, "-Dhotverbs.agent.ports=0", "-Dhotverbs.agent.targets=LocalHost"), Stream.of(options))
+        Stream.concat(
+                Stream.of(AGENT, "-Dhotverbs.agent.ports=0", "-Dhotverbs.agent.targets=LocalHost"),
+                Stream.of(options))
             .toArray(String[]::new));
   }
 
   void type(String command, int number) throws IOException {
-    process.getOutputStream().write((command + " " + number + "\n").getBytes(StandardCharsets.UTF_8));
+    process
+        .getOutputStream()
+        .write((command + " " + number + "\n").getBytes(StandardCharsets.UTF_8));
     process.getOutputStream().flush();
   }
 
@@ -62,7 +72,11 @@ final class Jvm implements AutoCloseable {
   }
 
   void awaitMove() {
-    await().pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(1)).atMost(Duration.ofSeconds(50)).until(() -> ask("call", 20_000) > 0);
+    await()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(1))
+        .atMost(Duration.ofSeconds(50))
+        .until(() -> ask("call", 20_000) > 0);
   }
 
   @Override

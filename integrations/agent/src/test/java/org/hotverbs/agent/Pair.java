@@ -1,19 +1,23 @@
 package org.hotverbs.agent;
-import java.time.Duration;
+
 import static org.awaitility.Awaitility.await;
-import java.net.InetAddress;
-import java.nio.channels.SocketChannel;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.net.InetSocketAddress;
-import java.nio.channels.ServerSocketChannel;
-import java.net.ServerSocket;
-import java.net.Socket;
-import java.util.List;
-import java.io.IOException;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-/** Two ends of a connection, which has moved if this run moves any. Its server goes on accepting. */
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+
+/**
+ * Two ends of a connection, which has moved if this run moves any. Its server goes on accepting.
+ */
 final class Pair implements AutoCloseable {
   enum Kind {
     SOCKET,
@@ -45,7 +49,10 @@ final class Pair implements AutoCloseable {
 
   static void awaitMove(int clientPort) {
     if (Wires.MOVES) {
-      await().pollInterval(Duration.ofMillis(5)).atMost(Duration.ofSeconds(40)).until(() -> Wires.movedEnds(clientPort) == 2);
+      await()
+          .pollInterval(Duration.ofMillis(5))
+          .atMost(Duration.ofSeconds(40))
+          .until(() -> Wires.movedEnds(clientPort) == 2);
     }
   }
 
@@ -59,6 +66,7 @@ final class Pair implements AutoCloseable {
     client.close();
     server.close();
     listener.close();
-    assertEquals(List.of(), List.copyOf(accepted), "the program saw a connection that was not its own");
+    assertEquals(
+        List.of(), List.copyOf(accepted), "the program saw a connection that was not its own");
   }
 }

@@ -1,53 +1,51 @@
 package org.hotverbs.agent;
-import java.nio.file.Files;
-import java.net.SocketAddress;
-import java.nio.channels.Selector;
-import org.junit.jupiter.api.BeforeEach;
-import java.nio.channels.SocketChannel;
-import java.util.concurrent.ExecutionException;
-import org.junit.jupiter.api.AfterEach;
-import java.nio.channels.FileChannel;
-import java.net.ConnectException;
-import java.io.IOException;
-import org.junit.jupiter.api.io.TempDir;
-import java.nio.channels.SelectionKey;
-import java.nio.ByteBuffer;
-import java.net.InetAddress;
-import org.junit.jupiter.api.Test;
-import java.net.InetSocketAddress;
-import java.nio.channels.ServerSocketChannel;
-import java.net.Socket;
-import java.nio.file.Path;
-import java.util.concurrent.atomic.AtomicInteger;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import static org.junit.jupiter.api.Assertions.assertNull;
-
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.provider.CsvSource;
 
 import static java.nio.channels.SelectionKey.OP_ACCEPT;
 import static java.nio.channels.SelectionKey.OP_CONNECT;
 import static java.nio.channels.SelectionKey.OP_READ;
 import static java.nio.channels.SelectionKey.OP_WRITE;
+import static org.awaitility.Awaitility.await;
 import static org.hotverbs.agent.BlockingBehaviourIT.LONG;
 import static org.hotverbs.agent.BlockingBehaviourIT.noise;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.SocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.channels.AsynchronousCloseException;
 import java.nio.channels.AsynchronousServerSocketChannel;
 import java.nio.channels.AsynchronousSocketChannel;
+import java.nio.channels.FileChannel;
 import java.nio.channels.Pipe;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a program may expect of selectors and asynchronous channels. */
 class ReadinessBehaviourIT {
-  private static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+  private static final InetSocketAddress ANY_PORT =
+      new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
   private Selector selector;
 
@@ -244,7 +242,9 @@ class ReadinessBehaviourIT {
       var cut = server.read(ByteBuffer.allocate(1));
       var ended = client.read(ByteBuffer.allocate(1));
       server.close();
-      assertInstanceOf(AsynchronousCloseException.class, assertThrows(ExecutionException.class, cut::get).getCause());
+      assertInstanceOf(
+          AsynchronousCloseException.class,
+          assertThrows(ExecutionException.class, cut::get).getCause());
       assertEquals(-1, ended.get());
       assertFalse(stray.isDone());
     }

@@ -1,20 +1,21 @@
 package org.hotverbs.agent;
-import java.util.stream.Stream;
-import java.util.Set;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.util.concurrent.ExecutionException;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.awaitility.Awaitility.await;
 
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** A call on a thread of its own. */
 final class Task<T> {
-  private static final Set<String> WAITS = Set.of("poll", "wait", "park", "parkNanos", "read0", "write0", "accept", "writev0");
+  private static final Set<String> WAITS =
+      Set.of("poll", "wait", "park", "parkNanos", "read0", "write0", "accept", "writev0");
 
   final Thread thread;
   private final CompletableFuture<T> result = new CompletableFuture<>();
@@ -30,7 +31,8 @@ final class Task<T> {
         };
     if (virtual) {
       assumeTrue(Runtime.version().feature() >= 21, "this JDK has no virtual threads");
-      thread = (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, body);
+      thread =
+          (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, body);
     } else {
       thread = new Thread(body);
       thread.setDaemon(true);
@@ -51,7 +53,11 @@ final class Task<T> {
     await()
         .pollInterval(Duration.ofMillis(5))
         .during(Duration.ofMillis(30))
-        .until(() -> Stream.of(thread.getStackTrace()).limit(1).anyMatch(top -> WAITS.contains(top.getMethodName())));
+        .until(
+            () ->
+                Stream.of(thread.getStackTrace())
+                    .limit(1)
+                    .anyMatch(top -> WAITS.contains(top.getMethodName())));
     return this;
   }
 

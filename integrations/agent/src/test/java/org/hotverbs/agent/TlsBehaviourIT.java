@@ -1,17 +1,18 @@
 package org.hotverbs.agent;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-
+import java.security.KeyStore;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
-import java.security.KeyStore;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class TlsBehaviourIT {
   @Test
@@ -19,7 +20,18 @@ class TlsBehaviourIT {
     char[] password = "example".toCharArray();
     Path file = folder.resolve("keys.p12");
     Process keytool =
-        new ProcessBuilder(System.getProperty("java.home") + "/bin/keytool", "-genkeypair", "-keyalg", "EC", "-dname", "CN=localhost", "-storepass", "example", "-keystore", file.toString()).start();
+        new ProcessBuilder(
+                System.getProperty("java.home") + "/bin/keytool",
+                "-genkeypair",
+                "-keyalg",
+                "EC",
+                "-dname",
+                "CN=localhost",
+                "-storepass",
+                "example",
+                "-keystore",
+                file.toString())
+            .start();
     assertEquals(0, keytool.waitFor());
     KeyStore store = KeyStore.getInstance(file.toFile(), password);
     var keys = KeyManagerFactory.getInstance("PKIX");
@@ -30,8 +42,12 @@ class TlsBehaviourIT {
     tls.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
 
     byte[] sent = BlockingBehaviourIT.noise(1 << 20);
-    try (ServerSocket listener = tls.getServerSocketFactory().createServerSocket(0, 5, InetAddress.getLoopbackAddress());
-        Socket client = tls.getSocketFactory().createSocket(listener.getInetAddress(), listener.getLocalPort());
+    try (ServerSocket listener =
+            tls.getServerSocketFactory()
+                .createServerSocket(0, 5, InetAddress.getLoopbackAddress());
+        Socket client =
+            tls.getSocketFactory()
+                .createSocket(listener.getInetAddress(), listener.getLocalPort());
         Socket server = listener.accept()) {
       Task.start(listener::accept);
       var read = Task.start(() -> server.getInputStream().readAllBytes());

@@ -1,9 +1,7 @@
 package org.hotverbs.agent;
-import java.time.Duration;
+
 import java.lang.management.ManagementFactory;
 import java.util.stream.Stream;
-import static org.awaitility.Awaitility.await;
-
 import javax.management.JMException;
 import javax.management.ObjectName;
 import javax.management.openmbean.CompositeData;
@@ -23,10 +21,9 @@ final class Wires {
       return 0;
     }
     return Stream.of((CompositeData[]) server.getAttribute(name, "Channels"))
-        .filter(it -> (it.get("local") + " " + it.get("peer") + " ").contains(":" + clientPort + " "))
+        .filter(
+            it -> (it.get("local") + " " + it.get("peer") + " ").contains(":" + clientPort + " "))
         .filter(it -> "shm".equals(it.get("wire")))
         .count();
   }
-
-  
 }

@@ -1,8 +1,8 @@
 package org.hotverbs.grpc;
+
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-
 import org.hotverbs.channel.socket.AddressList;
 
 /** Which targets and ports the settings list. They are read, and checked whole, at each call. */

@@ -36,7 +36,8 @@ public final class Report {
                 HostsSuite.rows(),
                 EncryptionSuite.rows(),
                 NettyRows.ALL,
-                SparkRows.all())
+                SparkRows.all(),
+                AgentSuite.rows())
             .flatMap(List::stream)
             .toList()) {
       for (int jdk : samples.jdks()) {

@@ -65,6 +65,9 @@ public final class Runner {
         case "netty" ->
             new NettySuite(runner.work, runner::record)
                 .run(List.of(arguments).subList(3, arguments.length));
+        case "agent" ->
+            new AgentSuite(runner.checkout, runner::record)
+                .run(List.of(arguments).subList(3, arguments.length));
         case "spark" -> new SparkSuite(runner.checkout, runner::record).run();
         default -> throw new IllegalArgumentException("there is no suite " + arguments[1]);
       }

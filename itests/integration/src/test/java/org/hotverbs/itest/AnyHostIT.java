@@ -213,7 +213,9 @@ class AnyHostIT {
     Program firstWins = open(fatJar(name -> true));
     assertTrue(firstWins.out().startsWith("opened with [rxe]\n"), firstWins::toString);
     assertTrue(
-        firstWins.err().matches("(?s).*\\[\\S+LibfabricDriver, \\S+SoftDriver, \\S+VerbsDriver]" + advice),
+        firstWins
+            .err()
+            .matches("(?s).*\\[\\S+LibfabricDriver, \\S+SoftDriver, \\S+VerbsDriver]" + advice),
         firstWins.err());
   }
 

@@ -1,15 +1,15 @@
 package org.hotverbs.channel.socket;
-import java.util.Objects;
-import java.util.Locale;
+
+import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.Arrays;
-import java.net.InetAddress;
-import java.util.List;
-import java.util.ArrayList;
-
-import java.util.function.UnaryOperator;
 
 /** The ports or the targets that a system property lists. */
 public final class AddressList {
@@ -53,10 +53,15 @@ public final class AddressList {
       Matcher target = TARGET.matcher(hostAndPorts.apply(text));
       if (!target.matches() || !HOST.matcher(target.group("host")).matches()) {
         throw new IllegalArgumentException(
-            key + " takes HOST or HOST:PORT with commas between, as in db:50051,*.svc,*:6000,[::1]; not: " + text);
+            key
+                + " takes HOST or HOST:PORT with commas between, as in db:50051,*.svc,*:6000,[::1]; not: "
+                + text);
       }
       list.entries.add(
-          entry(key, canonical(target.group("host")), Objects.requireNonNullElse(target.group("port"), "*")));
+          entry(
+              key,
+              canonical(target.group("host")),
+              Objects.requireNonNullElse(target.group("port"), "*")));
     }
     return list;
   }
@@ -76,7 +81,9 @@ public final class AddressList {
     for (Entry entry : entries) {
       if (entry.firstPort <= port
           && port <= entry.lastPort
-          && (entry.host.startsWith("*") ? name.endsWith(entry.host.substring(1)) : name.equals(entry.host))) {
+          && (entry.host.startsWith("*")
+              ? name.endsWith(entry.host.substring(1))
+              : name.equals(entry.host))) {
         return true;
       }
     }
@@ -105,7 +112,11 @@ public final class AddressList {
       }
     }
     throw new IllegalArgumentException(
-        key + " needs a port up to " + MAX_PORT + ", a range such as 6000-6010, or *; not: " + ports);
+        key
+            + " needs a port up to "
+            + MAX_PORT
+            + ", a range such as 6000-6010, or *; not: "
+            + ports);
   }
 
   private static List<String> split(String key) {

@@ -61,8 +61,8 @@ public interface SocketStream extends GatheringByteChannel, ScatteringByteChanne
   }
 
   /**
-   * Takes a client's socket that cannot be held back. A move that the options ask for follows in the
-   * background. They must not demand a peer or RDMA.
+   * Takes a client's socket that cannot be held back. A move that the options ask for follows in
+   * the background. They must not demand a peer or RDMA.
    */
   static SocketStream adopted(SocketChannel socket, StreamOptions options, Owner owner) {
     return Entrance.adopted(socket, options, owner);

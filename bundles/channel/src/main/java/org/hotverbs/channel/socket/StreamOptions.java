@@ -48,7 +48,18 @@ public record StreamOptions(
   }
 
   public StreamOptions withWarmUp(int millis) {
-    return new StreamOptions(fabric, devices, demandsPeer, demandsRdma, secret, encryption, connectMillis, greetingMillis, silenceMillis, creditBytes, millis);
+    return new StreamOptions(
+        fabric,
+        devices,
+        demandsPeer,
+        demandsRdma,
+        secret,
+        encryption,
+        connectMillis,
+        greetingMillis,
+        silenceMillis,
+        creditBytes,
+        millis);
   }
 
   /** Returns whether the stream's bytes are encrypted. */

@@ -3,7 +3,6 @@ package org.hotverbs.channel.socket;
 import java.util.Locale;
 import java.util.Objects;
 import org.hotverbs.rdma.FabricOptions;
-import org.hotverbs.rdma.Rdma;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the system properties of those who make streams. A bad value is refused by name. */
@@ -25,7 +24,7 @@ public final class SystemSettings {
 
   /** Returns those of the operator's settings that a connection needs before a manager is open. */
   public static FabricOptions fabric() {
-    
+
     String text = System.getProperty("hotverbs.upgrade", "").strip();
     FabricOptions.Upgrade upgrade =
         switch (text.toLowerCase(Locale.ROOT)) {
@@ -42,10 +41,6 @@ public final class SystemSettings {
         .fallback(Objects.requireNonNullElse(flag("hotverbs.fabric.fallback"), true))
         .build();
   }
-
-
-
-
 
   /** Returns a whole number, which is at most 86,400,000. */
   public static int number(String key, int fallback, int min) {

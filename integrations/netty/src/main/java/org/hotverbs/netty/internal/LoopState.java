@@ -83,8 +83,7 @@ public final class LoopState {
 
   private LoopDomain open(Rdma rdma) {
     Domain domain = Domain.open(rdma, budget());
-    IdleStrategy idle =
-        new IdleStrategy(TimeUnit.MICROSECONDS.toNanos(NettySettings.spinMicros()));
+    IdleStrategy idle = new IdleStrategy(TimeUnit.MICROSECONDS.toNanos(NettySettings.spinMicros()));
     return new LoopDomain(domain, new ProgressTask(loop, domain, rdma, idle, closeAll));
   }
 

@@ -1,8 +1,8 @@
 package org.hotverbs.netty.internal;
-import org.hotverbs.rdma.FabricOptions;
-import org.hotverbs.rdma.Rdma;
 
 import org.hotverbs.channel.socket.SystemSettings;
+import org.hotverbs.rdma.FabricOptions;
+import org.hotverbs.rdma.Rdma;
 
 /** The operator's settings that several parts of the transport read. */
 public final class NettySettings {

@@ -1,9 +1,9 @@
 package org.hotverbs.itest.agent;
-import java.nio.ByteBuffer;
-import java.util.concurrent.atomic.AtomicLong;
-import java.io.IOException;
 
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.arrow.flight.FlightClient;
 import org.apache.arrow.flight.FlightServer;
 import org.apache.arrow.flight.FlightStream;
@@ -39,16 +39,20 @@ final class FlightProgram implements Program {
 
   @Override
   public void serve(int port) throws IOException {
-    FlightServer.builder(allocator, Location.forGrpcInsecure(HOST, port), new Counting()).build().start();
+    FlightServer.builder(allocator, Location.forGrpcInsecure(HOST, port), new Counting())
+        .build()
+        .start();
   }
 
   @Override
   public Callable<?> connect(int port) {
-    FlightClient client = FlightClient.builder(allocator, Location.forGrpcInsecure(HOST, port)).build();
+    FlightClient client =
+        FlightClient.builder(allocator, Location.forGrpcInsecure(HOST, port)).build();
     AtomicLong next = new AtomicLong();
     return () -> {
       long first = next.incrementAndGet();
-      try (FlightStream stream = client.getStream(new Ticket(ByteBuffer.allocate(Long.BYTES).putLong(first).array()))) {
+      try (FlightStream stream =
+          client.getStream(new Ticket(ByteBuffer.allocate(Long.BYTES).putLong(first).array()))) {
         Program.expect(true, stream.next());
         BigIntVector column = (BigIntVector) stream.getRoot().getVector(0);
         for (int row = 0; row < ROWS; row++) {

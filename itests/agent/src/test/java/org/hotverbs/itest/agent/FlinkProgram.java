@@ -1,9 +1,8 @@
 package org.hotverbs.itest.agent;
+
 import java.util.Map;
-
-import java.util.stream.LongStream;
-
 import java.util.concurrent.Callable;
+import java.util.stream.LongStream;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.functions.ReduceFunction;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -12,7 +11,10 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.CloseableIterator;
 
-/** Two task managers in this JVM, which shuffle over the given port and the next. An operation is a job. */
+/**
+ * Two task managers in this JVM, which shuffle over the given port and the next. An operation is a
+ * job.
+ */
 final class FlinkProgram implements Program {
   private static final long NUMBERS = 10_000_000;
   private static final int KEYS = 16;
@@ -28,12 +30,18 @@ final class FlinkProgram implements Program {
       Configuration settings =
           Configuration.fromMap(
               Map.of(
-                  "minicluster.number-of-taskmanagers", "2",
-                  "taskmanager.numberOfTaskSlots", "1",
-                  "taskmanager.host", HOST,
-                  "taskmanager.bind-host", HOST,
-                  "taskmanager.data.bind-port", port + "-" + (port + 1)));
-      StreamExecutionEnvironment flink = StreamExecutionEnvironment.createLocalEnvironment(2, settings);
+                  "minicluster.number-of-taskmanagers",
+                  "2",
+                  "taskmanager.numberOfTaskSlots",
+                  "1",
+                  "taskmanager.host",
+                  HOST,
+                  "taskmanager.bind-host",
+                  HOST,
+                  "taskmanager.data.bind-port",
+                  port + "-" + (port + 1)));
+      StreamExecutionEnvironment flink =
+          StreamExecutionEnvironment.createLocalEnvironment(2, settings);
       flink.setRuntimeMode(RuntimeExecutionMode.BATCH);
       long sum = 0;
       try (CloseableIterator<Long> sums =
@@ -47,7 +55,8 @@ final class FlinkProgram implements Program {
           sum += part - part % KEYS;
         }
       }
-      return Program.expect(LongStream.rangeClosed(1, NUMBERS).map(number -> number - number % KEYS).sum(), sum);
+      return Program.expect(
+          LongStream.rangeClosed(1, NUMBERS).map(number -> number - number % KEYS).sum(), sum);
     };
   }
 }

@@ -1,10 +1,10 @@
 package org.hotverbs.itest.agent;
-import java.util.concurrent.atomic.AtomicLong;
 
-import java.util.concurrent.Callable;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
 import org.h2.tools.Server;
 
 /** A query over JDBC, on blocking sockets. */
@@ -16,7 +16,9 @@ final class H2Program implements Program {
 
   @Override
   public Callable<?> connect(int port) throws Exception {
-    PreparedStatement twice = DriverManager.getConnection("jdbc:h2:tcp://" + HOST + ":" + port + "/mem:test").prepareStatement("select 2 * cast(? as bigint)");
+    PreparedStatement twice =
+        DriverManager.getConnection("jdbc:h2:tcp://" + HOST + ":" + port + "/mem:test")
+            .prepareStatement("select 2 * cast(? as bigint)");
     AtomicLong next = new AtomicLong();
     return () -> {
       twice.setLong(1, next.incrementAndGet());

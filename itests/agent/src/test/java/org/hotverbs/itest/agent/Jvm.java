@@ -1,22 +1,25 @@
 package org.hotverbs.itest.agent;
-import java.util.List;
-import java.util.concurrent.BlockingQueue;
-import java.util.ArrayList;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.nio.charset.StandardCharsets;
-import java.util.Optional;
+
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Stream;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.awaitility.Awaitility.await;
 
 /** A {@link Peer} in a process of its own. */
 final class Jvm implements AutoCloseable {
   static final Path CHECKOUT = Path.of("../..").toAbsolutePath().normalize();
-  static final String AGENT = "-javaagent:" + CHECKOUT.resolve("integrations/agent/target/hotverbs-agent.jar");
+  static final String AGENT =
+      "-javaagent:" + CHECKOUT.resolve("integrations/agent/target/hotverbs-agent.jar");
 
   private final Process process;
   private final BlockingQueue<Optional<String>> lines = new LinkedBlockingQueue<>();
@@ -49,7 +52,9 @@ final class Jvm implements AutoCloseable {
   }
 
   double ask(String command, int number) throws IOException, InterruptedException {
-    process.getOutputStream().write((command + " " + number + "\n").getBytes(StandardCharsets.UTF_8));
+    process
+        .getOutputStream()
+        .write((command + " " + number + "\n").getBytes(StandardCharsets.UTF_8));
     process.getOutputStream().flush();
     return answer();
   }
@@ -74,7 +79,13 @@ final class Jvm implements AutoCloseable {
 
   /** Runs one of the operator's commands in it. */
   String attach(String... command) throws IOException, InterruptedException {
-    List<String> line = new ArrayList<>(List.of(CHECKOUT + "/runtime/target/hotverbs/bin/hotverbs", "attach", "--pid", "" + process.pid()));
+    List<String> line =
+        new ArrayList<>(
+            List.of(
+                CHECKOUT + "/runtime/target/hotverbs/bin/hotverbs",
+                "attach",
+                "--pid",
+                "" + process.pid()));
     line.addAll(List.of(command));
     Process client = new ProcessBuilder(line).redirectErrorStream(true).start();
     String output = new String(client.getInputStream().readAllBytes(), StandardCharsets.UTF_8);

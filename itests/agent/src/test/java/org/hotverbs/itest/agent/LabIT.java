@@ -1,18 +1,21 @@
 package org.hotverbs.itest.agent;
-import java.util.List;
-import java.util.ArrayList;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Timeout;
-import java.util.concurrent.TimeUnit;
-import java.util.Collections;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
-import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
-/** Kafka on the kernel's Soft-RoCE. The lab's kernel must have been fetched with {@code --prepare}. */
+/**
+ * Kafka on the kernel's Soft-RoCE. The lab's kernel must have been fetched with {@code --prepare}.
+ */
 @Tag("long")
 @SuppressWarnings("SystemOut")
 class LabIT {
@@ -22,13 +25,19 @@ class LabIT {
   @Test
   @Timeout(value = 30, unit = TimeUnit.MINUTES)
   void kafkaLosesAndRepeatsNothingWhenItsDeviceIsDeleted() throws Exception {
-    List<String> command = new ArrayList<>(List.of(Jvm.CHECKOUT + "/itests/lab/rxe-vm", "--timeout", "1700"));
+    List<String> command =
+        new ArrayList<>(List.of(Jvm.CHECKOUT + "/itests/lab/rxe-vm", "--timeout", "1700"));
     command.addAll(
         Jvm.java(
             Path.of("/tmp"),
             LabIT.class,
             "rxe0",
-            List.of(Jvm.AGENT, "-Dhotverbs.agent.ports=" + PORT, "-Dhotverbs.agent.targets=10.77.0.1", "-Dhotverbs.shm=false", "-Dkafka.host=10.77.0.1")));
+            List.of(
+                Jvm.AGENT,
+                "-Dhotverbs.agent.ports=" + PORT,
+                "-Dhotverbs.agent.targets=10.77.0.1",
+                "-Dhotverbs.shm=false",
+                "-Dkafka.host=10.77.0.1")));
     try (Jvm guest = new Jvm(command)) {
       assertTrue(guest.answer() >= 4, "the producer's and the consumer's ends are on RoCE");
       assertEquals(0, guest.answer(), "the device is deleted");
@@ -46,7 +55,8 @@ class LabIT {
         record.call();
       }
       tell(record, "roce");
-      Process delete = new ProcessBuilder("rdma", "link", "delete", arguments[0]).inheritIO().start();
+      Process delete =
+          new ProcessBuilder("rdma", "link", "delete", arguments[0]).inheritIO().start();
       while (delete.isAlive()) {
         record.call();
       }

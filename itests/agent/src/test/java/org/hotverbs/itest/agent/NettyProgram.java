@@ -1,9 +1,5 @@
 package org.hotverbs.itest.agent;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.atomic.AtomicInteger;
 
-import java.util.concurrent.Callable;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
@@ -13,6 +9,10 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.nio.NioEventLoopGroup;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.hotverbs.netty.HotverbsServerSocketChannel;
 import org.hotverbs.netty.HotverbsSocketChannel;
 
@@ -29,7 +29,12 @@ final class NettyProgram implements Program {
 
   @Override
   public void serve(int port) throws InterruptedException {
-    new ServerBootstrap().group(new NioEventLoopGroup(1)).channel(HotverbsServerSocketChannel.class).childHandler(new Echo()).bind(HOST, port).sync();
+    new ServerBootstrap()
+        .group(new NioEventLoopGroup(1))
+        .channel(HotverbsServerSocketChannel.class)
+        .childHandler(new Echo())
+        .bind(HOST, port)
+        .sync();
   }
 
   @Override
@@ -42,7 +47,14 @@ final class NettyProgram implements Program {
             bytes.forEachByte(echoes::add);
           }
         };
-    Channel channel = new Bootstrap().group(new NioEventLoopGroup(1)).channel(HotverbsSocketChannel.class).handler(reader).connect(HOST, port).sync().channel();
+    Channel channel =
+        new Bootstrap()
+            .group(new NioEventLoopGroup(1))
+            .channel(HotverbsSocketChannel.class)
+            .handler(reader)
+            .connect(HOST, port)
+            .sync()
+            .channel();
     AtomicInteger next = new AtomicInteger();
     return () -> {
       channel.writeAndFlush(channel.alloc().buffer().writeByte(next.incrementAndGet()));

@@ -1,15 +1,15 @@
 package org.hotverbs.itest.agent;
-import java.util.concurrent.locks.LockSupport;
-import java.util.List;
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
-import java.nio.charset.StandardCharsets;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Future;
-import java.util.concurrent.Executors;
 
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Scanner;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * One process of the tests or the benchmarks, whose argument names a {@link Program}. It reads
@@ -42,7 +42,10 @@ public final class Peer {
   }
 
   static Program program(String name) throws ReflectiveOperationException {
-    return (Program) Class.forName(Peer.class.getPackageName() + "." + name + "Program").getDeclaredConstructor().newInstance();
+    return (Program)
+        Class.forName(Peer.class.getPackageName() + "." + name + "Program")
+            .getDeclaredConstructor()
+            .newInstance();
   }
 
   private double obey(String command, int number) throws Exception {
@@ -66,7 +69,10 @@ public final class Peer {
   private void start(int count) {
     stopping = false;
     startedAt = System.nanoTime();
-    running = connections.subList(0, count).stream().map(call -> threads.submit(() -> repeat(call))).toList();
+    running =
+        connections.subList(0, count).stream()
+            .map(call -> threads.submit(() -> repeat(call)))
+            .toList();
   }
 
   private long repeat(Callable<?> operation) throws Exception {

@@ -1,38 +1,52 @@
 package org.hotverbs.itest.agent;
-import java.util.List;
-import java.util.ArrayList;
-import java.util.regex.Pattern;
+
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import java.io.IOException;
-import org.junit.jupiter.api.Tag;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import java.time.Duration;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.awaitility.Awaitility.await;
-
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Published programs under the agent. Each operation checks its answer. */
 class ProgramsIT {
   private static final int PORT = 7001;
-  private static final String GRPC_ON_NIO = "-Dio.grpc.netty.shaded.io.netty.transport.noNative=true";
+  private static final String GRPC_ON_NIO =
+      "-Dio.grpc.netty.shaded.io.netty.transport.noNative=true";
 
   @TempDir Path temporary;
 
   private Jvm start(String program, String... options) throws IOException {
     List<String> all = new ArrayList<>(List.of(options));
     if (!program.equals("Netty")) {
-      all.addAll(List.of(Jvm.AGENT, "-Dhotverbs.agent.ports=7001-7002", "-Dhotverbs.agent.targets=127.0.0.1:7001-7002"));
+      all.addAll(
+          List.of(
+              Jvm.AGENT,
+              "-Dhotverbs.agent.ports=7001-7002",
+              "-Dhotverbs.agent.targets=127.0.0.1:7001-7002"));
     }
     return new Jvm(Jvm.java(temporary, Peer.class, program, all));
   }
 
   @ParameterizedTest
-  @CsvSource({"H2,H2,5000", "Tomcat,Tomcat,1000", "ShadedGrpc,ShadedGrpc,1000", "Flight,Flight,50", "Netty,Socket,5000", "Socket,Netty,5000"})
-  void itsConnectionsMoveAndItsAnswersStayRight(String serving, String calling, int operations) throws Exception {
+  @CsvSource({
+    "H2,H2,5000",
+    "Tomcat,Tomcat,1000",
+    "ShadedGrpc,ShadedGrpc,1000",
+    "Flight,Flight,50",
+    "Netty,Socket,5000",
+    "Socket,Netty,5000"
+  })
+  void itsConnectionsMoveAndItsAnswersStayRight(String serving, String calling, int operations)
+      throws Exception {
     try (Jvm server = start(serving, GRPC_ON_NIO);
         Jvm client = start(calling, GRPC_ON_NIO)) {
       server.ask("serve", PORT);
@@ -50,7 +64,9 @@ class ProgramsIT {
   void aNativeTransportOnAListedPortIsNamedWithItsCure() throws Exception {
     try (Jvm server = start("ShadedGrpc")) {
       server.ask("serve", PORT);
-      await().atMost(Duration.ofMinutes(1)).until(() -> server.printed().contains("port 7001 stays on TCP"));
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(() -> server.printed().contains("port 7001 stays on TCP"));
       assertTrue(server.printed().contains(GRPC_ON_NIO), server.printed());
     }
   }
@@ -73,7 +89,11 @@ class ProgramsIT {
       }
       assertTrue(client.ask("stop", 0) > 0);
       String seen = leader.attach("-c", "channels; metrics");
-      assertTrue(Pattern.compile("hotverbs_channel_sent_bytes_total\\{wire=\"shm\"} [1-9]").matcher(seen).find(), seen);
+      assertTrue(
+          Pattern.compile("hotverbs_channel_sent_bytes_total\\{wire=\"shm\"} [1-9]")
+              .matcher(seen)
+              .find(),
+          seen);
       assertTrue(seen.contains("hotverbs_channel_failovers_total 0"), seen);
     }
   }
@@ -81,7 +101,8 @@ class ProgramsIT {
   @Test
   @Tag("long")
   void flinkShufflesBetweenTwoTaskManagers() throws Exception {
-    try (Jvm flink = start("Flink", "-Dorg.apache.flink.shaded.netty4.io.netty.transport.noNative=true")) {
+    try (Jvm flink =
+        start("Flink", "-Dorg.apache.flink.shaded.netty4.io.netty.transport.noNative=true")) {
       flink.ask("connect", PORT);
       flink.ask("start", 1);
       flink.awaitMoved(PORT, 2);

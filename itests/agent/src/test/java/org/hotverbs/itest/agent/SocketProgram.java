@@ -1,13 +1,13 @@
 package org.hotverbs.itest.agent;
-import java.net.ServerSocket;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.ExecutorService;
-import java.net.InetAddress;
-import java.io.IOException;
-import java.util.concurrent.Executors;
-import java.net.Socket;
 
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** An echo on {@code java.net.Socket}. */
 @SuppressWarnings("FutureReturnValueIgnored")

@@ -1,16 +1,16 @@
 package org.hotverbs.itest.agent;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.concurrent.atomic.AtomicLong;
 
-import java.util.concurrent.Callable;
 import jakarta.servlet.http.HttpServlet;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.catalina.Context;
 import org.apache.catalina.startup.Tomcat;
 
@@ -20,7 +20,8 @@ final class TomcatProgram implements Program {
     private static final long serialVersionUID = 1;
 
     @Override
-    protected void doGet(HttpServletRequest request, HttpServletResponse response) throws IOException {
+    protected void doGet(HttpServletRequest request, HttpServletResponse response)
+        throws IOException {
       response.getWriter().print(Long.parseLong(request.getQueryString()));
     }
   }
@@ -44,7 +45,11 @@ final class TomcatProgram implements Program {
     AtomicLong next = new AtomicLong();
     return () -> {
       URI page = URI.create("http://" + HOST + ":" + port + "/?" + next.incrementAndGet());
-      return Program.expect("" + next.get(), client.send(HttpRequest.newBuilder(page).build(), HttpResponse.BodyHandlers.ofString()).body());
+      return Program.expect(
+          "" + next.get(),
+          client
+              .send(HttpRequest.newBuilder(page).build(), HttpResponse.BodyHandlers.ofString())
+              .body());
     };
   }
 }

@@ -1,8 +1,8 @@
 package org.hotverbs.itest.agent;
+
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.stream.Stream;
-
 import javax.management.JMException;
 import javax.management.ObjectName;
 import javax.management.openmbean.CompositeData;
@@ -18,7 +18,10 @@ final class Wires {
     return !server.isRegistered(name)
         ? List.of()
         : Stream.of((CompositeData[]) server.getAttribute(name, "Channels"))
-            .filter(it -> (it.get("local") + " " + it.get("peer") + " ").contains(":" + port + " ") && it.get("wire") != null)
+            .filter(
+                it ->
+                    (it.get("local") + " " + it.get("peer") + " ").contains(":" + port + " ")
+                        && it.get("wire") != null)
             .map(it -> (String) it.get("wire"))
             .toList();
   }

@@ -24,7 +24,7 @@ public final class Readiness {
   private final LinkedQueue.Node<Runnable> wakeCall = new LinkedQueue.Node<>(this::runWakeTask);
   private @Nullable Runnable armed;
   private volatile @Nullable Runnable due;
-  
+
   /** A task that sets itself again leaves the devices to whoever polls them. */
   private volatile @Nullable Thread waking;
 
@@ -82,7 +82,8 @@ public final class Readiness {
       if (closed || !ready.isEmpty()) {
         wake();
       } else if (!Thread.currentThread().equals(waking)) {
- loop.stopPolling(); }
+        loop.stopPolling();
+      }
     } finally {
       loop.unlock();
     }
@@ -120,8 +121,14 @@ public final class Readiness {
 
   private void runWakeTask() {
     Runnable task = due;
-    if (task != null) { waking = Thread.currentThread();
- try { task.run(); } finally { waking = null; } }
+    if (task != null) {
+      waking = Thread.currentThread();
+      try {
+        task.run();
+      } finally {
+        waking = null;
+      }
+    }
   }
 
   /** Returns whether it called a handler. */

@@ -44,9 +44,11 @@ public final class Entrance {
     return ready;
   }
 
-  public static SocketStream adopted(SocketChannel socket, StreamOptions options, SocketStream.Owner owner) {
+  public static SocketStream adopted(
+      SocketChannel socket, StreamOptions options, SocketStream.Owner owner) {
     if (options.demandsPeer() || options.demandsRdma()) {
-      throw new IllegalArgumentException("a stream that demands something must wait for it: use connected()");
+      throw new IllegalArgumentException(
+          "a stream that demands something must wait for it: use connected()");
     }
     MovableStream stream = new MovableStream(socket, true, options, null);
     stream.setOwner(owner);

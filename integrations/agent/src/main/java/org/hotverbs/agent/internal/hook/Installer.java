@@ -1,10 +1,10 @@
 package org.hotverbs.agent.internal.hook;
-import java.util.Set;
-import java.util.Map;
-import java.io.IOException;
 
+import java.io.IOException;
 import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
+import java.util.Map;
+import java.util.Set;
 import org.hotverbs.agent.internal.socket.Jdk;
 import org.hotverbs.agent.internal.socket.Settings;
 import org.hotverbs.agent.internal.socket.Sockets;
@@ -21,7 +21,8 @@ public final class Installer {
       return; // The flag was given twice, as through JAVA_TOOL_OPTIONS and a script.
     }
     Settings settings = Settings.read();
-    if (!System.getProperty("os.name").equals("Linux") || !KNOWN_JDKS.contains(Runtime.version().feature())) {
+    if (!System.getProperty("os.name").equals("Linux")
+        || !KNOWN_JDKS.contains(Runtime.version().feature())) {
       throw new IllegalStateException("it needs JDK 17, 21 or 25 on Linux");
     }
     Set<String> classes = Survey.classesToRewrite();
@@ -43,7 +44,8 @@ public final class Installer {
         instrumentation.retransformClasses(type);
       }
       if (!rewriter.hasRewritten(name)) {
-        throw new IllegalStateException("it cannot rewrite " + type.getName() + "; name it before other agents");
+        throw new IllegalStateException(
+            "it cannot rewrite " + type.getName() + "; name it before other agents");
       }
     }
     Jdk.check();

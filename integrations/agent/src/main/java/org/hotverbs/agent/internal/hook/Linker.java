@@ -1,18 +1,17 @@
 package org.hotverbs.agent.internal.hook;
-import java.util.stream.Stream;
-import java.util.List;
-
-import org.objectweb.asm.ClassWriter;
-import org.objectweb.asm.Handle;
-import org.objectweb.asm.MethodVisitor;
-import org.objectweb.asm.Opcodes;
-import org.objectweb.asm.Type;
 
 import java.lang.invoke.CallSite;
 import java.lang.invoke.ConstantCallSite;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.util.List;
+import java.util.stream.Stream;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.Handle;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
 
 /**
  * Joins a rewritten call to its hook when it first runs. The JDK cannot see the agent's classes, so
@@ -23,7 +22,12 @@ final class Linker {
 
   private static final String BRIDGE = Site.PACKAGE + "HotverbsBridge";
   private static final MethodType LINK =
-      MethodType.methodType(CallSite.class, MethodHandles.Lookup.class, String.class, MethodType.class, MethodHandle.class);
+      MethodType.methodType(
+          CallSite.class,
+          MethodHandles.Lookup.class,
+          String.class,
+          MethodType.class,
+          MethodHandle.class);
 
   static final Handle BOOTSTRAP =
       new Handle(Opcodes.H_INVOKESTATIC, BRIDGE, "link", LINK.toMethodDescriptorString(), false);
@@ -35,18 +39,22 @@ final class Linker {
   }
 
   static void install() throws ReflectiveOperationException {
-    MethodHandles.Lookup jdk = MethodHandles.privateLookupIn(Class.forName("sun.nio.ch.Net", false, null), MethodHandles.lookup());
+    MethodHandles.Lookup jdk =
+        MethodHandles.privateLookupIn(
+            Class.forName("sun.nio.ch.Net", false, null), MethodHandles.lookup());
     jdk.findStaticVarHandle(jdk.defineClass(bridge()), "linker", MethodHandle.class)
         .setVolatile(MethodHandles.lookup().findStatic(Linker.class, "link", LINK));
   }
 
-  static CallSite link(MethodHandles.Lookup caller, String hook, MethodType type, MethodHandle original)
+  static CallSite link(
+      MethodHandles.Lookup caller, String hook, MethodType type, MethodHandle original)
       throws ReflectiveOperationException {
     MethodType wanted = visible(type).insertParameterTypes(0, MethodHandle.class);
     for (Class<?> hooks : HOOKS) {
       if (Stream.of(hooks.getDeclaredMethods()).anyMatch(method -> method.getName().equals(hook))) {
         MethodHandle found = MethodHandles.lookup().findStatic(hooks, hook, wanted);
-        return new ConstantCallSite(found.bindTo(original.asType(visible(original.type()))).asType(type));
+        return new ConstantCallSite(
+            found.bindTo(original.asType(visible(original.type()))).asType(type));
       }
     }
     throw new NoSuchMethodException(hook + " for " + caller);
@@ -68,14 +76,22 @@ final class Linker {
     String handle = Type.getDescriptor(MethodHandle.class);
     ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
     writer.visit(Opcodes.V17, Opcodes.ACC_FINAL, BRIDGE, null, "java/lang/Object", null);
-    writer.visitField(Opcodes.ACC_STATIC | Opcodes.ACC_VOLATILE, "linker", handle, null, null).visitEnd();
-    MethodVisitor code = writer.visitMethod(Opcodes.ACC_STATIC, "link", BOOTSTRAP.getDesc(), null, null);
+    writer
+        .visitField(Opcodes.ACC_STATIC | Opcodes.ACC_VOLATILE, "linker", handle, null, null)
+        .visitEnd();
+    MethodVisitor code =
+        writer.visitMethod(Opcodes.ACC_STATIC, "link", BOOTSTRAP.getDesc(), null, null);
     code.visitCode();
     code.visitFieldInsn(Opcodes.GETSTATIC, BRIDGE, "linker", handle);
     for (int i = 0; i < LINK.parameterCount(); i++) {
       code.visitVarInsn(Opcodes.ALOAD, i);
     }
-    code.visitMethodInsn(Opcodes.INVOKEVIRTUAL, Type.getInternalName(MethodHandle.class), "invokeExact", BOOTSTRAP.getDesc(), false);
+    code.visitMethodInsn(
+        Opcodes.INVOKEVIRTUAL,
+        Type.getInternalName(MethodHandle.class),
+        "invokeExact",
+        BOOTSTRAP.getDesc(),
+        false);
     code.visitInsn(Opcodes.ARETURN);
     code.visitMaxs(0, 0);
     code.visitEnd();

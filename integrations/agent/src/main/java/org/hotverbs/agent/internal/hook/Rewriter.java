@@ -1,8 +1,11 @@
 package org.hotverbs.agent.internal.hook;
+
+import java.lang.instrument.ClassFileTransformer;
+import java.security.ProtectionDomain;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.hotverbs.agent.internal.socket.NativeTransports;
 import org.jspecify.annotations.Nullable;
-
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.ClassWriter;
@@ -10,11 +13,10 @@ import org.objectweb.asm.Handle;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 
-import java.lang.instrument.ClassFileTransformer;
-import java.security.ProtectionDomain;
-import org.hotverbs.agent.internal.socket.NativeTransports;
-
-/** Replaces each {@link Site}'s calls. It stays installed, since other agents have classes rewritten again. */
+/**
+ * Replaces each {@link Site}'s calls. It stays installed, since other agents have classes rewritten
+ * again.
+ */
 final class Rewriter implements ClassFileTransformer {
   private final Set<String> classes;
   private final Set<String> rewritten = ConcurrentHashMap.newKeySet();
@@ -30,7 +32,11 @@ final class Rewriter implements ClassFileTransformer {
 
   @Override
   public byte @Nullable [] transform(
-      @Nullable ClassLoader loader, @Nullable String name, @Nullable Class<?> loaded, @Nullable ProtectionDomain domain, byte[] bytes) {
+      @Nullable ClassLoader loader,
+      @Nullable String name,
+      @Nullable Class<?> loaded,
+      @Nullable ProtectionDomain domain,
+      byte[] bytes) {
     if (name != null && loader == null && classes.contains(name)) {
       byte[] result = rewrite(name.substring(Site.PACKAGE.length()), bytes);
       rewritten.add(name);
@@ -48,8 +54,13 @@ final class Rewriter implements ClassFileTransformer {
         new ClassVisitor(Opcodes.ASM9, writer) {
           @Override
           public MethodVisitor visitMethod(
-              int access, String method, String type, @Nullable String signature, String @Nullable [] exceptions) {
-            return new Calls(caller, super.visitMethod(access, method, type, signature, exceptions));
+              int access,
+              String method,
+              String type,
+              @Nullable String signature,
+              String @Nullable [] exceptions) {
+            return new Calls(
+                caller, super.visitMethod(access, method, type, signature, exceptions));
           }
         },
         0);
@@ -65,7 +76,8 @@ final class Rewriter implements ClassFileTransformer {
     }
 
     @Override
-    public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean inInterface) {
+    public void visitMethodInsn(
+        int opcode, String owner, String name, String descriptor, boolean inInterface) {
       Site site = Survey.siteOf(caller, Site.nameOf(owner, name, descriptor));
       if (site == null) {
         super.visitMethodInsn(opcode, owner, name, descriptor, inInterface);
@@ -79,7 +91,12 @@ final class Rewriter implements ClassFileTransformer {
           site.hook(),
           site.replacement(hasReceiver),
           Linker.BOOTSTRAP,
-          new Handle(hasReceiver ? Opcodes.H_INVOKEVIRTUAL : Opcodes.H_INVOKESTATIC, owner, name, descriptor, false));
+          new Handle(
+              hasReceiver ? Opcodes.H_INVOKEVIRTUAL : Opcodes.H_INVOKESTATIC,
+              owner,
+              name,
+              descriptor,
+              false));
     }
   }
 }

@@ -1,17 +1,17 @@
 package org.hotverbs.agent.internal.hook;
+
+import java.nio.channels.SocketChannel;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import java.nio.channels.SocketChannel;
-import org.jspecify.annotations.Nullable;
 import java.util.stream.Stream;
-import java.util.List;
-import java.util.ArrayList;
-
+import org.jspecify.annotations.Nullable;
 import org.objectweb.asm.Type;
 
 /**
- * A kind of call in {@code sun.nio.ch} that goes to a method of {@link Linker#HOOKS} instead. The hook gets
- * a handle to the JDK's own method, the receiver if there is one, and the arguments.
+ * A kind of call in {@code sun.nio.ch} that goes to a method of {@link Linker#HOOKS} instead. The
+ * hook gets a handle to the JDK's own method, the receiver if there is one, and the arguments.
  *
  * @param call the class, the method and its descriptor
  * @param withCaller whether the hook also gets the object that makes the call
@@ -37,7 +37,8 @@ record Site(String call, String hook, boolean withCaller) {
               of("NioSocketImpl.tryRead(" + FD + "[BII)I", "readSocket"),
               of("SocketChannelImpl.tryRead([BII)I", "readAdaptor"),
               new Site("IOUtil.write(" + FD + BUFFER + "J" + DISPATCHER + ")I", "write", true),
-              new Site("IOUtil.write(" + FD + "[" + BUFFER + "II" + DISPATCHER + ")J", "writeAll", true),
+              new Site(
+                  "IOUtil.write(" + FD + "[" + BUFFER + "II" + DISPATCHER + ")J", "writeAll", true),
               of("IOUtil.write(" + FD + BUFFER + "JZ" + DISPATCHER + ")I", "writeAsync"),
               of("IOUtil.write(" + FD + "[" + BUFFER + "Z" + DISPATCHER + ")J", "writeAllAsync"),
               of("NioSocketImpl.tryWrite(" + FD + "[BII)I", "writeSocket"),
@@ -75,7 +76,9 @@ record Site(String call, String hook, boolean withCaller) {
 
   /** Returns a call's name as {@link #ALL} has it, or null if it leaves the package. */
   static @Nullable String nameOf(String owner, String method, String descriptor) {
-    return owner.startsWith(PACKAGE) ? owner.substring(PACKAGE.length()) + "." + method + descriptor : null;
+    return owner.startsWith(PACKAGE)
+        ? owner.substring(PACKAGE.length()) + "." + method + descriptor
+        : null;
   }
 
   /** Returns the descriptor of the call that replaces this one. */

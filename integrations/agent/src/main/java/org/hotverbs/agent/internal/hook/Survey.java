@@ -1,19 +1,18 @@
 package org.hotverbs.agent.internal.hook;
-import java.util.Set;
-import java.io.InputStream;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.util.HashSet;
-import java.nio.charset.StandardCharsets;
-import java.util.regex.Pattern;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.module.ModuleReader;
+import java.nio.charset.StandardCharsets;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
-
-import java.lang.module.ModuleReader;
-import java.util.TreeSet;
 
 /**
  * Reads all of {@code sun.nio.ch} before anything is changed. One call that went past the agent
@@ -22,7 +21,8 @@ import java.util.TreeSet;
 final class Survey {
   /** The classes whose methods use descriptors. */
   private static final Pattern PRIMITIVE =
-      Pattern.compile("(EPoll|Poller)\\..*|(Net|IOUtil|\\w+Dispatcher(Impl)?)\\..*Ljava/io/FileDescriptor;.*");
+      Pattern.compile(
+          "(EPoll|Poller)\\..*|(Net|IOUtil|\\w+Dispatcher(Impl)?)\\..*Ljava/io/FileDescriptor;.*");
 
   /** The primitives themselves, and the classes that never hold a TCP socket. */
   private static final Pattern BYSTANDER =
@@ -52,8 +52,16 @@ final class Survey {
   static Set<String> classesToRewrite() throws IOException {
     Survey survey = new Survey();
     try (ModuleReader base =
-        ModuleLayer.boot().configuration().findModule("java.base").orElseThrow().reference().open()) {
-      for (String file : base.list().filter(name -> name.startsWith(Site.PACKAGE) && name.endsWith(".class")).toList()) {
+        ModuleLayer.boot()
+            .configuration()
+            .findModule("java.base")
+            .orElseThrow()
+            .reference()
+            .open()) {
+      for (String file :
+          base.list()
+              .filter(name -> name.startsWith(Site.PACKAGE) && name.endsWith(".class"))
+              .toList()) {
         String name = file.substring(Site.PACKAGE.length(), file.length() - ".class".length());
         if (!BYSTANDER.matcher(name).matches()) {
           try (InputStream in = base.open(file).orElseThrow()) {
@@ -91,11 +99,24 @@ final class Survey {
             new ClassVisitor(Opcodes.ASM9) {
               @Override
               public MethodVisitor visitMethod(
-                  int access, String method, String type, @Nullable String signature, String @Nullable [] exceptions) {
+                  int access,
+                  String method,
+                  String type,
+                  @Nullable String signature,
+                  String @Nullable [] exceptions) {
                 return new MethodVisitor(Opcodes.ASM9) {
                   @Override
-                  public void visitMethodInsn(int opcode, String owner, String called, String descriptor, boolean inInterface) {
-                    check(name, method, (access & Opcodes.ACC_STATIC) != 0, Site.nameOf(owner, called, descriptor));
+                  public void visitMethodInsn(
+                      int opcode,
+                      String owner,
+                      String called,
+                      String descriptor,
+                      boolean inInterface) {
+                    check(
+                        name,
+                        method,
+                        (access & Opcodes.ACC_STATIC) != 0,
+                        Site.nameOf(owner, called, descriptor));
                   }
                 };
               }
@@ -123,6 +144,9 @@ final class Survey {
 
   private static IllegalStateException surprise(String what) {
     return new IllegalStateException(
-        "the socket code of JDK " + Runtime.version() + " differs from what this agent knows, so use a newer agent: " + what);
+        "the socket code of JDK "
+            + Runtime.version()
+            + " differs from what this agent knows, so use a newer agent: "
+            + what);
   }
 }

@@ -1,9 +1,9 @@
 package org.hotverbs.agent.internal.hook;
-import java.util.function.BooleanSupplier;
-import java.util.concurrent.TimeUnit;
 
 import java.io.FileDescriptor;
 import java.lang.invoke.MethodHandle;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.hotverbs.agent.internal.socket.EpollSet;
 import org.hotverbs.agent.internal.socket.Sockets;
 import org.hotverbs.agent.internal.socket.Watched;
@@ -21,7 +21,8 @@ final class WaitHooks {
     return event;
   }
 
-  static void pollVirtual(MethodHandle jdk, int fd, int event, long nanos, BooleanSupplier isOpen) throws Throwable {
+  static void pollVirtual(MethodHandle jdk, int fd, int event, long nanos, BooleanSupplier isOpen)
+      throws Throwable {
     Watched own = Sockets.get(fd);
     if (own == null || !own.isTaken()) {
       jdk.invokeExact(fd, event, nanos, isOpen);
@@ -39,12 +40,18 @@ final class WaitHooks {
     jdk.invokeExact(fd);
   }
 
-  static int epollControl(MethodHandle jdk, int epoll, int operation, int fd, int events) throws Throwable {
-    return Sockets.isStarted() ? EpollSet.of(epoll).control(operation, fd, events) : (int) jdk.invokeExact(epoll, operation, fd, events);
+  static int epollControl(MethodHandle jdk, int epoll, int operation, int fd, int events)
+      throws Throwable {
+    return Sockets.isStarted()
+        ? EpollSet.of(epoll).control(operation, fd, events)
+        : (int) jdk.invokeExact(epoll, operation, fd, events);
   }
 
-  static int epollWait(MethodHandle jdk, int epoll, long events, int most, int millis) throws Throwable {
-    return Sockets.isStarted() ? EpollSet.of(epoll).await(events, most, millis) : (int) jdk.invokeExact(epoll, events, most, millis);
+  static int epollWait(MethodHandle jdk, int epoll, long events, int most, int millis)
+      throws Throwable {
+    return Sockets.isStarted()
+        ? EpollSet.of(epoll).await(events, most, millis)
+        : (int) jdk.invokeExact(epoll, events, most, millis);
   }
 
   static void epollClose(MethodHandle jdk, int fd) throws Throwable {

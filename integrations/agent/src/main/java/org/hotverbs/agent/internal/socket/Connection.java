@@ -1,20 +1,20 @@
 package org.hotverbs.agent.internal.socket;
-import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.nio.channels.ClosedChannelException;
-import java.net.InetSocketAddress;
-import java.nio.channels.SocketChannel;
-import java.net.SocketException;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.net.StandardSocketOptions;
-import java.nio.ByteBuffer;
 
 import java.io.FileDescriptor;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketException;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.SocketChannel;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.hotverbs.channel.Domain;
 import org.hotverbs.channel.socket.SocketStream;
 import org.hotverbs.rdma.Rdma;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A listed connection. Its stream has a channel of its own on the program's descriptor, which is
@@ -30,7 +30,9 @@ public final class Connection extends Watched implements SocketStream.Owner {
   private @Nullable SocketChannel twin;
   private volatile @Nullable SocketStream stream;
 
-  /** Until the program uses it through the JDK, it cannot move: native code may hold the descriptor. */
+  /**
+   * Until the program uses it through the JDK, it cannot move: native code may hold the descriptor.
+   */
   private volatile boolean inUse;
 
   private volatile @Nullable Lane lane;
@@ -216,7 +218,9 @@ public final class Connection extends Watched implements SocketStream.Owner {
   @Override
   int kernelEvents(int interest) {
     SocketStream bytes = stream;
-    return (interest & Jdk.OUT) == 0 || bytes == null || bytes.waitsForSocket() ? interest : interest & ~Jdk.OUT;
+    return (interest & Jdk.OUT) == 0 || bytes == null || bytes.waitsForSocket()
+        ? interest
+        : interest & ~Jdk.OUT;
   }
 
   @Override

@@ -1,7 +1,7 @@
 package org.hotverbs.agent.internal.socket;
-import org.jspecify.annotations.Nullable;
 
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
 
 /** Finds things by the number of a descriptor, with no lock. */
 final class DescriptorTable<T> {

@@ -1,8 +1,9 @@
 package org.hotverbs.agent.internal.socket;
+
 import java.io.IOException;
-import java.util.Queue;
-import java.util.ArrayDeque;
 import java.io.UncheckedIOException;
+import java.util.ArrayDeque;
+import java.util.Queue;
 
 /**
  * The members of an epoll set that need a look, and the eventfd that wakes its thread for them. No

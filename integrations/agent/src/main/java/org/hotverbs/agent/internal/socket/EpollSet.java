@@ -1,16 +1,16 @@
 package org.hotverbs.agent.internal.socket;
-import java.util.Set;
-import java.util.Map;
-import java.util.HashMap;
-import java.util.Objects;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.List;
 
+import java.io.IOException;
 import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import org.hotverbs.channel.IdleStrategy;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The epoll instance of a selector or of a group of asynchronous channels. It adds the events of
@@ -29,7 +29,10 @@ public final class EpollSet {
   private static final DescriptorTable<EpollSet> TABLE = new DescriptorTable<>();
   private static final Set<EpollSet> ALL = ConcurrentHashMap.newKeySet();
 
-  /** A socket's place in the set. It outlasts its interest, which servers often drop for one request. */
+  /**
+   * A socket's place in the set. It outlasts its interest, which servers often drop for one
+   * request.
+   */
   final class Member {
     private final Watched socket;
     private int interest;
@@ -244,7 +247,8 @@ public final class EpollSet {
       round++;
       long end = array;
       for (long at = array; at < array + (long) count * Jdk.EVENT_BYTES; at += Jdk.EVENT_BYTES) {
-        end = fromKernel(Jdk.getInt(at + Jdk.EVENT_FD_AT), Jdk.getInt(at + Jdk.EVENT_FLAGS_AT), end);
+        end =
+            fromKernel(Jdk.getInt(at + Jdk.EVENT_FD_AT), Jdk.getInt(at + Jdk.EVENT_FLAGS_AT), end);
       }
       long limit = array + (long) most * Jdk.EVENT_BYTES;
       for (int due = doorbell.size(); due > 0 && end < limit; due--) {
@@ -301,7 +305,8 @@ public final class EpollSet {
   }
 
   private synchronized void findRegistration(Watched socket) {
-    int interest = (reads.get(socket.number) ? Jdk.IN : 0) | (writes.get(socket.number) ? Jdk.OUT : 0);
+    int interest =
+        (reads.get(socket.number) ? Jdk.IN : 0) | (writes.get(socket.number) ? Jdk.OUT : 0);
     if (interest != 0) {
       Member member = member(socket);
       member.interest = interest;

@@ -1,10 +1,10 @@
 package org.hotverbs.agent.internal.socket;
-import java.nio.channels.SocketChannel;
-import java.io.IOException;
-import java.nio.ByteBuffer;
 
+import java.io.IOException;
 import java.lang.invoke.MethodHandle;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.channels.SocketChannel;
 import java.nio.channels.WritableByteChannel;
 
 /** One call of {@code transferTo}: the kernel's {@code sendfile} while on TCP, and else a copy. */
@@ -16,7 +16,8 @@ public final class FileTransfer {
   private final Connection connection;
   private final SocketChannel target;
 
-  public FileTransfer(MethodHandle sendfile, FileChannel file, Connection connection, SocketChannel target) {
+  public FileTransfer(
+      MethodHandle sendfile, FileChannel file, Connection connection, SocketChannel target) {
     this.sendfile = sendfile;
     this.file = file;
     this.connection = connection;
@@ -45,9 +46,12 @@ public final class FileTransfer {
   }
 
   /** Returns a negative number if the kernel cannot do it. */
-  private long sendDirectly(long position, int count, WritableByteChannel socket) throws IOException {
+  private long sendDirectly(long position, int count, WritableByteChannel socket)
+      throws IOException {
     try {
-      return socket instanceof SocketChannel ? (long) sendfile.invokeExact((Object) file, position, count, socket) : -1;
+      return socket instanceof SocketChannel
+          ? (long) sendfile.invokeExact((Object) file, position, count, socket)
+          : -1;
     } catch (Throwable e) {
       throw Jdk.failure(e);
     }

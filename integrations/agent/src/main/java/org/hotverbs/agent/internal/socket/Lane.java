@@ -1,21 +1,22 @@
 package org.hotverbs.agent.internal.socket;
+
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.hotverbs.spi.DirectMemory;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.ArrayList;
-
 import org.hotverbs.channel.Domain;
 import org.hotverbs.channel.socket.SharedRdma;
 import org.hotverbs.rdma.Rdma;
+import org.hotverbs.spi.DirectMemory;
 
 /**
  * A domain for moved connections. Each selector and each blocking connection has its own, up to a
  * limit, and then they share. Whoever waits drives it, and its own threads do while all sleep.
  */
 final class Lane {
-  private static final int MAX_LANES = Math.max(8, Math.min(32, 2 * Runtime.getRuntime().availableProcessors()));
+  private static final int MAX_LANES =
+      Math.max(8, Math.min(32, 2 * Runtime.getRuntime().availableProcessors()));
   private static final List<Lane> ALL = new ArrayList<>();
 
   final Domain domain;

@@ -1,6 +1,7 @@
 package org.hotverbs.agent.internal.socket;
-import org.jspecify.annotations.Nullable;
+
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** The lane of a selector or of a connection, from its first move until it closes. */
 final class LaneClaim {

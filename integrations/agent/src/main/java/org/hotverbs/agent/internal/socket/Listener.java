@@ -1,13 +1,13 @@
 package org.hotverbs.agent.internal.socket;
-import java.net.InetSocketAddress;
-import java.nio.channels.SocketChannel;
-import java.io.IOException;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import org.jspecify.annotations.Nullable;
-import java.util.Queue;
 
 import java.io.FileDescriptor;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.hotverbs.channel.socket.SocketStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A listed server socket. Some of its connections only ask for a move, and the program must not see
@@ -15,7 +15,8 @@ import org.hotverbs.channel.socket.SocketStream;
  * before the selector tells.
  */
 public final class Listener extends Watched {
-  private record Arrival(int number, InetSocketAddress client, SocketChannel twin, SocketStream stream) {}
+  private record Arrival(
+      int number, InetSocketAddress client, SocketChannel twin, SocketStream stream) {}
 
   private final Queue<Arrival> arrivals = new ConcurrentLinkedQueue<>();
 
@@ -99,7 +100,8 @@ public final class Listener extends Watched {
     return status;
   }
 
-  private void arrive(int taken, InetSocketAddress client, SocketChannel twin, @Nullable SocketStream stream) {
+  private void arrive(
+      int taken, InetSocketAddress client, SocketChannel twin, @Nullable SocketStream stream) {
     if (stream != null) {
       arrivals.add(new Arrival(taken, client, twin, stream));
       changed();

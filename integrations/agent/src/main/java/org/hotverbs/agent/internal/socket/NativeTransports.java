@@ -1,21 +1,21 @@
 package org.hotverbs.agent.internal.socket;
-import java.util.Set;
-import java.util.Map;
-import java.util.HashMap;
+
 import java.io.IOException;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.util.concurrent.TimeUnit;
 import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import java.util.List;
-import java.util.ArrayList;
-
-import java.util.concurrent.ConcurrentSkipListSet;
 import org.hotverbs.spi.Threads;
 
 /** Says so when a listed port is served by Netty's own system calls, which no hook can see. */
@@ -53,8 +53,12 @@ public final class NativeTransports {
 
   private static void tell(int port) {
     System.err.println(
-        "hotverbs-agent: port " + port + " stays on TCP: a native transport of Netty serves it. To use the JDK's sockets, add "
-            + NETTIES.stream().map(netty -> "-D" + netty + ".transport.noNative=true").collect(Collectors.joining(" ")));
+        "hotverbs-agent: port "
+            + port
+            + " stays on TCP: a native transport of Netty serves it. To use the JDK's sockets, add "
+            + NETTIES.stream()
+                .map(netty -> "-D" + netty + ".transport.noNative=true")
+                .collect(Collectors.joining(" ")));
   }
 
   /** Returns the listed ports that this process listens on, and not through the JDK. */
@@ -64,7 +68,11 @@ public final class NativeTransports {
       try (Stream<String> rows = Files.exists(table) ? Files.lines(table) : Stream.empty()) {
         rows.map(row -> row.strip().split(" +"))
             .filter(row -> row[3].equals("0A"))
-            .forEach(row -> listening.put("socket:[" + row[9] + "]", Integer.parseInt(row[1].substring(row[1].indexOf(':') + 1), 16)));
+            .forEach(
+                row ->
+                    listening.put(
+                        "socket:[" + row[9] + "]",
+                        Integer.parseInt(row[1].substring(row[1].indexOf(':') + 1), 16)));
       }
     }
     List<Integer> unseen = new ArrayList<>();

@@ -1,7 +1,7 @@
 package org.hotverbs.agent.internal.socket;
-import java.nio.ByteBuffer;
-import java.io.IOException;
 
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import org.hotverbs.channel.socket.SocketStream;
 
 /** The bytes that {@code available()} has counted. A stream can only count them by reading them. */
@@ -46,7 +46,9 @@ final class ReadAhead {
   private boolean readMore(SocketStream stream) throws IOException {
     if (bytes.limit() == bytes.capacity()) {
       int wanted = Math.max(FIRST_BYTES, 2 * bytes.remaining());
-      bytes = (wanted > bytes.capacity() ? ByteBuffer.allocate(wanted).put(bytes) : bytes.compact()).flip();
+      bytes =
+          (wanted > bytes.capacity() ? ByteBuffer.allocate(wanted).put(bytes) : bytes.compact())
+              .flip();
     }
     ByteBuffer room = bytes.duplicate().position(bytes.limit()).limit(bytes.capacity());
     while (room.hasRemaining() && stream.read(room) > 0) {

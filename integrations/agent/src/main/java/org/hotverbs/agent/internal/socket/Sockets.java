@@ -1,16 +1,16 @@
 package org.hotverbs.agent.internal.socket;
-import java.util.Set;
-import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.Collections;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.net.InetSocketAddress;
-import java.util.WeakHashMap;
 
 import java.io.FileDescriptor;
+import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.channels.spi.SelectorProvider;
+import java.util.Collections;
+import java.util.Objects;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.hotverbs.channel.socket.SharedRdma;
+import org.jspecify.annotations.Nullable;
 
 /** The program's sockets that the settings list. */
 public final class Sockets {
@@ -19,7 +19,8 @@ public final class Sockets {
   private static final DescriptorTable<Watched> TABLE = new DescriptorTable<>();
 
   /** Those that were bound to a listed port, and may yet listen. */
-  private static final Set<FileDescriptor> BOUND = Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+  private static final Set<FileDescriptor> BOUND =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
   private static final AtomicBoolean WARNED = new AtomicBoolean();
   private static volatile @Nullable Settings settings;
@@ -98,8 +99,11 @@ public final class Sockets {
   private static boolean mayTake() {
     String provider = SelectorProvider.provider().getClass().getName();
     if (!provider.equals(EPOLL_PROVIDER) && !WARNED.getAndSet(true)) {
-      System.err.println("hotverbs-agent: all connections stay on TCP: it needs the JDK's usual selectors, not " + provider);
+      System.err.println(
+          "hotverbs-agent: all connections stay on TCP: it needs the JDK's usual selectors, not "
+              + provider);
     }
-    return provider.equals(EPOLL_PROVIDER) && !Thread.currentThread().getName().startsWith("hotverbs-");
+    return provider.equals(EPOLL_PROVIDER)
+        && !Thread.currentThread().getName().startsWith("hotverbs-");
   }
 }

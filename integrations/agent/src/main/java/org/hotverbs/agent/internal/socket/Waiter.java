@@ -1,18 +1,19 @@
 package org.hotverbs.agent.internal.socket;
-import java.util.concurrent.Executor;
-import java.util.concurrent.locks.LockSupport;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
 
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.hotverbs.channel.IdleStrategy;
+import org.jspecify.annotations.Nullable;
 
 /** The one thread that may wait to read from a socket, or the one that may wait to write. */
 final class Waiter {
   /** A signal is lost on a thread that has yet to enter the kernel, so it is repeated. */
-  private static final Executor SOON = CompletableFuture.delayedExecutor(1, TimeUnit.MILLISECONDS, Runnable::run);
+  private static final Executor SOON =
+      CompletableFuture.delayedExecutor(1, TimeUnit.MILLISECONDS, Runnable::run);
 
   private final Watched socket;
   private final int event;
@@ -30,7 +31,10 @@ final class Waiter {
 
   void await(long nanos, @Nullable BooleanSupplier isOpen) throws IOException {
     Lane lane = socket.carrier();
-    if (lane == null && !Sockets.settings().spinsOnTcp()) { sleep(nanos, isOpen); return; }
+    if (lane == null && !Sockets.settings().spinsOnTcp()) {
+      sleep(nanos, isOpen);
+      return;
+    }
     long start = System.nanoTime();
     if (!idle.shouldSpin() || !spin(lane, start)) {
       sleep(nanos, isOpen);
@@ -63,8 +67,11 @@ final class Waiter {
 
   private boolean spin(@Nullable Lane lane, long start) throws IOException {
     for (long waited = 0; ; waited = System.nanoTime() - start) {
-      if (lane != null) { lane.poll(); }
- boolean ready = isReady() || (lane == null && Jdk.poll(socket.fd, socket.kernelEvents(event), 0) != 0);
+      if (lane != null) {
+        lane.poll();
+      }
+      boolean ready =
+          isReady() || (lane == null && Jdk.poll(socket.fd, socket.kernelEvents(event), 0) != 0);
       if (ready || !idle.mayGoOn(waited)) {
         idle.spun(waited, ready);
         return ready;
@@ -88,7 +95,8 @@ final class Waiter {
       } else if (isOpen != null) {
         Jdk.pollVirtual(socket.number, event, nanos, () -> isOpen.getAsBoolean() && !wasWoken());
       } else if (enterKernel()) {
-        Jdk.poll(socket.fd, event, nanos == 0 ? -1 : Math.max(1, TimeUnit.NANOSECONDS.toMillis(nanos)));
+        Jdk.poll(
+            socket.fd, event, nanos == 0 ? -1 : Math.max(1, TimeUnit.NANOSECONDS.toMillis(nanos)));
       }
     } finally {
       synchronized (this) {
@@ -107,7 +115,9 @@ final class Waiter {
     return !woken;
   }
 
-  /** The kernel's wait ignores an interrupt of a platform thread. A channel is closed by it instead. */
+  /**
+   * The kernel's wait ignores an interrupt of a platform thread. A channel is closed by it instead.
+   */
   private void park(@Nullable Lane lane, long nanos, boolean isVirtual) {
     boolean interrupted = !isVirtual && Thread.interrupted();
     if (lane != null) {

@@ -1,15 +1,15 @@
 package org.hotverbs.agent.internal.socket;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.util.function.BooleanSupplier;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.List;
 
 import java.io.FileDescriptor;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A listed socket, of whose readiness the kernel knows only a part. Once it is taken, its descriptor
- * never blocks, so that all waits for it pass through the agent.
+ * A listed socket, of whose readiness the kernel knows only a part. Once it is taken, its
+ * descriptor never blocks, so that all waits for it pass through the agent.
  */
 public abstract sealed class Watched permits Connection, Listener {
   final FileDescriptor fd;
@@ -41,7 +41,9 @@ public abstract sealed class Watched permits Connection, Listener {
   /** Returns the lane that carries its bytes, unless TCP does. */
   abstract @Nullable Lane carrier();
 
-  /** Takes the close of one object that holds the descriptor, and returns whether it was the last. */
+  /**
+   * Takes the close of one object that holds the descriptor, and returns whether it was the last.
+   */
   abstract boolean release(FileDescriptor holder);
 
   public final synchronized void setBlocking(boolean blocking) throws IOException {
@@ -55,7 +57,8 @@ public abstract sealed class Watched permits Connection, Listener {
    *
    * @param isOpen null unless the thread is virtual
    */
-  public final void await(int event, long nanos, @Nullable BooleanSupplier isOpen) throws IOException {
+  public final void await(int event, long nanos, @Nullable BooleanSupplier isOpen)
+      throws IOException {
     (event == Jdk.IN ? reader : writer).await(nanos, isOpen);
   }
 
