@@ -28,7 +28,7 @@ final class Echo {
           "answer "
               + switch (command) {
                 case "serve" -> serve();
-                case "connect" -> (socket = new Socket("localhost", number)).getLocalPort();
+                case "connect" -> connect(number);
                 case "call" -> call(number);
                 case "exit" -> writeAndExit(number);
                 case "record" -> record();
@@ -50,6 +50,11 @@ final class Echo {
               }
             });
     return listener.getLocalPort();
+  }
+
+  private static int connect(int port) throws IOException {
+    socket = new Socket("localhost", port);
+    return socket.getLocalPort();
   }
 
   /** Echoes up to a byte of 255, and tells how many bytes follow that. */

@@ -11,7 +11,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Stream;
 
@@ -23,7 +25,7 @@ final class Jvm implements AutoCloseable {
 
   private final Process process;
   private final BlockingQueue<Optional<String>> lines = new LinkedBlockingQueue<>();
-  private final StringBuffer printed = new StringBuffer();
+  private final Queue<String> printed = new ConcurrentLinkedQueue<>();
 
   Jvm(List<String> command) throws IOException {
     process = new ProcessBuilder(command).redirectErrorStream(true).start();
@@ -61,7 +63,8 @@ final class Jvm implements AutoCloseable {
 
   double answer() throws InterruptedException {
     while (true) {
-      String line = lines.take().orElseThrow(() -> new AssertionError("it has ended:\n" + printed));
+      String line =
+          lines.take().orElseThrow(() -> new AssertionError("it has ended:\n" + printed()));
       if (line.matches("\\S+ done")) {
         return Double.parseDouble(line.substring(0, line.indexOf(' ')));
       }
@@ -69,7 +72,7 @@ final class Jvm implements AutoCloseable {
   }
 
   String printed() {
-    return printed.toString();
+    return String.join("\n", printed);
   }
 
   /** Waits until so many of its connections to or from a port have left TCP. */
@@ -102,11 +105,11 @@ final class Jvm implements AutoCloseable {
     try (Stream<String> output = process.inputReader(StandardCharsets.UTF_8).lines()) {
       output.forEach(
           line -> {
-            printed.append(line).append('\n');
+            printed.add(line);
             lines.add(Optional.of(line));
           });
     } catch (UncheckedIOException killed) {
-      printed.append(killed);
+      printed.add(killed.toString());
     }
     lines.add(Optional.empty());
   }

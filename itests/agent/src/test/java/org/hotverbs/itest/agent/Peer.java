@@ -41,11 +41,11 @@ public final class Peer {
     Runtime.getRuntime().halt(0);
   }
 
-  static Program program(String name) throws ReflectiveOperationException {
-    return (Program)
-        Class.forName(Peer.class.getPackageName() + "." + name + "Program")
-            .getDeclaredConstructor()
-            .newInstance();
+  private static Program program(String name) throws ReflectiveOperationException {
+    return Class.forName(Peer.class.getPackageName() + "." + name + "Program")
+        .asSubclass(Program.class)
+        .getDeclaredConstructor()
+        .newInstance();
   }
 
   private double obey(String command, int number) throws Exception {
