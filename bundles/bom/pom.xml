@@ -128,6 +128,11 @@
       </dependency>
       <dependency>
         <groupId>org.hotverbs</groupId>
+        <artifactId>hotverbs-agent</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hotverbs</groupId>
         <artifactId>hotverbs-conformance</artifactId>
         <version>${project.version}</version>
       </dependency>
