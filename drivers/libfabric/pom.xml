@@ -11,6 +11,11 @@
   <artifactId>hotverbs-driver-libfabric</artifactId>
   <description>The driver for AWS EFA and other fabrics, through libfabric</description>
 
+  <properties>
+    <!-- It exports nothing, and the released commit does not have it. -->
+    <bnd.baseline.skip>true</bnd.baseline.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.hotverbs</groupId>

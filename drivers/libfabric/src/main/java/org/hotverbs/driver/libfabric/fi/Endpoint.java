@@ -80,6 +80,7 @@ public final class Endpoint {
   public void discard(long message) {
     if (message != shortMessage) {
       long slot = message - Slot.BYTES;
+      set(slot, Slot.LENT_AS, 0);
       add(get(slot, Slot.PEER), Peer.SLOTS, -1);
       add(root, Root.FREE_COUNT, 1);
       Chain.prepend(root + Root.FREE_SLOTS, Slot.NEXT, slot); // It is still in the cache.
@@ -96,7 +97,12 @@ public final class Endpoint {
         message == shortMessage
             ? inject.call(endpoint, message, bytes, to)
             : send.call(
-                endpoint, message, bytes, get(root, Root.REGISTRATION), to, message - Slot.BYTES);
+                endpoint,
+                message,
+                bytes,
+                get(root, Root.REGISTRATION),
+                to,
+                lend(message - Slot.BYTES));
     if (result == 0) {
       Counter.SENT_PACKETS.add(root, 1);
       Counter.SENT_BYTES.add(root, bytes);
@@ -124,13 +130,13 @@ public final class Endpoint {
     }
     for (int i = 0; i < count; i++) {
       long entry = entries + (long) i * Abi.CQ_MSG_ENTRY_BYTES;
-      long slot = get(entry, Abi.CQ_MSG_ENTRY__OP_CONTEXT);
-      if (isSlot(slot) && get(slot, Slot.PEER) == 0) {
+      long slot = takeBack(get(entry, Abi.CQ_MSG_ENTRY__OP_CONTEXT));
+      if (slot != 0 && get(slot, Slot.PEER) == 0) {
         set(slot, Slot.LENGTH, Math.min(MESSAGE_BYTES, get(entry, Abi.CQ_MSG_ENTRY__LEN)));
         Counter.RECEIVED_PACKETS.add(root, 1);
         Counter.RECEIVED_BYTES.add(root, get(slot, Slot.LENGTH));
         receiver.accept(slot);
-      } else if (isSlot(slot)) {
+      } else if (slot != 0) {
         discard(slot + Slot.BYTES);
       }
     }
@@ -138,6 +144,7 @@ public final class Endpoint {
   }
 
   public void recycle(long slot) {
+    set(slot, Slot.LENT_AS, 0);
     Chain.append(root + Root.UNPOSTED_SLOTS, Slot.NEXT, slot);
   }
 
@@ -196,7 +203,7 @@ public final class Endpoint {
               MESSAGE_BYTES,
               get(root, Root.REGISTRATION),
               Abi.FI_ADDR_UNSPEC,
-              slot)
+              lend(slot))
           != 0) {
         recycle(slot);
         return;
@@ -205,16 +212,39 @@ public final class Endpoint {
   }
 
   /** The message is lost, and its pair will send it again or give up. */
-  private void failed(long slot) {
-    if (isSlot(slot) && get(slot, Slot.PEER) == 0) {
+  private void failed(long context) {
+    long slot = takeBack(context);
+    if (slot == 0) {
+      return;
+    }
+    add(slot, Slot.FAILURES, 1);
+    if (get(slot, Slot.PEER) == 0) {
       recycle(slot);
-    } else if (isSlot(slot)) {
+    } else {
       discard(slot + Slot.BYTES);
     }
   }
 
-  /** The failure of an injected message has a context of the provider's own, or none. */
-  private boolean isSlot(long context) {
-    return context >= get(root, Root.FIRST_SLOT) && context <= get(root, Root.LAST_SLOT);
+  /**
+   * Returns a slot's context. It changes at each failure, since EFA's provider can report a message
+   * again, when the slot may hold the next.
+   */
+  private static long lend(long slot) {
+    long context = slot + Long.BYTES * (get(slot, Slot.FAILURES) % Slot.CONTEXTS);
+    set(slot, Slot.LENT_AS, context);
+    return context;
+  }
+
+  /** Returns a context's slot, or 0 for a repeated report and for that of an injected message. */
+  private long takeBack(long context) {
+    long slot = context & -(Long.BYTES * Slot.CONTEXTS);
+    if (slot < get(root, Root.FIRST_SLOT)
+        || slot > get(root, Root.LAST_SLOT)
+        || get(slot, Slot.LENT_AS) != context) {
+
+      return 0;
+    }
+    set(slot, Slot.LENT_AS, 0);
+    return slot;
   }
 }
