@@ -28,7 +28,7 @@ class ReportTest {
                 "17\tsingle\t1"));
     assertEquals(
         List.of(
-            "| Post and poll, 32 a call, against C | 25 | 3 | 24.0 ns (20.0–90.0) | 4.0 ns (3.0–5.0) | +20.0 ns | ≤ 12: **missed** |",
+            "| Post and poll, 32 a call, against C | 25 | 3 | 24.0 ns (20.0–90.0) | 4.0 ns (3.0–5.0) | +20.0 ns | ≤ 10: **missed** |",
             "| Post and poll, 32 a call, against C | 17 | 1 | 24.0 ns (24.0–24.0) | 4.0 ns (4.0–4.0) | +20.0 ns | ≤ 30: met |"),
         Report.table(samples).lines().skip(2).toList());
     assertEquals(Optional.empty(), Chart.draw(samples));
