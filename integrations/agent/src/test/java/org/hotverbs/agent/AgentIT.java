@@ -101,6 +101,7 @@ class AgentIT {
     "-Dhotverbs.agent.ports=80;81, hotverbs.agent.ports needs a port",
     "-Dhotverbs.agent.targets=9092, hotverbs.agent.targets takes HOST",
     "-Dhotverbs.agent.spin.micros=-1, hotverbs.agent.spin.micros must be",
+    "-Dhotverbs.agent.target=db, there is no setting hotverbs.agent.target;",
     "-Dhotverbs.upgrade=yes, hotverbs.upgrade must be",
     "-Djava.nio.channels.spi.SelectorProvider=sun.nio.ch.PollSelectorProvider, usual selectors"
   })

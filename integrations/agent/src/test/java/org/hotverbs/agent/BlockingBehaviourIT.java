@@ -154,6 +154,7 @@ class BlockingBehaviourIT {
       assertEquals(
           "Connection reset",
           assertInstanceOf(SocketException.class, reader.failure()).getMessage());
+      assertThrows(IOException.class, () -> pair.server.getOutputStream().write(1));
     }
   }
 
@@ -161,8 +162,26 @@ class BlockingBehaviourIT {
   void writesToAClosedPeerFail() throws Exception {
     try (Pair pair = new Pair(Pair.Kind.SOCKET)) {
       pair.server.close();
-      assertThrows(
-          SocketException.class, () -> pair.client.getOutputStream().write(new byte[LONG]));
+      assertEquals(-1, pair.client.getInputStream().read());
+      // Heartbeats, which never add up to much.
+      await()
+          .pollInterval(Duration.ofMillis(200))
+          .atMost(Duration.ofSeconds(5))
+          .untilAsserted(
+              () ->
+                  assertThrows(
+                      SocketException.class, () -> pair.client.getOutputStream().write(1)));
+    }
+  }
+
+  @Test
+  void bothEndsMayWriteAllBeforeTheyRead() throws Exception {
+    byte[] sent = noise(1 << 20);
+    try (Pair pair = new Pair(Pair.Kind.SOCKET)) {
+      pair.client.getOutputStream().write(sent);
+      pair.server.getOutputStream().write(sent);
+      assertArrayEquals(sent, pair.client.getInputStream().readNBytes(sent.length));
+      assertArrayEquals(sent, pair.server.getInputStream().readNBytes(sent.length));
     }
   }
 

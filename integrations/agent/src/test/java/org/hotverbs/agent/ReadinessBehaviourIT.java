@@ -11,6 +11,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -165,6 +166,42 @@ class ReadinessBehaviourIT {
         assertEquals(0, selecting.get());
         assertNull(listener.accept());
       }
+    }
+  }
+
+  /** The JDK's HTTP server, for one, follows the promise with a read that blocks. */
+  @Test
+  void aSelectorPromisesOnlyTheProgramsOwnBytes() throws Exception {
+    try (var listener = ServerSocketChannel.open().bind(ANY_PORT)) {
+      listener.configureBlocking(false).register(selector, OP_ACCEPT);
+      var server =
+          Task.start(
+              () -> {
+                for (int ended = 0; ended < 10; selector.selectedKeys().clear()) {
+                  selector.select();
+                  for (SelectionKey key : selector.selectedKeys()) {
+                    if (key.isAcceptable()) {
+                      listener.accept().configureBlocking(false).register(selector, OP_READ);
+                      continue;
+                    }
+                    int bytes = ((SocketChannel) key.channel()).read(ByteBuffer.allocate(8));
+                    assertNotEquals(0, bytes);
+                    if (bytes < 0) {
+                      key.channel().close();
+                      ended++;
+                    }
+                  }
+                }
+                return true;
+              });
+      for (int i = 0; i < 10; i++) {
+        try (var client = SocketChannel.open(listener.getLocalAddress())) {
+          client.write(ByteBuffer.allocate(1));
+          Pair.awaitMove(client.socket().getLocalPort());
+          client.write(ByteBuffer.allocate(20));
+        }
+      }
+      assertTrue(server.get());
     }
   }
 

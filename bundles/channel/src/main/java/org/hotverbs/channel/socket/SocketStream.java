@@ -87,8 +87,11 @@ public interface SocketStream extends GatheringByteChannel, ScatteringByteChanne
   /** Returns whether to read although the socket may not be readable. */
   boolean hasInput();
 
-  /** Notes that a selector has found the socket readable. Call it before reading. */
-  void socketReadable();
+  /**
+   * Notes that a selector has found the socket readable. Call it before reading. Returns false if
+   * that may be for bytes of the stream's own, so that a read may find nothing.
+   */
+  boolean socketReadable();
 
   /**
    * Returns whether a write that was cut short waits for room in the socket. If not, {@link

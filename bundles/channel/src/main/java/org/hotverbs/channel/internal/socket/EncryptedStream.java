@@ -137,8 +137,9 @@ final class EncryptedStream implements SocketStream {
   }
 
   @Override
-  public void socketReadable() {
-    below.socketReadable();
+  public boolean socketReadable() {
+    boolean unused = below.socketReadable();
+    return false; // A record may be incomplete.
   }
 
   @Override

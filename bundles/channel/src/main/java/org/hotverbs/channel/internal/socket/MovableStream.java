@@ -158,6 +158,9 @@ final class MovableStream implements SocketStream {
   @Override
   public synchronized long write(ByteBuffer[] parts, int first, int count) throws IOException {
     requireOutput();
+    if (input.failure() != null) {
+      output.endGrace();
+    }
     if (place == Place.PAUSED || place == Place.MARKED) {
       return sent(output.hold(parts, first, count));
     }
@@ -182,10 +185,11 @@ final class MovableStream implements SocketStream {
   }
 
   @Override
-  public synchronized void socketReadable() {
+  public synchronized boolean socketReadable() {
     if (place == Place.CHANNEL && input.pollHeader()) {
       comeBack(QUIET);
     }
+    return excursion == null && input.isPlain();
   }
 
   @Override
@@ -496,7 +500,7 @@ final class MovableStream implements SocketStream {
 
   private void rest(long stayNanos) {
     cancelTimer();
-    if (isClient && !closing.isLast()) {
+    if (isClient && !closing.isLast() && !input.hasEnded()) {
       long millis = pace.restMillis(stayNanos);
       restsUntil = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
       if (movesAtOnce()) {

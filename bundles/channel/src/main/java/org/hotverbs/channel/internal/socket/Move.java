@@ -92,6 +92,7 @@ final class Move {
       if (stream.isClient
           && obstacle.cause() != TcpCause.FAULT
           && obstacle.cause() != TcpCause.MOVING
+          && obstacle.cause() != TcpCause.QUIET
           && !(obstacle.cause() == TcpCause.PROXY && stream.isOver())) {
         KnownServers.refused(stream.remote, obstacle);
       }
@@ -123,6 +124,9 @@ final class Move {
     Reason known = KnownServers.obstacle(stream.remote);
     if (known != null && !stream.options().demandsRdma()) {
       throw new Obstacle(known);
+    }
+    if (stream.hasMoved() && stream.isOver()) {
+      throw new Obstacle(TcpCause.QUIET, "the server has ended its output");
     }
     SocketStream.Owner owner = stream.awaitOwner();
     requireMeans(owner);

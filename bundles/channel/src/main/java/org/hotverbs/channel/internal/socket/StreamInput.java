@@ -165,6 +165,11 @@ final class StreamInput {
     return header == null || header.position() > 0 || hasEnded();
   }
 
+  /** Returns whether the socket's next bytes are the application's. */
+  boolean isPlain() {
+    return markers.isEmpty() && header == null && duplicates == 0;
+  }
+
   boolean awaitsHeader() {
     return header != null && header.hasRemaining();
   }

@@ -6,8 +6,10 @@ import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.Pipe;
 import java.nio.channels.SocketChannel;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.stream.Stream;
+import org.hotverbs.channel.internal.loop.Deadlines;
 import org.hotverbs.channel.socket.SocketStream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +19,7 @@ final class StreamOutput {
   private static final int LAST_BUFFER_BYTES = 1 << 20;
 
   private static final int GRACE_BYTES = 16 << 10;
+  private static final Duration GRACE = Duration.ofMillis(100);
 
   /** What a new socket's send buffer takes at the least. */
   private static final int HELD_BYTES = 16 << 10;
@@ -40,6 +43,9 @@ final class StreamOutput {
    * the peer's last bytes.
    */
   private long graceBytes;
+
+  /** When the grace ends, once a write has used it. On TCP it lasts for one round trip. */
+  private @Nullable Long graceUntil;
 
   /** What the application wrote while a move had paused the output. */
   private @Nullable ByteBuffer held;
@@ -215,6 +221,7 @@ final class StreamOutput {
   void returned(ByteBuffer undelivered, long sent, long received) throws IOException {
     mayWait = !undelivered.hasRemaining();
     graceBytes = GRACE_BYTES;
+    graceUntil = null;
     owed =
         ByteBuffer.allocate(StreamInput.HEADER_BYTES + undelivered.remaining())
             .putLong(sent - undelivered.remaining())
@@ -222,6 +229,11 @@ final class StreamOutput {
             .put(undelivered)
             .flip();
     setResetsAtExit(!mayWait || held != null);
+  }
+
+  /** Has each failed write fail, as the connection was reset. */
+  void endGrace() {
+    graceBytes = -1;
   }
 
   void setLinger(int seconds) throws IOException {
@@ -239,8 +251,9 @@ final class StreamOutput {
   private long discard(ByteBuffer[] parts, IOException cause) throws IOException {
     long bytes = Stream.of(parts).mapToLong(ByteBuffer::remaining).sum();
     graceBytes -= bytes;
+    graceUntil = graceUntil == null ? Deadlines.after(GRACE) : graceUntil;
     // A reset is told only once, and may mean that bytes were lost.
-    if (graceBytes < 0 || !followsClose(cause)) {
+    if (graceBytes < 0 || !followsClose(cause) || Deadlines.until(graceUntil) <= 0) {
       throw cause;
     }
     Stream.of(parts).forEach(part -> part.position(part.limit()));

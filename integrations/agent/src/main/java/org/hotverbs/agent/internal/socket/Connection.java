@@ -9,8 +9,12 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SocketChannel;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.hotverbs.channel.Domain;
 import org.hotverbs.channel.socket.SocketStream;
 import org.hotverbs.rdma.Rdma;
@@ -22,11 +26,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Connection extends Watched implements SocketStream.Owner {
   private static final int MAX_LINGER_SECONDS = 65_535;
+  private static final Executor AFTER_STALL =
+      CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS, Runnable::run);
 
   private final InetSocketAddress peer;
   private final AtomicInteger holders = new AtomicInteger(1);
   private final LaneClaim ownLane = new LaneClaim();
   private final ReadAhead ahead = new ReadAhead();
+  private final AtomicLong written = new AtomicLong();
+  private final AtomicBoolean watchesStall = new AtomicBoolean();
   private @Nullable SocketChannel twin;
   private volatile @Nullable SocketStream stream;
 
@@ -120,10 +128,12 @@ public final class Connection extends Watched implements SocketStream.Owner {
     full = true;
     long taken = bytes.write(parts, first, count);
     cutShort = taken < wanted;
+    written.setRelease(written.getPlain() + taken);
     if (!cutShort) {
       full = false;
     } else if (!bytes.waitsForSocket()) {
       memberships.forEach(EpollSet.Member::changed);
+      watchStall(bytes);
     }
     return taken == 0 ? Jdk.UNAVAILABLE : taken;
   }
@@ -226,10 +236,17 @@ public final class Connection extends Watched implements SocketStream.Owner {
   @Override
   int heard(int events) {
     SocketStream bytes = stream;
-    if (bytes != null && lane != null && events != Jdk.OUT) {
-      bytes.socketReadable();
-    }
-    return events;
+    return bytes == null || lane == null || events == Jdk.OUT || bytes.socketReadable()
+        ? events
+        : confirm(events);
+  }
+
+  @Override
+  int confirm(int events) {
+    SocketStream bytes = stream;
+    return bytes == null || (events & Jdk.IN) == 0 || ahead.probe(bytes)
+        ? events
+        : events & ~Jdk.IN;
   }
 
   @Override
@@ -259,6 +276,27 @@ public final class Connection extends Watched implements SocketStream.Owner {
       throw new SocketException("Broken pipe");
     }
     return use();
+  }
+
+  /**
+   * TCP buffers more than a moved stream does, and a program that writes all before it reads may
+   * need that. So a writer that is stuck brings the connection back, which naming an owner does.
+   */
+  private void watchStall(SocketStream bytes) {
+    if (!watchesStall.getAndSet(true)) {
+      long before = written.get();
+      AFTER_STALL.execute(
+          () -> {
+            watchesStall.set(false);
+            if (full && !isClosing() && carrier() != null) {
+              if (written.get() == before) {
+                bytes.setOwner(this);
+              } else {
+                watchStall(bytes);
+              }
+            }
+          });
+    }
   }
 
   private SocketStream use() throws IOException {

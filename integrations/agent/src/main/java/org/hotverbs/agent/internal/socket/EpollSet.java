@@ -266,7 +266,9 @@ public final class EpollSet {
     }
     int left = member.socket.heard(events);
     if (left == 0) {
-      member.tellKernel(MODIFY); // The kernel has had its one shot.
+      if (member.flags == ONE_SHOT) {
+        member.tellKernel(MODIFY);
+      }
       return end;
     }
     member.round = round;
@@ -284,7 +286,7 @@ public final class EpollSet {
     if (member.interest != 0 && socket.kernelEvents(member.interest) != member.inKernel) {
       member.tellKernel(MODIFY);
     }
-    int ready = socket.readyEvents() & member.interest;
+    int ready = socket.confirm(socket.readyEvents() & member.interest);
     if (ready == 0) {
       return end;
     }

@@ -52,7 +52,12 @@ public final class Jdk {
   private static final MethodHandle ACCEPT =
       method("Net", "accept", FD, FD, InetSocketAddress[].class);
   private static final MethodHandle SHUTDOWN = method("Net", "shutdown", FD, int.class);
-  private static final MethodHandle CLOSE = method("FileDispatcherImpl", "closeIntFD", int.class);
+  private static final MethodHandle CLOSE =
+      find(
+          () ->
+              lookupIn("FileDispatcherImpl")
+                  .findStatic(
+                      type("FileDispatcherImpl"), "closeIntFD", methodType(void.class, int.class)));
   private static final MethodHandle POLL = method("Net", "poll", FD, int.class, long.class);
   private static final MethodHandle THREAD = method("NativeThread", "current");
   private static final MethodHandle SIGNAL = method("NativeThread", "signal", long.class);

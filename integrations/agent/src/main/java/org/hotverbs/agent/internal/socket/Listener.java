@@ -51,6 +51,11 @@ public final class Listener extends Watched {
   }
 
   @Override
+  int confirm(int events) {
+    return events;
+  }
+
+  @Override
   int kernelEvents(int interest) {
     return interest;
   }

@@ -4,7 +4,10 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.hotverbs.channel.socket.SocketStream;
 
-/** The bytes that {@code available()} has counted. A stream can only count them by reading them. */
+/**
+ * The bytes that {@code available()} has counted or a selector has promised. Only a read can tell
+ * what a stream has.
+ */
 final class ReadAhead {
   private static final int FIRST_BYTES = 2 << 10;
 
@@ -13,6 +16,9 @@ final class ReadAhead {
 
   private ByteBuffer bytes = ByteBuffer.allocate(0);
   private volatile boolean hasBytes;
+
+  /** Whether the stream may have had more than these. */
+  private boolean hasMore;
 
   boolean hasBytes() {
     return hasBytes;
@@ -28,7 +34,31 @@ final class ReadAhead {
     if (!hasBytes && bytes.capacity() > FIRST_BYTES) {
       bytes = ByteBuffer.allocate(0);
     }
-    return count;
+    try {
+      return count
+          + (hasMore && !hasBytes && into.hasRemaining() ? Math.max(0, stream.read(into)) : 0);
+    } catch (IOException e) {
+      return count; // The stream fails in the same way at the next read.
+    }
+  }
+
+  /** Returns whether a read would find bytes, the end or a failure. */
+  synchronized boolean probe(SocketStream stream) {
+    if (hasBytes) {
+      return true;
+    } else if (bytes.capacity() == 0) {
+      bytes = ByteBuffer.allocate(FIRST_BYTES);
+    }
+    try {
+      int count = stream.read(bytes.clear());
+      hasMore = !bytes.hasRemaining();
+      hasBytes = count > 0;
+      return count != 0;
+    } catch (IOException e) {
+      return true;
+    } finally {
+      bytes.flip();
+    }
   }
 
   /** Returns how many bytes a read would find. */
@@ -38,6 +68,7 @@ final class ReadAhead {
     } catch (IOException e) {
       // The stream fails in the same way when the program reads.
     }
+    hasMore = true;
     hasBytes = bytes.hasRemaining();
     return bytes.remaining();
   }

@@ -2,6 +2,7 @@ package org.hotverbs.agent.internal.socket;
 
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
 import org.hotverbs.channel.socket.AddressList;
@@ -17,9 +18,19 @@ public record Settings(
     StreamOptions stream) {
   private static final String PORTS = "hotverbs.agent.ports";
   private static final String TARGETS = "hotverbs.agent.targets";
+  private static final String SPIN = "hotverbs.agent.spin.micros";
+  private static final String SPIN_ON_TCP = "hotverbs.agent.spin.tcp";
+  private static final String WARM_UP = "hotverbs.agent.warmup.millis";
+  private static final List<String> KEYS = List.of(PORTS, TARGETS, SPIN, SPIN_ON_TCP, WARM_UP);
 
   /** Throws an {@link IllegalArgumentException} that names a bad value. */
   public static Settings read() {
+    for (String key : System.getProperties().stringPropertyNames()) {
+      if (key.startsWith("hotverbs.agent.") && !KEYS.contains(key)) {
+        throw new IllegalArgumentException(
+            "there is no setting " + key + "; it has " + String.join(", ", KEYS));
+      }
+    }
     AddressList ports = AddressList.ports(PORTS);
     AddressList targets = AddressList.targets(TARGETS, UnaryOperator.identity());
     if (ports.isEmpty() && targets.isEmpty()) {
@@ -30,10 +41,9 @@ public record Settings(
     return new Settings(
         ports,
         targets,
-        TimeUnit.MICROSECONDS.toNanos(SystemSettings.number("hotverbs.agent.spin.micros", 100, 0)),
-        Boolean.TRUE.equals(SystemSettings.flag("hotverbs.agent.spin.tcp")),
-        usual.withWarmUp(
-            SystemSettings.number("hotverbs.agent.warmup.millis", usual.warmUpMillis(), 0)));
+        TimeUnit.MICROSECONDS.toNanos(SystemSettings.number(SPIN, 100, 0)),
+        Boolean.TRUE.equals(SystemSettings.flag(SPIN_ON_TCP)),
+        usual.withWarmUp(SystemSettings.number(WARM_UP, usual.warmUpMillis(), 0)));
   }
 
   /** A server matches by the name that the program gave, and by its address. */

@@ -32,6 +32,12 @@ public abstract sealed class Watched permits Connection, Listener {
   /** Returns the events that are ready whatever the kernel says. */
   abstract int readyEvents();
 
+  /**
+   * Returns those of some ready events that a selector may promise. Programs then make calls that
+   * block.
+   */
+  abstract int confirm(int events);
+
   /** Returns those of the events that the kernel should watch for. */
   abstract int kernelEvents(int interest);
 
