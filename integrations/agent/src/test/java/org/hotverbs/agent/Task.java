@@ -4,12 +4,14 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /** A call on a thread of its own. */
@@ -48,16 +50,20 @@ final class Task<T> {
     return new Task<>(virtual, call);
   }
 
-  /** Returns once the call sleeps. */
+  /** Returns once the call sleeps, and uses no processor time. */
   Task<T> asleep() {
+    AtomicLong used = new AtomicLong();
     await()
         .pollInterval(Duration.ofMillis(5))
         .during(Duration.ofMillis(30))
         .until(
-            () ->
-                Stream.of(thread.getStackTrace())
-                    .limit(1)
-                    .anyMatch(top -> WAITS.contains(top.getMethodName())));
+            () -> {
+              long now = ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.getId());
+              return used.getAndSet(now) == now
+                  && Stream.of(thread.getStackTrace())
+                      .limit(1)
+                      .anyMatch(top -> WAITS.contains(top.getMethodName()));
+            });
     return this;
   }
 

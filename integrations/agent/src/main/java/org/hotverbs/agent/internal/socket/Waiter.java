@@ -119,14 +119,17 @@ final class Waiter {
    * The kernel's wait ignores an interrupt of a platform thread. A channel is closed by it instead.
    */
   private void park(@Nullable Lane lane, long nanos, boolean isVirtual) {
-    boolean interrupted = !isVirtual && Thread.interrupted();
+    boolean interrupted = false;
+    long start = System.nanoTime();
     if (lane != null) {
       lane.addSleeper();
     }
     try {
-      // A lock on the way here may have used the unpark up.
-      if (!wasWoken()) {
-        LockSupport.parkNanos(this, nanos == 0 ? Long.MAX_VALUE : nanos);
+      long left = nanos == 0 ? Long.MAX_VALUE : nanos;
+      while (left > 0 && !wasWoken() && !(isVirtual && Thread.currentThread().isInterrupted())) {
+        interrupted |= !isVirtual && Thread.interrupted();
+        LockSupport.parkNanos(this, left);
+        left = nanos == 0 ? left : nanos - (System.nanoTime() - start);
       }
     } finally {
       if (lane != null) {
