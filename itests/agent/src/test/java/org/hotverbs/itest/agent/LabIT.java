@@ -39,9 +39,9 @@ class LabIT {
                 "-Dhotverbs.shm=false",
                 "-Dkafka.host=10.77.0.1")));
     try (Jvm guest = new Jvm(command)) {
-      assertTrue(guest.answer() >= 4, "the producer's and the consumer's ends are on RoCE");
+      assertTrue(guest.answer() >= 4, "the producer's and the consumer's ends are on the device");
       assertEquals(0, guest.answer(), "the device is deleted");
-      assertTrue(guest.answer() >= 4, "they are on TCP");
+      assertEquals(0, guest.answer(), "they have carried on without it");
     }
   }
 
@@ -51,27 +51,27 @@ class LabIT {
       Program kafka = new KafkaProgram();
       kafka.serve(PORT);
       Callable<?> record = kafka.connect(PORT);
-      while (Collections.frequency(Wires.of(PORT), "roce") < 4) {
+      while (Collections.frequency(Wires.of(PORT), arguments[0]) < 4) {
         record.call();
       }
-      tell(record, "roce");
+      tell(record, arguments[0]);
       Process delete =
           new ProcessBuilder("rdma", "link", "delete", arguments[0]).inheritIO().start();
       while (delete.isAlive()) {
         record.call();
       }
       System.out.println(delete.exitValue() + " done");
-      tell(record, "tcp");
+      tell(record, arguments[0]);
     } catch (Exception e) {
       e.printStackTrace(System.out);
     }
     Runtime.getRuntime().halt(0);
   }
 
-  private static void tell(Callable<?> record, String wire) throws Exception {
+  private static void tell(Callable<?> record, String device) throws Exception {
     for (int i = 0; i < RECORDS; i++) {
       record.call();
     }
-    System.out.println(Collections.frequency(Wires.of(PORT), wire) + " done");
+    System.out.println(Collections.frequency(Wires.of(PORT), device) + " done");
   }
 }

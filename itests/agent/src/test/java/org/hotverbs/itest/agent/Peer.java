@@ -58,7 +58,7 @@ public final class Peer {
         return stop();
       }
       case "moved" -> {
-        return Wires.of(number).stream().filter(wire -> !wire.equals("tcp")).count();
+        return Wires.of(number).stream().filter(device -> !device.equals("tcp")).count();
       }
       default -> throw new IllegalArgumentException("there is no command " + command);
     }

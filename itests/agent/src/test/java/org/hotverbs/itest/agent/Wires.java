@@ -11,7 +11,7 @@ import javax.management.openmbean.CompositeData;
 final class Wires {
   private Wires() {}
 
-  /** Returns the wire of each connection that has this port at one end. */
+  /** Returns the device, or {@code tcp}, of each connection that has this port at one end. */
   static List<String> of(int port) throws JMException {
     var server = ManagementFactory.getPlatformMBeanServer();
     var name = new ObjectName("org.hotverbs:type=Channels");
@@ -21,8 +21,8 @@ final class Wires {
             .filter(
                 it ->
                     (it.get("local") + " " + it.get("peer") + " ").contains(":" + port + " ")
-                        && it.get("wire") != null)
-            .map(it -> (String) it.get("wire"))
+                        && it.get("device") != null)
+            .map(it -> (String) it.get("device"))
             .toList();
   }
 }
