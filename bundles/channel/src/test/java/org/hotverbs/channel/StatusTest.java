@@ -50,11 +50,15 @@ class StatusTest extends Hosts {
   void aReaderThatHoldsBackIsNamedAtBothEndsUntilItReads() throws Exception {
     connect(options());
     int sent = 0;
-    while (client.trySend(message(sent, 4096)) || status(true).stall() == null) {
-      sent = (int) (status(true).sentBytes() / 4096);
-      Thread.onSpinWait();
+    Stall stall = null;
+    while (stall == null) {
+      if (client.trySend(message(sent, 4096))) {
+        sent++;
+      } else {
+        stall = status(true).stall();
+      }
     }
-    assertEquals(Stall.PEER_NOT_READING, status(true).stall());
+    assertEquals(Stall.PEER_NOT_READING, stall);
     await().atMost(SOON).until(() -> status(false).stall() == Stall.NOT_READING);
     for (int i = 0; i < sent; i++) {
       server.receive(SOON);
