@@ -62,6 +62,7 @@
     <skipTests>false</skipTests>
     <!-- Failsafe does not read skipTests by itself. -->
     <skipITs>${skipTests}</skipITs>
+    <excludedGroups>slow</excludedGroups>
     <!-- Options of every JVM that runs tests; a profile adds those that newer JDKs need. -->
     <test.jvm.options>-ea</test.jvm.options>
     <jna.version>5.19.1</jna.version>
@@ -497,6 +498,13 @@
       <properties>
         <!-- The data path keeps enums as ordinals in primitive arrays; addresses are parsed as literals; some lambdas are kept for their identity. -->
         <errorprone.options>-XepExcludedPaths:.*/target/generated-.* -Xep:EnumOrdinal:OFF -Xep:AddressSelection:OFF -Xep:UnnecessaryLambda:OFF</errorprone.options>
+      </properties>
+    </profile>
+    <profile>
+      <!-- Adds the tests that take a quarter of a minute or more, or start many processes. -->
+      <id>slow</id>
+      <properties>
+        <excludedGroups>none</excludedGroups>
       </properties>
     </profile>
     <profile>

@@ -1,10 +1,12 @@
 package org.hotverbs.channel;
 
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 
 /**
  * The suites of what a channel offers, with a secret: sealed on shared memory, and in TLS on TCP.
  */
+@Tag("slow")
 class EncryptedTest {
   @Nested
   class SealedMessages extends MessagesTest {

@@ -12,12 +12,14 @@ import org.hotverbs.manager.Settings;
 import org.hotverbs.standin.efa.EfaStandIn;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * The suites of what a channel offers, on hosts whose only device is libfabric's. The property
  * {@code hotverbs.test.provider} chooses the provider, and {@code efa} runs over the stand-in.
  */
+@Tag("slow")
 class OnLibfabricTest {
   private static final String PROVIDER = System.getProperty("hotverbs.test.provider", "net");
 

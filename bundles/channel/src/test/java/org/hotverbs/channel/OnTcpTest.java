@@ -1,8 +1,10 @@
 package org.hotverbs.channel;
 
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 
 /** The suites of what a channel offers, on TCP alone. By themselves they run on shared memory. */
+@Tag("slow")
 class OnTcpTest {
   @Nested
   class Messages extends MessagesTest {

@@ -24,6 +24,7 @@ import java.net.InetSocketAddress;
 import java.util.Arrays;
 import java.util.List;
 import org.hotverbs.channel.TcpCause;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,6 +32,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** What TCP promises when a process exits or pauses, on TCP and after a move. */
 @SuppressWarnings("FutureReturnValueIgnored")
+@Tag("slow")
 class OtherProcessTest {
   @RegisterExtension static final Rig RIG = new Rig();
 

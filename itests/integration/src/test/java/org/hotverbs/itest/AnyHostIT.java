@@ -17,6 +17,7 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
 import org.hotverbs.conformance.Tier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.io.TempDir;
@@ -25,6 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code Rdma.open()} with the starter's jars, wherever and however a program is deployed. */
+@Tag("slow")
 class AnyHostIT {
   private static final boolean NEEDS_JNA = Runtime.version().feature() < 22;
   private static final Path JDK = Path.of(System.getProperty("java.home"));

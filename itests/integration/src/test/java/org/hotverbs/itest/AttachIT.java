@@ -27,11 +27,13 @@ import org.hotverbs.conformance.Tier;
 import org.hotverbs.manager.Settings;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** {@code processes} and {@code attach --pid}, on programs that know nothing of them. */
+@Tag("slow")
 class AttachIT {
   private static final Path SOFT = Checkout.BUNDLES.resolve("hotverbs-driver-soft.jar");
   private static final Path BIN = Path.of(System.getProperty("java.home"), "bin");

@@ -15,12 +15,14 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.hotverbs.conformance.Tier;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * The launcher's class-data archive, which may make a start faster and must change nothing else.
  */
+@Tag("slow")
 class ClassArchiveIT {
   @TempDir Path folder;
   private Path distribution = Checkout.DISTRIBUTION;

@@ -28,10 +28,12 @@ import java.util.stream.Stream;
 import org.hotverbs.conformance.Tier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** {@code serve} and {@code attach}, as an operator uses them. */
+@Tag("slow")
 class DaemonIT {
   private static final String PROGRAM = Checkout.DISTRIBUTION.resolve("bin/hotverbs").toString();
   private static final Duration PATIENCE = Duration.ofMinutes(1);

@@ -14,6 +14,7 @@ import java.util.List;
 import org.hotverbs.conformance.Tier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,6 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /**
  * {@code attach --pid} on JVMs as services run them. Each must stay alive, silent and as it was.
  */
+@Tag("slow")
 class HarmlessAttachIT {
   @TempDir Path folder;
   private Processes processes;

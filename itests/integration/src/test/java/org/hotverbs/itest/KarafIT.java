@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
@@ -22,6 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 @DisabledForJreRange(
     min = JRE.JAVA_24,
     disabledReason = "Karaf 4.4 needs Subject.getSubject to start")
+@Tag("slow")
 class KarafIT {
   private static final Path DOWNLOADS = Path.of("target/karaf").toAbsolutePath();
   private static final Path FEATURES = Checkout.ROOT.resolve("features/target/feature.xml");

@@ -18,12 +18,14 @@ import org.hotverbs.driver.libfabric.LibfabricDriver;
 import org.hotverbs.standin.efa.EfaStandIn;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** The commands and Netty, between processes, on libfabric's providers. EFA is the stand-in. */
+@Tag("slow")
 class LibfabricIT {
   private static final Duration PATIENCE = Duration.ofMinutes(1);
 

@@ -7,10 +7,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.hotverbs.conformance.Tier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The software device where socket options are refused or faked. */
+@Tag("slow")
 class SandboxIT {
   private static final String SOAK =
       "rdma:add peer0 127.0.0.1:0; rdma:soak -d soft0 --peer peer0 --qps 2 --seconds 2; rdma:devices peer0 --json";

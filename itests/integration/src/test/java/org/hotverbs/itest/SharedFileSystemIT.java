@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.hotverbs.conformance.Tier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,6 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * {@code receive} into folders that lack what NFS, Lustre, SMB or FAT mounts may, by a preloaded
  * library.
  */
+@Tag("slow")
 class SharedFileSystemIT {
   @TempDir Path folder;
   private Processes processes;

@@ -18,10 +18,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.hotverbs.conformance.Tier;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Shared memory between real processes: who gets it, and what a kill leaves. */
+@Tag("slow")
 class SharedMemoryIT {
   private static final String PROGRAM = Checkout.DISTRIBUTION.resolve("bin/hotverbs").toString();
   private static final String RING = "/memfd:hotverbs-ring";

@@ -12,10 +12,12 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.hotverbs.conformance.Tier;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** UDP is dropped under load while TCP goes on, in a network namespace of the test's own. */
+@Tag("slow")
 class StallIT {
   private static final Duration PATIENCE = Duration.ofMinutes(1);
   private static final String CAUSE = "RDMA packets do not cross";

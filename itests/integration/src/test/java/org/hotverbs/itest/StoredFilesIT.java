@@ -15,11 +15,13 @@ import java.util.Random;
 import java.util.jar.JarFile;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** What earlier releases wrote, opened by today's. */
+@Tag("slow")
 class StoredFilesIT {
   private static final Duration PATIENCE = Duration.ofMinutes(1);
 

@@ -23,6 +23,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
@@ -31,6 +32,7 @@ import org.junit.jupiter.api.io.TempDir;
  * The {@code send} and {@code receive} commands in processes of their own. {@code .ci/long} sets
  * the full sizes.
  */
+@Tag("slow")
 class TransferIT {
   private static final String FILES = "hotverbs.transfer.files";
   private static final long MEBIBYTES = Long.getLong("hotverbs.transfer.mebibytes", 768);

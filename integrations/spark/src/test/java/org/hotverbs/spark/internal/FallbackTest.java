@@ -14,9 +14,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.spark.network.buffer.FileSegmentManagedBuffer;
 import org.apache.spark.network.buffer.NioManagedBuffer;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Whatever goes wrong, each block gets one answer, and Spark's client gets the rest. */
+@Tag("slow")
 class FallbackTest extends ClusterTestBase {
   @AfterEach
   void allowSharedMemory() {

@@ -19,6 +19,7 @@ import org.hotverbs.standin.ascend.AscendStandIn;
 import org.hotverbs.standin.ascend.StandInNpu;
 import org.hotverbs.standin.urma.UrmaStandIn;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
@@ -30,6 +31,7 @@ import org.osgi.framework.BundleContext;
 
 /** The vendors' drivers inside Felix, through JNA, on the stand-ins for their libraries. */
 @ExtendWith(InFelix.class)
+@Tag("slow")
 public class VendorDriversIT {
   @BeforeAll
   static void needsACompiler() {
