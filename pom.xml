@@ -62,7 +62,7 @@
     <skipTests>false</skipTests>
     <!-- Failsafe does not read skipTests by itself. -->
     <skipITs>${skipTests}</skipITs>
-    <excludedGroups>slow</excludedGroups>
+    <excludedGroups>slow,long</excludedGroups>
     <!-- Options of every JVM that runs tests; a profile adds those that newer JDKs need. -->
     <test.jvm.options>-ea</test.jvm.options>
     <jna.version>5.19.1</jna.version>
@@ -504,7 +504,7 @@
       <!-- Adds the tests that take a quarter of a minute or more, or start many processes. -->
       <id>slow</id>
       <properties>
-        <excludedGroups>none</excludedGroups>
+        <excludedGroups>long</excludedGroups>
       </properties>
     </profile>
     <profile>

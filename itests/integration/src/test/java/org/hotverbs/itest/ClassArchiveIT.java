@@ -61,6 +61,7 @@ class ClassArchiveIT {
   }
 
   @Test
+  @Tag("long")
   void commandsThatRaceReplaceADamagedArchiveWithOne() throws Exception {
     startsFromArchive();
     startsFromArchive();
@@ -77,6 +78,7 @@ class ClassArchiveIT {
   }
 
   @Test
+  @Tag("long")
   void aJarThatIsReplacedWithItsTimeKeptGetsAnArchiveOfItsOwn() throws Exception {
     distribution = folder.resolve("copy");
     copy(Checkout.DISTRIBUTION, distribution);

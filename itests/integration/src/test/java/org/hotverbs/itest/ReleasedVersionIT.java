@@ -33,6 +33,7 @@ class ReleasedVersionIT {
   }
 
   @Test
+  @Tag("long")
   void aNettyFleetIsUpgradedAndRolledBackOneProcessAtATime() throws Exception {
     Version[][] serversAndClients = {
       {Version.RELEASED, Version.RELEASED},
@@ -94,9 +95,15 @@ class ReleasedVersionIT {
     await().atMost(PATIENCE).until(() -> Files.readString(receiving.err()).contains(words));
   }
 
+  @Test
+  void theReleasedDriverIsReplacedUnderTraffic() throws Exception {
+    theSoftDriversReplaceEachOtherUnderTraffic(Version.RELEASED, Version.CURRENT);
+  }
+
   /** The soak's connections start on one driver's wire, and pass to the other and back. */
   @ParameterizedTest
-  @CsvSource({"FIRST, CURRENT", "CURRENT, FIRST", "RELEASED, CURRENT", "CURRENT, RELEASED"})
+  @Tag("long")
+  @CsvSource({"FIRST, CURRENT", "CURRENT, FIRST", "CURRENT, RELEASED"})
   void theSoftDriversReplaceEachOtherUnderTraffic(Version first, Version second) throws Exception {
     Files.createDirectory(folder.resolve("etc"));
     Files.writeString(folder.resolve("etc/hotverbs.cfg"), "hotverbs.swap.warmup.millis=0");

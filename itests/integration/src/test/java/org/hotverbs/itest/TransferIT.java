@@ -49,6 +49,7 @@ class TransferIT {
   }
 
   @Test
+  @Tag("long")
   void aLargeFileArrivesThroughSwapsAndAKillOfEachSide() throws Exception {
     ByteBuffer block = ByteBuffer.allocate(1 << 20);
     new Random(1).nextBytes(block.array());

@@ -17,7 +17,8 @@ class GuestIT {
    * tests that each spend a minute on starting the distribution.
    */
   private static final String USUAL_TESTS =
-      "^(?!.*(VerbsConformanceInGuest|LibfabricConformanceInGuest|demoSwaps|aSoundHost|aMissingLibrary|aMissingProvider))";
+      "^(?!.*(VerbsConformanceInGuest|LibfabricConformanceInGuest|demoSwaps|aSoakOfAHundred"
+          + "|pingpongIsAServer|aSoundHost|aMissingLibrary|aMissingProvider))";
 
   @BeforeAll
   static void requireLab() {
