@@ -25,20 +25,18 @@ import org.hotverbs.benchmarks.Row.Target;
  */
 final class AgentSuite {
   private enum Program {
-    KAFKA("Kafka", "one record end to end", 1.5, 30),
-    TOMCAT("Tomcat", "the JDK's HTTP client", 1.8, 20),
-    H2("H2", "a query over JDBC", 4, 5);
+    KAFKA("Kafka", "one record end to end", 1.5),
+    TOMCAT("Tomcat", "the JDK's HTTP client", 1.8),
+    H2("H2", "a query over JDBC", 4);
 
     final String title;
     final String work;
     final double target;
-    final int warmUpSeconds;
 
-    Program(String title, String work, double target, int warmUpSeconds) {
+    Program(String title, String work, double target) {
       this.title = title;
       this.work = work;
       this.target = target;
-      this.warmUpSeconds = warmUpSeconds;
     }
   }
 
@@ -56,8 +54,13 @@ final class AgentSuite {
   private static final int TURNS = 3;
   private static final int MANY = 8;
   private static final int BUSY_PROCESSES = 4;
-  private static final int SECONDS_TO_MOVE = 90;
-  private static final Duration LONGEST_LIFE = Duration.ofMinutes(15);
+  private static final int MOST_WARM_UP_SECONDS = 100;
+  private static final int LOOK_SECONDS = 4;
+
+  /** The compilers of both ends count as idle if they work for less than this between two looks. */
+  private static final int IDLE_COMPILER_MILLIS = 300;
+
+  private static final Duration LONGEST_LIFE = Duration.ofMinutes(20);
 
   private final Path checkout;
   private final Samples.Recorder samples;
@@ -128,6 +131,7 @@ final class AgentSuite {
   void run(List<String> parts) throws IOException {
     for (Program program : Program.values()) {
       if (parts.isEmpty() || parts.contains(program.title.toLowerCase(Locale.ROOT))) {
+        measureYoung(program);
         Map<Arm, Pair> pairs = new EnumMap<>(Arm.class);
         try {
           for (Arm arm : Arm.values()) {
@@ -147,6 +151,18 @@ final class AgentSuite {
     }
   }
 
+  /** No other JVM runs meanwhile, since it might still be compiling. */
+  private void measureYoung(Program program) throws IOException {
+    for (int turn = 0; turn < TURNS; turn++) {
+      for (Arm arm : List.of(Arm.TCP, Arm.AGENT)) {
+        try (Pair pair = new Pair(program, arm)) {
+          pair.connect();
+          pair.measure("young", 1, YOUNG_SECONDS);
+        }
+      }
+    }
+  }
+
   @SuppressWarnings("try")
   private static void compare(Collection<Pair> all, List<Pair> withDefaults) throws IOException {
     takeTurns(all, "one", 1);
@@ -154,7 +170,7 @@ final class AgentSuite {
       for (int i = 1; i < MANY; i++) {
         pair.client.ask("connect " + pair.port);
       }
-      pair.work(MANY, 4 * TURN_SECONDS);
+      pair.work(MANY, 8 * TURN_SECONDS);
     }
     takeTurns(withDefaults, "many", MANY);
     try (BusyProcesses busy = new BusyProcesses(BUSY_PROCESSES)) {
@@ -168,13 +184,13 @@ final class AgentSuite {
       for (Pair pair : pairs) {
         // A connection goes back to TCP while the others have their turns, and needs a second to
         // move again.
-        pair.work(connections, pair.arm == Arm.AGENT ? TURN_SECONDS : 0);
+        pair.work(connections, TURN_SECONDS);
         pair.measure(load, connections, TURN_SECONDS);
       }
     }
   }
 
-  private final class Pair {
+  private final class Pair implements AutoCloseable {
     final Program program;
     final Arm arm;
     final int port;
@@ -189,19 +205,27 @@ final class AgentSuite {
       client = start();
     }
 
-    void warmUp() throws IOException {
+    void connect() throws IOException {
       server.ask("serve " + port);
       client.ask("connect " + port);
-      measure("young", 1, YOUNG_SECONDS);
+    }
+
+    void warmUp() throws IOException {
+      connect();
+      client.ask("start 1");
       // Only H2's one connection is busy enough to move by itself.
-      if (arm == Arm.AGENT && program == Program.H2) {
-        client.ask("start 1");
-        for (int i = 0; i < SECONDS_TO_MOVE && client.ask("moved " + port) == 0; i++) {
-          LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(1));
+      boolean moves = arm == Arm.ALWAYS || (arm == Arm.AGENT && program == Program.H2);
+      double before = 0;
+      for (int seconds = 0; seconds < MOST_WARM_UP_SECONDS; seconds += LOOK_SECONDS) {
+        LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(LOOK_SECONDS));
+        double compiled = server.ask("compiled 0") + client.ask("compiled 0");
+        if (compiled - before < IDLE_COMPILER_MILLIS
+            && (!moves || client.ask("moved " + port) > 0)) {
+          break;
         }
-        client.ask("stop 0");
+        before = compiled;
       }
-      work(1, program.warmUpSeconds + (arm == Arm.ALWAYS || arm == Arm.AGENT ? YOUNG_SECONDS : 0));
+      client.ask("stop 0");
     }
 
     double work(int connections, int seconds) throws IOException {
@@ -219,7 +243,8 @@ final class AgentSuite {
           name(program, arm, load) + ".cpu", (double) used.toNanos() / 1000 / (rate * seconds));
     }
 
-    void close() throws IOException {
+    @Override
+    public void close() throws IOException {
       client.close();
       server.close();
     }
@@ -243,7 +268,6 @@ final class AgentSuite {
         command.add(
             "-Dhotverbs.upgrade="
                 + (arm == Arm.ALWAYS ? "always" : arm == Arm.SPINNING ? "never" : "auto"));
-        command.add("-Dhotverbs.agent.spin.tcp=" + (arm == Arm.SPINNING));
       }
       command.addAll(
           List.of(

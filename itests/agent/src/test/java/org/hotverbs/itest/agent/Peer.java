@@ -1,5 +1,6 @@
 package org.hotverbs.itest.agent;
 
+import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,6 +57,9 @@ public final class Peer {
       case "more" -> awaitOperations(operations.get() + number);
       case "stop" -> {
         return stop();
+      }
+      case "compiled" -> {
+        return (double) ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
       }
       case "moved" -> {
         return Wires.of(number).stream().filter(device -> !device.equals("tcp")).count();

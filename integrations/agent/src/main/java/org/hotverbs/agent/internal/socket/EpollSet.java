@@ -109,6 +109,7 @@ public final class EpollSet {
   private volatile Lane[] lanes = NO_LANES;
 
   // Used by the thread that waits.
+  private final Tempo tempo = new Tempo(System.nanoTime());
   private Lane[] sleepsOn = NO_LANES;
   private long round;
 
@@ -174,7 +175,10 @@ public final class EpollSet {
       return count;
     }
     long start = System.nanoTime();
-    int count = spins() ? spin(array, most, start) : doorbell.isQuiet() ? 0 : look(array, most);
+    boolean spins =
+        lanes.length > 0
+            || (doorbell.isOpen() && Sockets.settings().spinsOnTcp() && tempo.isBrisk(start));
+    int count = spins ? spin(array, most, start) : doorbell.isQuiet() ? 0 : look(array, most);
     for (long left = millis; count == 0; ) {
       try {
         beginSleep();
@@ -184,7 +188,7 @@ public final class EpollSet {
       }
       count = count < 0 ? count : complete(array, count, most);
       long waited = System.nanoTime() - start;
-      if (spins()) {
+      if (spins) {
         idle.slept(waited);
       }
       left = millis < 0 ? -1 : millis - TimeUnit.NANOSECONDS.toMillis(waited);
@@ -193,10 +197,6 @@ public final class EpollSet {
       }
     }
     return count;
-  }
-
-  private boolean spins() {
-    return lanes.length > 0 || (doorbell.isOpen() && Sockets.settings().spinsOnTcp());
   }
 
   private int spin(long array, int most, long start) throws IOException {

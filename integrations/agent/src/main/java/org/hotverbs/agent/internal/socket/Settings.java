@@ -42,7 +42,7 @@ public record Settings(
         ports,
         targets,
         TimeUnit.MICROSECONDS.toNanos(SystemSettings.number(SPIN, 100, 0)),
-        Boolean.TRUE.equals(SystemSettings.flag(SPIN_ON_TCP)),
+        !Boolean.FALSE.equals(SystemSettings.flag(SPIN_ON_TCP)),
         usual.withWarmUp(SystemSettings.number(WARM_UP, usual.warmUpMillis(), 0)));
   }
 

@@ -18,6 +18,7 @@ final class Waiter {
   private final Watched socket;
   private final int event;
   private final IdleStrategy idle = new IdleStrategy(Sockets.settings().spinNanos());
+  private final Tempo tempo = new Tempo(System.nanoTime());
   private volatile @Nullable Thread sleeper;
 
   // Guarded by the monitor.
@@ -31,12 +32,10 @@ final class Waiter {
 
   void await(long nanos, @Nullable BooleanSupplier isOpen) throws IOException {
     Lane lane = socket.carrier();
-    if (lane == null && !Sockets.settings().spinsOnTcp()) {
-      sleep(nanos, isOpen);
-      return;
-    }
     long start = System.nanoTime();
-    if (!idle.shouldSpin() || !spin(lane, start)) {
+    if (lane == null && !(Sockets.settings().spinsOnTcp() && tempo.isBrisk(start))) {
+      sleep(nanos, isOpen);
+    } else if (!idle.shouldSpin() || !spin(lane, start)) {
       sleep(nanos, isOpen);
       idle.slept(System.nanoTime() - start);
     }

@@ -1,0 +1,35 @@
+package org.hotverbs.agent.internal.socket;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import org.junit.jupiter.api.Test;
+
+class TempoTest {
+  private long now = Long.MAX_VALUE - 1_000_000;
+  private final Tempo tempo = new Tempo(now);
+
+  private int briskOf(int waits, long microsApart) {
+    int brisk = 0;
+    for (int i = 0; i < waits; i++) {
+      now += microsApart * 1000;
+      brisk += tempo.isBrisk(now) ? 1 : 0;
+    }
+    return brisk;
+  }
+
+  @Test
+  void thinTrafficAndShortBurstsNeverPoll() {
+    assertEquals(0, briskOf(5000, 600));
+    for (int burst = 0; burst < 20; burst++) {
+      assertEquals(0, briskOf(1, 200_000) + briskOf(100, 10));
+    }
+  }
+
+  @Test
+  void steadyTrafficPollsUntilItsFirstPause() {
+    assertTrue(briskOf(1000, 400) > 700);
+    assertEquals(1000, briskOf(1000, 400));
+    assertEquals(0, briskOf(1, 1_000_000));
+  }
+}
