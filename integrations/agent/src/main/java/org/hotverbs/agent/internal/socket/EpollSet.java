@@ -175,9 +175,7 @@ public final class EpollSet {
       return count;
     }
     long start = System.nanoTime();
-    boolean spins =
-        lanes.length > 0
-            || (doorbell.isOpen() && Sockets.settings().spinsOnTcp() && tempo.isBrisk(start));
+    boolean spins = lanes.length > 0 || (doorbell.isOpen() && tempo.pollsOnTcp(start));
     int count = spins ? spin(array, most, start) : doorbell.isQuiet() ? 0 : look(array, most);
     for (long left = millis; count == 0; ) {
       try {

@@ -18,6 +18,10 @@ final class Tempo {
     since = now;
   }
 
+  boolean pollsOnTcp(long now) {
+    return Sockets.settings().spinsOnTcp() && isBrisk(now) && SpareCore.OF_HOST.exists(now);
+  }
+
   /** Counts a wait that begins now, and returns whether those of the last window were frequent. */
   boolean isBrisk(long now) {
     waits++;

@@ -33,7 +33,7 @@ final class Waiter {
   void await(long nanos, @Nullable BooleanSupplier isOpen) throws IOException {
     Lane lane = socket.carrier();
     long start = System.nanoTime();
-    if (lane == null && !(Sockets.settings().spinsOnTcp() && tempo.isBrisk(start))) {
+    if (lane == null && !tempo.pollsOnTcp(start)) {
       sleep(nanos, isOpen);
     } else if (!idle.shouldSpin() || !spin(lane, start)) {
       sleep(nanos, isOpen);
