@@ -9,7 +9,6 @@ import java.util.concurrent.locks.LockSupport;
  */
 final class StepLock {
   private static final int SPINS = 256;
-  private static final int YIELDS = 64;
   private static final long NAP_NANOS = 20_000;
 
   private final AtomicInteger held = new AtomicInteger();
@@ -19,7 +18,7 @@ final class StepLock {
     return waiting.get() == 0 && take();
   }
 
-  @SuppressWarnings("ThreadPriorityCheck") // The holder may be waiting for this core.
+  /** It never yields: a busy thread would get a whole time slice, in which no step could run. */
   void lock() {
     if (tryLock()) {
       return;
@@ -29,8 +28,6 @@ final class StepLock {
       for (int round = 0; !take(); round++) {
         if (round < SPINS) {
           Thread.onSpinWait();
-        } else if (round < SPINS + YIELDS) {
-          Thread.yield();
         } else {
           LockSupport.parkNanos(NAP_NANOS);
         }
