@@ -42,6 +42,8 @@ public final class DomainLoop {
   /** How many waits have been answered. */
   long answers;
 
+  long lastSpinEnded = System.nanoTime();
+
   final List<CompletionPoller> pollers = new ArrayList<>();
 
   /** The poller that last had completions, on whose device a waiter for any channel sleeps. */

@@ -155,7 +155,9 @@ public final class WaitQueue {
     } finally {
       loop.spinners--;
     }
-    loop.spin.spun(quiet - allowance, answered);
+    // A stall holds up all who spin, and only the first to end counts it.
+    loop.spin.spun(Math.min(quiet, now - loop.lastSpinEnded) - allowance, answered);
+    loop.lastSpinEnded = now;
     loop.answers += answered ? 1 : 0;
     return answered;
   }
