@@ -43,6 +43,11 @@ public interface SocketStream extends GatheringByteChannel, ScatteringByteChanne
 
     /** The stream has moved. It must not wait. */
     default void moved() {}
+
+    /** Returns false to keep a busy stream on TCP for now. It must not wait or call the stream. */
+    default boolean gainsFromMove() {
+      return true;
+    }
   }
 
   /** Something that writes itself, as a file does with {@code transferTo}. */

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A stream, which is on TCP, moving or on a channel. Its monitor guards all its parts, and is taken
- * before a domain's lock. Its owner is called with no lock held.
+ * before a domain's lock. Its owner is told of changes with no lock held.
  */
 final class MovableStream implements SocketStream {
   private enum Place {
@@ -531,6 +531,7 @@ final class MovableStream implements SocketStream {
       long now = System.nanoTime();
       if (pace.isBusy(now)
           && now - restsUntil >= 0
+          && (owner == null || owner.gainsFromMove())
           && options.fabric().upgrade() != FabricOptions.Upgrade.NEVER) {
         startMove();
       }

@@ -65,6 +65,7 @@ class MovableStreamTest {
     long written;
     long read;
     boolean ended;
+    int refusalsLeft;
 
     void write(int bytes) throws IOException {
       int at = (int) (written % PATTERN.length);
@@ -99,6 +100,11 @@ class MovableStreamTest {
 
     @Override
     public void writable() {}
+
+    @Override
+    public boolean gainsFromMove() {
+      return refusalsLeft-- <= 0;
+    }
   }
 
   @BeforeEach
@@ -252,6 +258,22 @@ class MovableStreamTest {
 
     await().atMost(PATIENCE).until(() -> tryToMove().isEmpty());
     assertEquals(Optional.of("soft0"), client.stream.device());
+  }
+
+  @Test
+  void aBusyStreamMovesOnlyOnceItsOwnerAgrees() {
+    client.refusalsLeft = 2;
+    assertTimeoutPreemptively(
+        PATIENCE,
+        () -> {
+          while (client.stream.device().isEmpty()) {
+            acceptSideConnection();
+            client.write(50_000);
+            server.read(200_000);
+            client.read(200_000);
+          }
+        });
+    assertTrue(client.refusalsLeft < 0);
   }
 
   private Optional<Reason> tryToMove() throws IOException {

@@ -203,6 +203,12 @@ public final class Connection extends Watched implements SocketStream.Owner {
     return Lane.rdma();
   }
 
+  /** A reader that cannot poll takes two wake-ups for each moved message, and one on TCP. */
+  @Override
+  public boolean gainsFromMove() {
+    return !isReaderCrowded();
+  }
+
   @Override
   public void readable() {
     changed();

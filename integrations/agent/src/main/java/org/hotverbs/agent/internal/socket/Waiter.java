@@ -41,6 +41,10 @@ final class Waiter {
     }
   }
 
+  boolean isCrowded() {
+    return tempo.isCrowded(System.nanoTime());
+  }
+
   void wake() {
     if (sleeper != null) {
       synchronized (this) {

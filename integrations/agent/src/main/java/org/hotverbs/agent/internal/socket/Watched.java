@@ -52,6 +52,10 @@ public abstract sealed class Watched permits Connection, Listener {
    */
   abstract boolean release(FileDescriptor holder);
 
+  final boolean isReaderCrowded() {
+    return reader.isCrowded();
+  }
+
   public final synchronized void setBlocking(boolean blocking) throws IOException {
     if (!isTaken()) {
       Jdk.setBlocking(fd, blocking);

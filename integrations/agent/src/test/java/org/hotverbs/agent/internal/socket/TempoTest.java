@@ -1,19 +1,21 @@
 package org.hotverbs.agent.internal.socket;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import org.junit.jupiter.api.Test;
 
 class TempoTest {
   private long now = Long.MAX_VALUE - 1_000_000;
-  private final Tempo tempo = new Tempo(now);
+  private boolean hasSpareCore = true;
+  private final Tempo tempo = new Tempo(now, time -> hasSpareCore);
 
   private int briskOf(int waits, long microsApart) {
     int brisk = 0;
     for (int i = 0; i < waits; i++) {
       now += microsApart * 1000;
-      brisk += tempo.isBrisk(now) ? 1 : 0;
+      brisk += tempo.pollingPays(now) ? 1 : 0;
     }
     return brisk;
   }
@@ -31,5 +33,19 @@ class TempoTest {
     assertTrue(briskOf(1000, 400) > 700);
     assertEquals(1000, briskOf(1000, 400));
     assertEquals(0, briskOf(1, 1_000_000));
+    assertFalse(tempo.isCrowded(now));
+  }
+
+  @Test
+  void itIsCrowdedOnlyWhileItWaitsOftenOnAHostWithNoSpareCore() {
+    hasSpareCore = false;
+    assertEquals(0, briskOf(1000, 600));
+    assertFalse(tempo.isCrowded(now));
+    assertEquals(0, briskOf(1000, 400));
+    assertTrue(tempo.isCrowded(now));
+    assertFalse(tempo.isCrowded(now + 1_000_000_000));
+    hasSpareCore = true;
+    assertEquals(1000, briskOf(1000, 400));
+    assertFalse(tempo.isCrowded(now));
   }
 }
