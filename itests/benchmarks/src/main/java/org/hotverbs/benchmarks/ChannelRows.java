@@ -32,6 +32,14 @@ final class ChannelRows {
             "loops.socket",
             Comparison.RATIO,
             atLeast(1)));
+    table.rows.add(
+        new Row(
+            "The same loops in their first ten seconds, against sockets",
+            "calls/s",
+            "loops.young.channel",
+            "loops.young.socket",
+            Comparison.RATIO,
+            atLeast(0.9)));
     table.addScale();
     return table.rows;
   }

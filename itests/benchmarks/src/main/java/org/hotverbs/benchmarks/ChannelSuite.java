@@ -117,7 +117,10 @@ final class ChannelSuite {
   private void loops(String subject) throws IOException {
     try (Child server = Child.peer(checkout, "loops", subject);
         Child client = Child.peer(checkout, "loops", subject)) {
-      samples.record("loops." + subject, client.ask("call " + (int) server.ask("serve")));
+      client.ask("call " + (int) server.ask("serve"));
+      samples.record("loops.young." + subject, client.ask("rate 10"));
+      client.ask("rate 10"); // Beside so many busy threads, the compiler needs that much more.
+      samples.record("loops." + subject, client.ask("rate 4"));
     }
   }
 

@@ -33,8 +33,6 @@ import org.jspecify.annotations.Nullable;
 public final class Peer {
   private static final int LOOPS = 8;
   private static final int BYTES = 64;
-  private static final Duration WARM_UP = Duration.ofSeconds(10);
-  private static final Duration MEASURED = Duration.ofSeconds(2);
   private static final Duration PATIENCE = Duration.ofMinutes(1);
   private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
 
@@ -56,7 +54,12 @@ public final class Peer {
       Peer peer = new Peer(arguments[0].equals("socket"));
       while (in.hasNext()) {
         System.out.println(
-            (in.next().equals("serve") ? peer.serve() : peer.call(in.nextInt())) + " done");
+            switch (in.next()) {
+                  case "serve" -> peer.serve();
+                  case "call" -> peer.call(in.nextInt());
+                  default -> peer.rate(Duration.ofSeconds(in.nextInt()));
+                }
+                + " done");
       }
     } catch (IOException | InterruptedException | RuntimeException e) {
       e.printStackTrace(System.out);
@@ -76,8 +79,8 @@ public final class Peer {
     return listener.socket().getLocalPort();
   }
 
-  /** Returns the calls a second of all loops. */
-  private double call(int port) throws InterruptedException {
+  /** Starts the loops, and returns their count. */
+  private int call(int port) {
     InetSocketAddress server = new InetSocketAddress(LOOPBACK, port);
     start(
         () ->
@@ -85,10 +88,14 @@ public final class Peer {
                 ? endpoint.connect(server).stream(PATIENCE)
                 : SocketChannel.open(server).setOption(StandardSocketOptions.TCP_NODELAY, true),
         true);
-    Thread.sleep(WARM_UP.toMillis());
+    return LOOPS;
+  }
+
+  /** Returns the calls a second of all loops. */
+  private double rate(Duration time) throws InterruptedException {
     long before = calls.sum();
     long start = System.nanoTime();
-    Thread.sleep(MEASURED.toMillis());
+    Thread.sleep(time.toMillis());
     if (failure != null) {
       throw new IllegalStateException(failure);
     }
