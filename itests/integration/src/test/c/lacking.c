@@ -1,5 +1,6 @@
-/* Preloaded, it makes folders named "share" lack what LACKS lists: locks, modes, times, names with a colon, syncs and removal of folders. With "quietly", changes seem to work. */
+/* Preloaded, it makes folders named "share" lack what LACKS lists: locks, modes, times, names with a colon, letter case, syncs and removal of folders. With "quietly", changes seem to work. */
 #define _GNU_SOURCE
+#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -7,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -59,8 +61,40 @@ static int lacks_name(const char *path) {
   return strstr(getenv("LACKS"), "names") && strchr(path, ':');
 }
 
+/* Returns the entry that a name means: without letter case, one that may be spelled differently. */
+static const char *meant(int folder, const char *name) {
+  static __thread char found[256];
+  DIR *entries = lacks("case", folder) ? fdopendir(REAL(openat64)(folder, ".", O_RDONLY)) : NULL;
+  if (entries) {
+    for (struct dirent *entry; (entry = readdir(entries));) {
+      if (!strcasecmp(entry->d_name, name)) {
+        name = strcpy(found, entry->d_name);
+        break;
+      }
+    }
+    closedir(entries);
+  }
+  return name;
+}
+
+int openat64(int folder, const char *name, int flags, ...) {
+  va_list rest;
+  va_start(rest, flags);
+  mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;
+  va_end(rest);
+  return REAL(openat64)(folder, meant(folder, name), flags, mode);
+}
+
+int fstatat64(int folder, const char *name, struct stat64 *status, int flags) {
+  return REAL(fstatat64)(folder, meant(folder, name), status, flags);
+}
+
+int statx(int folder, const char *name, int flags, unsigned mask, struct statx *status) {
+  return REAL(statx)(folder, meant(folder, name), flags, mask, status);
+}
+
 int renameat(int from, const char *name, int to, const char *new_name) {
-  return lacks_name(new_name) ? -1 : REAL(renameat)(from, name, to, new_name);
+  return lacks_name(new_name) ? -1 : REAL(renameat)(from, name, to, meant(to, new_name));
 }
 
 int rename(const char *name, const char *new_name) {

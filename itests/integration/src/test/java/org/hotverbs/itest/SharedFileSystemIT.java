@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
@@ -104,6 +105,50 @@ class SharedFileSystemIT {
     }
     for (String name : kept) {
       assertEquals(name.repeat(10_000), Files.readString(copy.resolve(name)));
+    }
+  }
+
+  @Test
+  void ofNamesThatDifferOnlyInCaseOneArrivesAndTheOtherIsListed() throws Exception {
+    List<List<String>> rivals = new ArrayList<>();
+    for (int i = 0; i < 20; i++) {
+      rivals.add(List.of(i + "/mark.h", i + "/MARK.h"));
+    }
+    rivals.add(List.of("docs/same", "Docs/SAME"));
+    rivals.add(List.of("build", "Build/file"));
+    rivals.add(List.of("Tools", "tools/file"));
+    for (String name :
+        Stream.concat(rivals.stream().flatMap(List::stream), Stream.of("z")).toList()) {
+      Path file = folder.resolve("data").resolve(name);
+      Files.createDirectories(file.getParent());
+      Files.writeString(file, name);
+    }
+    Path copy = folder.resolve("share/in/data");
+    Files.writeString(Files.createDirectories(copy).resolve("z"), "outdated");
+
+    Program.Running receiver = receiveLacking("case");
+    Program sender =
+        processes.hotverbs(
+            "send", "--token", "t", receiver.expect("listening on (\\S+)\n"), "data");
+    Program received = receiver.finish();
+
+    assertEquals(List.of(1, 1), List.of(sender.status(), received.status()));
+    assertTrue(sender.err().contains("and " + (rivals.size() - 1) + " more"), sender::toString);
+    List<String> contents = new ArrayList<>();
+    try (Stream<Path> files = Files.walk(copy)) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        contents.add(Files.readString(file));
+        assertEquals(Path.of(Files.readString(file)).getFileName(), file.getFileName());
+      }
+    }
+    assertTrue(contents.contains("z"), contents::toString);
+    for (List<String> pair : rivals) {
+      List<String> lost = pair.stream().filter(name -> !contents.contains(name)).toList();
+      assertEquals(1, lost.size(), () -> pair + " in " + contents);
+      String notice = "left out data/" + lost.get(0).replace("/file", "") + ", since ";
+      assertTrue(
+          received.err().lines().anyMatch(it -> it.contains(notice) && it.contains("letter case")),
+          received::toString);
     }
   }
 

@@ -13,6 +13,10 @@ import org.jspecify.annotations.Nullable;
 public final class Destination implements AutoCloseable {
   final Staging staging;
   final boolean overwrite;
+
+  /** Held from the look at a name until it is given, as two files under way may mean one name. */
+  final Object naming = new Object();
+
   private final Directory directory;
   private final Folder root;
 
@@ -76,10 +80,10 @@ public final class Destination implements AutoCloseable {
     }
   }
 
-  void leaveOut(String path) {
+  void leaveOut(String path, String why) {
     firstLeftOut.compareAndSet(null, path);
     leftOut.incrementAndGet();
-    notices.accept("left out " + path + ", since the folder's file system refuses that name");
+    notices.accept("left out " + path + ", since " + why);
   }
 
   @Override

@@ -3,6 +3,7 @@ package org.hotverbs.transfer.internal.disk;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.AtomicMoveNotSupportedException;
+import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -99,6 +100,17 @@ final class Directory implements AutoCloseable {
   /** Returns the entries, with their whole paths. It can be asked once. */
   Iterable<Path> entries() {
     return stream;
+  }
+
+  /** Lists it afresh. */
+  Set<Path> names() throws IOException {
+    Set<Path> names = new HashSet<>();
+    try (Directory again = enter(Path.of("."))) {
+      again.stream.forEach(entry -> names.add(entry.getFileName()));
+    } catch (DirectoryIteratorException e) {
+      throw e.getCause();
+    }
+    return names;
   }
 
   void move(Path name, Directory to, Path newName) throws IOException {

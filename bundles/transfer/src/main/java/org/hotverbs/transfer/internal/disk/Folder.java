@@ -10,13 +10,25 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.Set;
 import org.hotverbs.transfer.internal.wire.Checksum;
 import org.hotverbs.transfer.internal.wire.Name;
 
 /** A folder at the receiver, open while files arrive in it. Thread-safe. */
 public final class Folder implements AutoCloseable {
+  /** The file system takes a name for another that is spelled differently. */
+  private static final class NameTaken extends IOException {
+    static final String WHY =
+        "the folder's file system cannot tell it from a name there that differs in letter case";
+    private static final long serialVersionUID = 1;
+
+    NameTaken() {
+      super(WHY);
+    }
+  }
+
   final Destination destination;
-  final Directory directory;
+  private final Directory directory;
   private final byte[] prefix;
   private final OptionalInt finalMode;
 
@@ -25,6 +37,9 @@ public final class Folder implements AutoCloseable {
 
   /** Asking takes a lock of the whole file system, so it is done once. */
   private volatile boolean sharesMount;
+
+  /** The names as they were last listed, which is done only where letter case does not count. */
+  private Set<Path> listed = Set.of();
 
   Folder(
       Destination destination,
@@ -51,8 +66,13 @@ public final class Folder implements AutoCloseable {
     Directory child = null;
     try {
       Path path = allowed(name);
-      if (directory.find(path).isEmpty()) {
-        destination.staging.createFolder(directory, path, meanwhile);
+      synchronized (destination.naming) {
+        PosixFileAttributes found = directory.find(path).orElse(null);
+        if (found == null) {
+          destination.staging.createFolder(directory, path, meanwhile);
+        } else if (!found.isDirectory()) {
+          requireSameSpelling(path);
+        }
       }
       child = directory.enter(path);
       boolean keepsModes = destination.staging.keepsModes();
@@ -135,9 +155,11 @@ public final class Folder implements AutoCloseable {
    * it.
    */
   public boolean leavesOut(Name name, IOException failure) {
+    boolean taken = failure instanceof NameTaken;
     try {
-      if (!(failure instanceof FileSystemException)
-          || !destination.staging.refuses(name.toPath())) {
+      if (!taken
+          && !(failure instanceof FileSystemException
+              && destination.staging.refuses(name.toPath()))) {
         return false;
       }
       dropPart(name);
@@ -145,7 +167,8 @@ public final class Folder implements AutoCloseable {
       failure.addSuppressed(e);
       return false;
     }
-    destination.leaveOut(describe(name));
+    destination.leaveOut(
+        describe(name), taken ? NameTaken.WHY : "the folder's file system refuses that name");
     return true;
   }
 
@@ -169,14 +192,38 @@ public final class Folder implements AutoCloseable {
     directory.close();
   }
 
-  void requireReplaceable(Name name) throws IOException {
-    PosixFileAttributes found = directory.find(allowed(name)).orElse(null);
-    if (found != null && found.isDirectory()) {
+  /** Gives a whole file its name. */
+  void moveIn(Path staged, Name name) throws IOException {
+    synchronized (destination.naming) {
+      requireReplaceable(name);
+      destination.staging.directory.move(staged, directory, name.toPath());
+    }
+  }
+
+  private void requireReplaceable(Name name) throws IOException {
+    Path path = allowed(name);
+    PosixFileAttributes found = directory.find(path).orElse(null);
+    if (found == null) {
+      return;
+    }
+    requireSameSpelling(path);
+    if (found.isDirectory()) {
       throw new IOException("a folder has that name");
     }
-    if (found != null && !destination.overwrite) {
+    if (!destination.overwrite) {
       throw new IOException(
           "the receiver has another file of that name; move it, or receive with --overwrite");
+    }
+  }
+
+  /** Only a listing shows how the file that a name has found is spelled. */
+  private synchronized void requireSameSpelling(Path name) throws IOException {
+    if (destination.staging.tellsCase() || listed.contains(name)) {
+      return;
+    }
+    listed = directory.names();
+    if (!listed.contains(name)) {
+      throw new NameTaken();
     }
   }
 

@@ -82,8 +82,7 @@ public final class Part implements AutoCloseable {
     }
     staging.label(staged, mode, modified);
     file.force(true);
-    folder.requireReplaceable(name);
-    staging.directory.move(staged, folder.directory, name.toPath());
+    folder.moveIn(staged, name);
     committed = true;
   }
 

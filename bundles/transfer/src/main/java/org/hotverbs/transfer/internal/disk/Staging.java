@@ -60,6 +60,7 @@ final class Staging implements AutoCloseable {
   private boolean keepsModes;
   private boolean keepsTimes;
   private boolean syncsFolders;
+  private boolean tellsCase;
 
   /** With no lock against other receivers, the names of this one's files end with this. */
   private String ownSuffix = "";
@@ -114,6 +115,11 @@ final class Staging implements AutoCloseable {
 
   boolean keepsModes() {
     return keepsModes;
+  }
+
+  /** Says whether two names that differ only in letter case are two files. */
+  boolean tellsCase() {
+    return tellsCase;
   }
 
   /** Says whether a later transfer could find a file that this one leaves. */
@@ -265,6 +271,7 @@ final class Staging implements AutoCloseable {
     Path probe = Path.of("probe" + ownSuffix);
     openOwn(probe).close();
     try {
+      tellsCase = directory.find(Path.of("PROBE" + ownSuffix)).isEmpty();
       keepsTimes =
           takes(
               () -> directory.setTime(probe, PROBE_TIME),
