@@ -10,7 +10,6 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import org.hotverbs.driver.soft.Host.Memory;
-import org.hotverbs.driver.soft.packet.Psn;
 import org.hotverbs.driver.soft.roce.CongestionWindows;
 import org.hotverbs.rdma.ConnectOptions;
 import org.hotverbs.rdma.Opcode;
@@ -70,15 +69,6 @@ class CarriedAckTest {
     peer.send(new DatagramPacket(sealed, sealed.length, peer.getLocalAddress(), host.port()));
   }
 
-  /** Passes over repeats of the first send, which a slow test may cause. */
-  private ByteBuffer nextAfterFirst() throws IOException {
-    ByteBuffer packet;
-    do {
-      packet = next();
-    } while (opcode(packet) != ACKNOWLEDGE && (packet.getInt(8) & Psn.MASK) == own.psn());
-    return packet;
-  }
-
   private ByteBuffer next() throws IOException {
     DatagramPacket in = new DatagramPacket(new byte[512], 512);
     peer.receive(in);
@@ -107,25 +97,6 @@ class CarriedAckTest {
     meet(false, patient().build());
     requestAndReply();
     assertEquals(List.of(SEND_ONLY, ACKNOWLEDGE), List.of(opcode(next()), opcode(next())));
-  }
-
-  @Test
-  void aConnectionThatCannotRetryTakesNoRisk() throws IOException {
-    meet(true, patient().retries(0).build());
-    requestAndReply();
-    assertEquals(List.of(SEND_ONLY, ACKNOWLEDGE), List.of(opcode(next()), opcode(next())));
-  }
-
-  @Test
-  void aPeerThatNoLongerReadsThemGetsAPlainRepeat() throws IOException {
-    meet(true, ConnectOptions.builder().ackTimeout(16).build());
-    requestAndReply();
-    assertEquals(SEND_ONLY_WITH_ACK, opcode(nextAfterFirst()));
-    assertEquals(SEND_ONLY, opcode(nextAfterFirst()));
-    requestAndReply();
-    for (ByteBuffer packet = next(); opcode(packet) != ACKNOWLEDGE; packet = next()) {
-      assertEquals(SEND_ONLY, opcode(packet));
-    }
   }
 
   @Test

@@ -44,7 +44,7 @@ final class Completer {
     }
     boolean plain = packet.kind() == Packet.ACKNOWLEDGE;
     if (plain) {
-      notePeerReadsCarriedAcks(qp, packet.senderReadsCarriedAcks());
+      store(qp, Qp.PEER_READS_CARRIED_ACKS, packet.senderReadsCarriedAcks() ? 1 : 0);
     }
     boolean positive = plain && (packet.syndrome() & Syndrome.TYPE_MASK) == Syndrome.TYPE_ACK;
     // Every response also acknowledges all that came before it.
@@ -62,15 +62,10 @@ final class Completer {
     if (sequence == ANSWERED) {
       return;
     }
-    notePeerReadsCarriedAcks(qp, true);
+    store(qp, Qp.PEER_READS_CARRIED_ACKS, 1);
     if (!acknowledgeBefore(qp, sequence + 1, now)) {
       repairLoss(qp);
     }
-  }
-
-  /** A peer that is swapped to an older driver drops such requests, which takes a retry to mend. */
-  private static void notePeerReadsCarriedAcks(long qp, boolean reads) {
-    store(qp, Qp.PEER_READS_CARRIED_ACKS, reads && load(qp, Qp.RETRY_LIMIT) > 0 ? 1 : 0);
   }
 
   /** Returns the sequence number of a packet that awaits its answer, or {@link #ANSWERED}. */
@@ -97,7 +92,6 @@ final class Completer {
       return false;
     }
     RingWriter.distrust(qp);
-    notePeerReadsCarriedAcks(qp, false);
     CongestionWindows.halve(qp);
     CongestionWindows.narrowToProbe(qp);
     goBack(qp);

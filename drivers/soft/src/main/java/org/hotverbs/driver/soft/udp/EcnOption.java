@@ -5,8 +5,9 @@ import org.hotverbs.ffi.Holdings;
 import org.hotverbs.ffi.Raw;
 
 /**
- * Has the socket report each packet's traffic class, but only while this session serves: an older
- * driver that takes the socket over would mistake the report for a GSO batch's packet size.
+ * Has the socket report each packet's traffic class, but only while this session serves. A stored
+ * state folder may hold the driver of 04fb962, which takes the socket over at each start, and would
+ * mistake the report for a GSO batch's packet size.
  */
 public final class EcnOption {
   private static final int IP_RECVTOS = 13;
