@@ -10,11 +10,9 @@ import org.hotverbs.channel.internal.loop.Deadlines;
 import org.hotverbs.channel.internal.loop.DomainLoop;
 import org.hotverbs.channel.internal.loop.Failures;
 import org.hotverbs.channel.internal.memory.Lease;
-import org.hotverbs.channel.internal.memory.MemoryHandle;
 import org.hotverbs.channel.internal.protocol.Gather;
 import org.hotverbs.channel.internal.protocol.SendStream;
 import org.hotverbs.channel.internal.session.Connection;
-import org.hotverbs.channel.internal.util.LinkedQueue;
 import org.hotverbs.channel.internal.wire.Packet;
 import org.hotverbs.rdma.RdmaException;
 import org.jspecify.annotations.Nullable;
@@ -25,29 +23,11 @@ import org.jspecify.annotations.Nullable;
 final class Sender {
   private static final int NOT_REFUSED = -1;
 
-  /** A message that waits for room: the bytes of a buffer, or a range of registered memory. */
-  private final class PendingSend extends Promise<Void> {
-    final LinkedQueue.Node<PendingSend> node = new LinkedQueue.Node<>(this);
-    final @Nullable ByteBuffer message;
-    final @Nullable MemoryHandle memory;
-    final int offset;
-    final int length;
-
-    PendingSend(
-        @Nullable ByteBuffer message, @Nullable MemoryHandle memory, int offset, int length) {
-      super(channel.completions);
-      this.message = message;
-      this.memory = memory;
-      this.offset = offset;
-      this.length = length;
-    }
-  }
-
   private final ChannelHandle channel;
   private final Connection connection;
   private final DomainLoop loop;
   private final SendStream stream;
-  private final LinkedQueue<PendingSend> pending = new LinkedQueue<>();
+  private final PendingSends pending;
 
   private final Predicate<ByteBuffer> hasRoomFor = message -> makeRoom(message.remaining(), true);
   private final Gather gather = new Gather();
@@ -68,6 +48,7 @@ final class Sender {
     loop = channel.loop;
     stream = connection.protocol.sends;
     pieces = new StreamPieces(connection);
+    pending = new PendingSends(channel, this::requireOpenOutput, this::whatIsMissing);
   }
 
   void send(ByteBuffer message, Duration timeout) throws InterruptedException {
@@ -165,24 +146,14 @@ final class Sender {
   CompletableFuture<Void> sendAsync(ByteBuffer message, Duration timeout) {
     Objects.requireNonNull(timeout, "timeout");
     requireShortEnough(message.remaining());
-    PendingSend send = new PendingSend(message, null, 0, message.remaining());
-    loop.run(() -> enqueue(send, timeout));
-    return send;
+    return loop.call(() -> pending.add(message, timeout));
   }
 
   CompletableFuture<Void> sendAsync(Memory memory, int offset, int length, Duration timeout) {
     Objects.requireNonNull(timeout, "timeout");
     requireShortEnough(length);
     return loop.call(
-        () -> {
-          MemoryHandle own = channel.usable(memory, offset, length);
-          PendingSend send =
-              Packet.isLarge(length)
-                  ? new PendingSend(null, own, offset, length)
-                  : new PendingSend(own.region.bytes().slice(offset, length), null, 0, length);
-          enqueue(send, timeout);
-          return send;
-        });
+        () -> pending.add(channel.usable(memory, offset, length), offset, length, timeout));
   }
 
   void flush(Duration timeout) throws InterruptedException {
@@ -216,7 +187,7 @@ final class Sender {
 
   /** Adds the messages of futures that now have room. Needs the lock. */
   void serve() {
-    for (PendingSend send = pending.peek(); send != null && serve(send); send = pending.peek()) {}
+    pending.serve();
     if (shut && pending.isEmpty()) {
       stream.finish();
     }
@@ -253,65 +224,6 @@ final class Sender {
 
   void forgetRefusal() {
     refusedLength = NOT_REFUSED;
-  }
-
-  private void enqueue(PendingSend send, Duration timeout) {
-    try {
-      requireOpenOutput();
-    } catch (RdmaException e) {
-      send.failIfUnclaimed(e);
-      return;
-    }
-    if (!pending.isEmpty() || !serve(send)) {
-      // One that gives up must not keep a shorter one behind it waiting.
-      send.whenGivenUp(connection::changed);
-      send.waitAt(send.node, timeout, this::whatIsMissing);
-      pending.add(send.node);
-    }
-  }
-
-  /** Returns whether the send has left the queue. */
-  private boolean serve(PendingSend send) {
-
-    try {
-      channel.requireLive();
-      if (send.memory != null) {
-        send.memory.region.requireOpen();
-        if (!connection.protocol.register(send.memory.region)
-            || !stream.makeRoomForRecord(send.length)) {
-          return false;
-        }
-      } else if (!stream.makeRoom(send.length, true)) {
-        return false;
-      }
-    } catch (RdmaException | OutOfMemoryError e) {
-      send.failIfUnclaimed(Failures.of("cannot send", e));
-      return true;
-    }
-    send.leaveQueue();
-    if (send.claim()) {
-      commit(send);
-    }
-    return true;
-  }
-
-  private void commit(PendingSend send) {
-    ByteBuffer message = send.message;
-    if (send.memory != null) {
-      stream.addInPlace(
-          send.memory.region, send.offset, send.length, failure -> send.settle(null, failure));
-      connection.changed();
-    } else if (message != null && message.remaining() == send.length) {
-      stream.add(message, send.length);
-      connection.changed();
-      if (send.hasWaited()) {
-        send.settle(null, null);
-      } else {
-        send.succeedUnseen(null);
-      }
-    } else {
-      send.settle(null, new IllegalStateException("the buffer was changed while its send waited"));
-    }
   }
 
   private void addWhole(ByteBuffer[] parts, int first, int length) {

@@ -7,16 +7,13 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.hotverbs.channel.Channel;
-import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.channel.ChannelStatus;
 import org.hotverbs.channel.Stall;
 import org.hotverbs.channel.internal.link.QueuePairLink;
 import org.hotverbs.channel.internal.link.TcpLink;
 import org.hotverbs.channel.internal.loop.CompletionPoller;
-import org.hotverbs.channel.internal.loop.Deadlines;
 import org.hotverbs.channel.internal.loop.Task;
 import org.hotverbs.channel.internal.memory.Lease;
 import org.hotverbs.channel.internal.memory.MemoryBudget;
@@ -66,23 +63,6 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
     void afterStep();
   }
 
-  /** A link that lasted this long was sound, even if nothing crossed it. */
-  private static final long SOUND_LINK_NANOS = TimeUnit.SECONDS.toNanos(3);
-
-  /** While others resume by the hundred, a channel is only waiting its turn, and gets more time. */
-  private static final int RESUMES_FOR_MORE_TIME = 100;
-
-  private static final long MORE_TIME_NANOS = TimeUnit.SECONDS.toNanos(1);
-
-  /**
-   * A client whose connection was cut on the way dials again at once, so a listener waits only this
-   * long before it takes a reset for the client's end.
-   */
-  private static final long RESET_GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
-
-  /** The same for any end of a connection through a proxy. */
-  private static final long PROXY_GRACE_NANOS = TimeUnit.SECONDS.toNanos(2);
-
   public final LocalEndpoint endpoint;
   public final ChannelProtocol protocol;
   public final Lease sendLease;
@@ -93,6 +73,7 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
   final long id = Totals.nextId();
   final long createdAt = System.nanoTime();
   final StallWatch stalls = new StallWatch();
+  final Outage outage;
 
   private final Traffic traffic = new Traffic();
 
@@ -103,10 +84,7 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
 
   private final Client client;
   private final Task step;
-  private final Task expiry;
   private final Task stallNotice;
-
-  private final long silenceNanos;
 
   private volatile Channel.State state = Channel.State.RESUMING;
   private volatile InetSocketAddress peer;
@@ -134,16 +112,6 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
   private boolean wasOpen;
   private boolean released;
 
-  /** Why the link was lost, and why the last attempt to get another failed. */
-  private String loss = "";
-
-  private String obstacle = "the peer did not answer";
-  private long deadline;
-  private boolean inGrace;
-  private long openedAt;
-  private long progressAtLoss;
-  private long resumesAtLastLook;
-
   Connection(LocalEndpoint endpoint, SessionFinder finder, InetSocketAddress peer) {
     this.endpoint = endpoint;
     this.finder = finder;
@@ -151,9 +119,8 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
     firstPeer = peer;
     services = endpoint.services();
 
-    silenceNanos = endpoint.options().silenceTimeout().toNanos();
     step = new Task(services.loop, this::step);
-    expiry = new Task(services.loop, this::expire);
+    outage = new Outage(endpoint, this::fail);
     stallNotice = new Task(services.loop, () -> tellStall(System.nanoTime()));
     sendLease = services.budget.forSending(this);
     Lease receiving = services.budget.forReceiving(this);
@@ -166,8 +133,7 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
             step::schedule,
             this::failSoon);
     client = endpoint.adopt(this);
-    deadline = Deadlines.after(endpoint.options().connectTimeout());
-    expiry.scheduleAt(deadline);
+    outage.connecting();
   }
 
   public Channel.State state() {
@@ -333,7 +299,7 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
       }
       failure = reason;
       state = last;
-      expiry.cancel();
+      outage.cancel();
       stallNotice.cancel();
       sendLease.cancelUnclaimed();
       receiveLease.cancelUnclaimed();
@@ -382,15 +348,8 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
     return session != null && session.isOnTcp() ? session.reason() : null;
   }
 
-  String obstacle() {
-    return obstacle;
-  }
-
   @Nullable String lastError() {
-    if (failure != null || loss.isEmpty()) {
-      return failure;
-    }
-    return state == Channel.State.RESUMING ? loss + "; since then, " + obstacle : loss;
+    return failure != null ? failure : outage.lastLoss(state == Channel.State.RESUMING);
   }
 
   void lookForStall(long silentNanos, long now) {
@@ -398,10 +357,6 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
       stalls.look(this, silentNanos, now);
     }
     tellStall(now);
-  }
-
-  void setObstacle(String why) {
-    obstacle = why;
   }
 
   void fail(String reason) {
@@ -421,8 +376,7 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
       old.socket.reset();
       lost("its TCP connection was replaced");
     }
-    inGrace = false;
-    expiry.scheduleAt(deadline);
+    outage.sessionFound();
     peer = terms.socket().remote();
     firstPeer = wasOpen ? firstPeer : peer;
     local = local == null ? terms.socket().local() : local;
@@ -430,7 +384,6 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
     demandsRdma = terms.demandsRdma();
     encrypted = terms.socket().isEncrypted();
     identity = terms.socket().identity();
-    obstacle = "no link was set up";
     Session next = new Session(this, terms);
     session = next;
     next.start();
@@ -453,10 +406,8 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
       fail("the peer's process ended without closing the channel");
     } else {
       lost("its TCP connection broke: " + cause.getMessage());
-      long grace = System.nanoTime() + (terms.direct() ? RESET_GRACE_NANOS : PROXY_GRACE_NANOS);
-      if (!terms.isClient() && (terms.direct() || !peerMayBePaused) && grace - deadline < 0) {
-        inGrace = true;
-        expiry.scheduleAt(grace);
+      if (!terms.isClient() && (terms.direct() || !peerMayBePaused)) {
+        outage.expectRedial(terms.direct());
       }
       finder.needsSession();
     }
@@ -503,7 +454,7 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
     } else if (demandsRdma) {
       lost(reason);
     } else if (state == Channel.State.OPEN) {
-      loss = reason;
+      outage.avoided(reason);
       services.events.tell(ChannelEvents.Kind.LINK_LOST, this, reason);
       countFailover();
     }
@@ -511,7 +462,7 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
 
   /** Notes that a channel with no link has tried one in vain. */
   void attemptFailed(String finding, boolean packetsLost) {
-    obstacle = finding;
+    outage.setObstacle(finding);
     if (packetsLost) {
       stalls.linkCarriedNothing();
     }
@@ -520,7 +471,7 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
 
   /** Notes that RDMA is demanded, and that no route works now. */
   void foundNoLink(String why) {
-    obstacle = why;
+    outage.setObstacle(why);
     if (!wasOpen) {
       failSoon(why);
     }
@@ -560,13 +511,11 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
   private void opened() {
     device = nextDevice;
     stalls.linkOpened();
-    openedAt = System.nanoTime();
-    expiry.cancel();
+    outage.linkOpened();
     stallNotice.cancel();
     if (wasOpen) {
       countFailover();
       state = Channel.State.OPEN;
-      services.resumes++;
       services.events.tell(ChannelEvents.Kind.RESUMED, this, "");
     } else {
       state = Channel.State.OPEN;
@@ -609,30 +558,18 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
 
   /** Notes that the channel has no link. */
   private void lost(String reason) {
-    long now = System.nanoTime();
-    // Links that open and then carry nothing must not put the deadline off for ever.
-    if (state == Channel.State.OPEN
-        && (failovers == 0
-            || protocol.isIdle()
-            || protocol.progress() != progressAtLoss
-            || now - openedAt > SOUND_LINK_NANOS)) {
-      deadline = now + silenceNanos;
-      loss = reason;
-      obstacle = "the peer did not come back";
-    } else {
-      obstacle = reason;
-    }
     if (state == Channel.State.OPEN) {
-      progressAtLoss = protocol.progress();
+      long now = System.nanoTime();
+      outage.began(reason, failovers == 0 || protocol.isIdle(), protocol.progress(), now);
       state = Channel.State.RESUMING;
       stalls.linkLost(now);
-      stallNotice.scheduleAt(
-          stalls.confirmedAt()); // With no session, no heartbeat looks for a stall.
+      // With no session, no heartbeat looks for a stall.
+      stallNotice.scheduleAt(stalls.confirmedAt());
       services.events.tell(ChannelEvents.Kind.LINK_LOST, this, reason);
+    } else {
+      outage.goesOn(reason);
     }
-    resumesAtLastLook = services.resumes;
     changed();
-    expiry.scheduleAt(deadline);
   }
 
   private void tellStall(long now) {
@@ -655,25 +592,6 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
     services.events.tell(
         wasOpen ? ChannelEvents.Kind.FAILED : ChannelEvents.Kind.NOT_CONNECTED, this, reason);
     RecentFailures.add(status().get()); // With no link, no driver is asked.
-  }
-
-  private void expire() {
-    if (wasOpen && services.resumes - resumesAtLastLook >= RESUMES_FOR_MORE_TIME) {
-      resumesAtLastLook = services.resumes;
-      expiry.scheduleAfter(MORE_TIME_NANOS);
-      return;
-    }
-    ChannelOptions options = endpoint.options();
-    if (inGrace) {
-      fail("the peer's process ended, or was cut off: " + loss + ", and it did not dial again");
-      return;
-    }
-    fail(
-        (wasOpen ? loss + "; no other way was found" : "it did not work")
-            + " within "
-            + (wasOpen ? options.silenceTimeout() : options.connectTimeout()).toMillis()
-            + " ms: "
-            + obstacle);
   }
 
   private @Nullable Session dropSession() {

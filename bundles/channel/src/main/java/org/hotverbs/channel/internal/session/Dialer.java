@@ -129,7 +129,7 @@ public final class Dialer implements Connection.SessionFinder, ClientHandshake.O
   @Override
   public void connected() {
     if (!connection.canTell()) {
-      connection.setObstacle(
+      connection.outage.setObstacle(
           "it takes TCP connections and does not answer as a channel's listener; check the port, and that it is not paused");
     }
   }
@@ -186,14 +186,14 @@ public final class Dialer implements Connection.SessionFinder, ClientHandshake.O
     endHandshake();
     // What an earlier address said is worth more than that a later one cannot be used at all.
     if (nextAddress == 0 || connection.wasOpen() || !address.getAddress().isLoopbackAddress()) {
-      connection.setObstacle(
+      connection.outage.setObstacle(
           cause instanceof ConnectException
               ? "nothing listens there; check the address, and that the peer runs"
               : "no handshake with " + address.getHostString() + ": " + cause.getMessage());
     }
     nextAddress++;
     if (!connection.wasOpen() && nextAddress >= addresses.size()) {
-      connection.fail(connection.obstacle());
+      connection.fail(connection.outage.obstacle());
     } else {
       dialLater();
     }
@@ -274,7 +274,7 @@ public final class Dialer implements Connection.SessionFinder, ClientHandshake.O
   private void ranOut(RdmaException cause) {
     turn.release();
     if (connection.wasOpen()) {
-      connection.setObstacle(cause.getMessage());
+      connection.outage.setObstacle(cause.getMessage());
       dialLater();
     } else {
       connection.failToConnect(cause);
