@@ -189,6 +189,12 @@ public final class HandlesStress {
       result.r2 = swap(rig, next);
       next.complete(old.posted);
     }
+
+    /** A queue that has been waited for holds a descriptor, and a run makes thousands. */
+    @Arbiter
+    public void close() {
+      rig.context.close();
+    }
   }
 
   @JCStressTest
