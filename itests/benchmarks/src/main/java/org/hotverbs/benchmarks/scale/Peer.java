@@ -9,7 +9,9 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.channel.Endpoint;
 import org.hotverbs.manager.DeviceManager;
@@ -21,15 +23,20 @@ import org.hotverbs.manager.Settings;
  */
 @SuppressWarnings("SystemOut")
 public final class Peer {
-  private static final String FIRST_DEVICE = "soft0";
-  private static final String SPARE_DEVICE = "soft1";
+  /** A software device carries 8,192 channels, so the channels fill two and have two to spare. */
+  private static final List<String> DEVICES = List.of("soft0", "soft1", "soft2", "soft3");
+
+  /** The last first, so that no channel moves to a device that is about to go. */
+  private static final List<String> REMOVED = List.of("soft1", "soft0");
 
   private final DeviceManager manager =
       DeviceManager.open(
           Settings.of(
               Map.of(
                   Settings.SOFTWARE_DEVICES,
-                  FIRST_DEVICE + "=127.0.0.1:0," + SPARE_DEVICE + "=127.0.0.1:0")));
+                  DEVICES.stream()
+                      .map(name -> name + "=127.0.0.1:0")
+                      .collect(Collectors.joining(",")))));
   private Endpoint endpoint = openEndpoint();
   private EchoClients clients = new EchoClients(endpoint);
 
@@ -58,7 +65,7 @@ public final class Peer {
       case "listen" -> EchoServer.start(endpoint);
       case "connect" -> clients.connect(Integer.parseInt(words[1]), Integer.parseInt(words[2]));
       case "failover" -> {
-        manager.remove(FIRST_DEVICE);
+        REMOVED.forEach(manager::remove);
         yield clients.checkResumed();
       }
       case "busy" -> clients.keepBusy(Duration.ofMillis(Long.parseLong(words[1])));
@@ -80,8 +87,10 @@ public final class Peer {
 
   private void reset() {
     endpoint.close();
-    if (manager.devices().stream().noneMatch(device -> device.name().equals(FIRST_DEVICE))) {
-      manager.add(FIRST_DEVICE, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+    for (String name : REMOVED) {
+      if (manager.devices().stream().noneMatch(device -> device.name().equals(name))) {
+        manager.add(name, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+      }
     }
     endpoint = openEndpoint();
     clients = new EchoClients(endpoint);
@@ -89,6 +98,6 @@ public final class Peer {
 
   private Endpoint openEndpoint() {
     return Endpoint.open(
-        manager, ChannelOptions.builder().devices(FIRST_DEVICE, SPARE_DEVICE).build());
+        manager, ChannelOptions.builder().devices(DEVICES.toArray(String[]::new)).build());
   }
 }
