@@ -120,7 +120,7 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
     services = endpoint.services();
 
     step = new Task(services.loop, this::step);
-    outage = new Outage(endpoint, this::fail);
+    outage = new Outage(this);
     stallNotice = new Task(services.loop, () -> tellStall(System.nanoTime()));
     sendLease = services.budget.forSending(this);
     Lease receiving = services.budget.forReceiving(this);
@@ -516,6 +516,7 @@ public final class Connection implements ChannelEnd, MemoryBudget.Holder {
     if (wasOpen) {
       countFailover();
       state = Channel.State.OPEN;
+      services.resumes++;
       services.events.tell(ChannelEvents.Kind.RESUMED, this, "");
     } else {
       state = Channel.State.OPEN;

@@ -1,7 +1,6 @@
 package org.hotverbs.channel.internal.session;
 
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import org.hotverbs.channel.ChannelOptions;
 import org.hotverbs.channel.internal.loop.Deadlines;
 import org.hotverbs.channel.internal.loop.Task;
@@ -29,9 +28,9 @@ final class Outage {
   /** The same for any end of a connection through a proxy. */
   private static final long PROXY_GRACE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
+  private final Connection connection;
   private final DomainServices services;
   private final ChannelOptions options;
-  private final Consumer<String> giveUp;
   private final Task expiry;
 
   /** Why the link was lost. */
@@ -42,15 +41,14 @@ final class Outage {
 
   private long deadline;
   private boolean inGrace;
-  private boolean hadLink;
   private long openedAt;
   private long progressAtLoss;
   private long resumesAtLastLook;
 
-  Outage(LocalEndpoint endpoint, Consumer<String> giveUp) {
-    services = endpoint.services();
-    options = endpoint.options();
-    this.giveUp = giveUp;
+  Outage(Connection connection) {
+    this.connection = connection;
+    services = connection.endpoint.services();
+    options = connection.endpoint.options();
     expiry = new Task(services.loop, this::expire);
   }
 
@@ -104,8 +102,6 @@ final class Outage {
   }
 
   void linkOpened() {
-    services.resumes += hadLink ? 1 : 0;
-    hadLink = true;
     openedAt = System.nanoTime();
     expiry.cancel();
   }
@@ -131,14 +127,15 @@ final class Outage {
   }
 
   private void expire() {
+    boolean hadLink = connection.wasOpen();
     if (hadLink && services.resumes - resumesAtLastLook >= RESUMES_FOR_MORE_TIME) {
       resumesAtLastLook = services.resumes;
       expiry.scheduleAfter(MORE_TIME_NANOS);
     } else if (inGrace) {
-      giveUp.accept(
+      connection.fail(
           "the peer's process ended, or was cut off: " + loss + ", and it did not dial again");
     } else {
-      giveUp.accept(
+      connection.fail(
           (hadLink ? loss + "; no other way was found" : "it did not work")
               + " within "
               + (hadLink ? options.silenceTimeout() : options.connectTimeout()).toMillis()
