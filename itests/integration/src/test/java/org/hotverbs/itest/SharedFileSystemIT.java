@@ -52,9 +52,7 @@ class SharedFileSystemIT {
     Files.setPosixFilePermissions(file.getParent(), PosixFilePermissions.fromString("rwx--x---"));
 
     Program.Running receiver = receiveLacking(lacks);
-    processes
-        .hotverbs("send", "--token", "t", receiver.expect("listening on (\\S+)\n"), "data")
-        .succeeded();
+    sendData(receiver).succeeded();
     String said = receiver.finish().succeeded().err();
 
     Path copy = folder.resolve("share/in/data/inner/file");
@@ -78,14 +76,10 @@ class SharedFileSystemIT {
     List<String> kept = List.of("a", "inner/z", "z");
     for (String name :
         Stream.concat(kept.stream(), Stream.of("b:c", "d:e/f", "d:e/g/h", "inner/i:j")).toList()) {
-      Path file = folder.resolve("data").resolve(name);
-      Files.createDirectories(file.getParent());
-      Files.writeString(file, name.repeat(10_000));
+      writeData(name, name.repeat(10_000));
     }
     Program.Running receiver = receiveLacking("names");
-    Program sender =
-        processes.hotverbs(
-            "send", "--token", "t", receiver.expect("listening on (\\S+)\n"), "data");
+    Program sender = sendData(receiver);
     Program received = receiver.finish();
 
     assertEquals(List.of(1, 1), List.of(sender.status(), received.status()));
@@ -119,17 +113,13 @@ class SharedFileSystemIT {
     rivals.add(List.of("Tools", "tools/file"));
     for (String name :
         Stream.concat(rivals.stream().flatMap(List::stream), Stream.of("z")).toList()) {
-      Path file = folder.resolve("data").resolve(name);
-      Files.createDirectories(file.getParent());
-      Files.writeString(file, name);
+      writeData(name, name);
     }
     Path copy = folder.resolve("share/in/data");
     Files.writeString(Files.createDirectories(copy).resolve("z"), "outdated");
 
     Program.Running receiver = receiveLacking("case");
-    Program sender =
-        processes.hotverbs(
-            "send", "--token", "t", receiver.expect("listening on (\\S+)\n"), "data");
+    Program sender = sendData(receiver);
     Program received = receiver.finish();
 
     assertEquals(List.of(1, 1), List.of(sender.status(), received.status()));
@@ -150,6 +140,17 @@ class SharedFileSystemIT {
           received.err().lines().anyMatch(it -> it.contains(notice) && it.contains("letter case")),
           received::toString);
     }
+  }
+
+  private void writeData(String name, String content) throws Exception {
+    Path file = folder.resolve("data").resolve(name);
+    Files.createDirectories(file.getParent());
+    Files.writeString(file, content);
+  }
+
+  private Program sendData(Program.Running receiver) throws Exception {
+    return processes.hotverbs(
+        "send", "--token", "t", receiver.expect("listening on (\\S+)\n"), "data");
   }
 
   private Program.Running receiveLacking(String lacks) throws Exception {

@@ -42,10 +42,11 @@ class CarriedAckTest {
   }
 
   /** Connects, and has the peer acknowledge a first send with or without the reserved bit. */
-  private void meet(boolean peerReadsThem, ConnectOptions options) throws IOException {
+  private void meet(boolean peerReadsThem) throws IOException {
+    ConnectOptions patient = ConnectOptions.builder().ackTimeout(22).build();
     peer.setSoTimeout((int) Host.PATIENCE.toMillis());
     host.connect(
-        qp, new VerbsEndpoint(0, 77, FIRST_PSN, own.gid(), 256, 4), peer.getLocalPort(), options);
+        qp, new VerbsEndpoint(0, 77, FIRST_PSN, own.gid(), 256, 4), peer.getLocalPort(), patient);
     host.post(qp, 0, Opcode.SEND, memory, 0, BYTES, null);
     assertEquals(SEND_ONLY, opcode(next()));
     byte[] ack = Datagrams.packet(ACKNOWLEDGE, own.queuePair(), own.psn(), new byte[4]);
@@ -79,13 +80,9 @@ class CarriedAckTest {
     return packet.get(0) & 0xff;
   }
 
-  private static ConnectOptions.Builder patient() {
-    return ConnectOptions.builder().ackTimeout(22);
-  }
-
   @Test
   void aReplyTakesThePlaceOfTheAck() throws IOException {
-    meet(true, patient().build());
+    meet(true);
     requestAndReply();
     ByteBuffer reply = next();
     assertEquals(List.of(SEND_ONLY_WITH_ACK, FIRST_PSN), List.of(opcode(reply), reply.getInt(12)));
@@ -94,14 +91,14 @@ class CarriedAckTest {
 
   @Test
   void anyOtherPeerGetsPlainRoce() throws IOException {
-    meet(false, patient().build());
+    meet(false);
     requestAndReply();
     assertEquals(List.of(SEND_ONLY, ACKNOWLEDGE), List.of(opcode(next()), opcode(next())));
   }
 
   @Test
   void aCarriedAckCompletesWhatItNamesAndItsDataArrives() throws IOException {
-    meet(false, patient().build());
+    meet(false);
     host.post(qp, 1, Opcode.SEND, memory, 0, BYTES, null);
     host.post(qp, 2, Opcode.SEND, memory, 0, BYTES, null);
     next();
